@@ -1,0 +1,73 @@
+"""What every agent offers."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+
+from euchre_env.engine.compiled import Array
+from euchre_env.engine.game import game_of
+from euchre_env.engine.rng import seed_key
+from euchre_env.errors import EuchreError
+from euchre_env.layout import layout_of
+from euchre_env.rules import Rules
+from euchre_env.settings import Settings
+from euchre_env.view import View
+
+
+class Agent(ABC):
+    """A policy for one set of rules. It keeps no state between decisions, so partners share no memory."""
+
+    Options: ClassVar[type[Settings]] = Settings  # what may follow the colon in its spec
+    sees_all = False  # if so, it is given `batch.view(reveal=True)`
+    sampled = False  # whether its choices depend on its seed
+
+    def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
+        self.name = name
+        self.rules = rules
+        self.seed = seed
+        self.threads = threads
+        self.options = self.Options() if options is None else options
+        self.games = game_of(rules)
+        self.action_names = layout_of(rules).action_names
+        self.key = seed_key(seed, "agent")
+
+    def act(self, view: View) -> Array:
+        """One action for each row. A row whose seat has no move gets 0, which the environment ignores."""
+        self._check(view)
+        actions = np.zeros(len(view), np.int64)
+        movers = np.flatnonzero(view.tables["legal"])
+        if len(movers):
+            actions[movers] = self.choose(view if len(movers) == len(view) else view[movers])
+        return actions
+
+    @abstractmethod
+    def choose(self, view: View) -> Array:
+        """`act`, for a view under this agent's rules in which every row has a move to make."""
+
+    def probabilities(self, view: View) -> Array:
+        """``(n, actions)``: how likely it is to take each action. Beliefs weigh worlds by this."""
+        return np.eye(len(view.action_names), dtype=np.float32)[self.act(view)] * view.action_mask
+
+    @property
+    def label(self) -> str:
+        """The name to show wherever it is listed."""
+        return f"{self.name} (sees all hands)" if self.sees_all else self.name
+
+    def describe(self) -> dict[str, Any]:
+        """What a result records about it."""
+        play = "sampled" if self.sampled else "greedy"
+        return {
+            "name": self.label,
+            "play": play,
+            "sees_all": self.sees_all,
+            "options": self.options.model_dump(),
+        }
+
+    def _check(self, view: View) -> None:
+        if not isinstance(view, View):
+            raise EuchreError(f"{self.name} acts on a View, such as batch.view(), not a {type(view).__name__}")
+        if view.rules is not self.rules and view.rules != self.rules:
+            raise EuchreError(f"{self.name} was loaded for {self.rules}, and this view is of {view.rules}")
+        if self.sees_all and not view.revealed:
+            raise EuchreError(f"{self.name} sees all hands: give it batch.view(reveal=True)")

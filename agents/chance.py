@@ -1,0 +1,44 @@
+"""`random` and `passer`: the players that look at nothing."""
+
+import numpy as np
+
+from euchre_env.agents.base import Agent
+from euchre_env.engine.compiled import Array, kernel
+from euchre_env.engine.moves import random_action
+from euchre_env.engine.rng import decision_key
+from euchre_env.view import View
+
+
+@kernel
+def _choose_at_random(key: int, tables: Array, choices: Array, actions: Array) -> None:
+    for row in range(len(tables)):
+        actions[row] = random_action(choices[row], decision_key(key, tables[row]))
+
+
+class Random(Agent):
+    """Takes any legal action, each as likely as the next."""
+
+    sampled = True
+
+    def choices(self, view: View) -> Array:
+        """For each row, the set of actions to draw from."""
+        return np.array(view.tables["legal"])
+
+    def choose(self, view: View) -> Array:
+        actions = np.empty(len(view), np.int64)
+        _choose_at_random(self.key, view.tables, self.choices(view), actions)
+        return actions
+
+    def probabilities(self, view: View) -> Array:
+        self._check(view)
+        drawn = (self.choices(view)[:, None] >> np.arange(len(view.action_names)) & 1).astype(np.float32)
+        return np.asarray(drawn / np.maximum(drawn.sum(axis=1, keepdims=True), 1))
+
+
+class Passer(Random):
+    """Passes when it may, never goes alone, and plays random cards. It is the floor for strength."""
+
+    def choices(self, view: View) -> Array:
+        game, legal = self.games[0], view.tables["legal"]
+        quiet = legal & (1 << int(game["pass_action"]) | 1 << int(game["partner_action"]))
+        return np.where(quiet != 0, quiet, legal)

@@ -1,0 +1,42 @@
+"""``BIDDER+PLAYER``: one agent bids and another plays the cards."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from euchre_env.agents.base import Agent
+from euchre_env.engine.compiled import Array
+from euchre_env.engine.table import PLAY
+from euchre_env.view import View
+
+
+class Composed(Agent):
+    """The bidder makes every decision but the playing of a card, the discard included."""
+
+    def __init__(self, bidder: Agent, player: Agent) -> None:
+        super().__init__(f"{bidder.name}+{player.name}", bidder.rules, bidder.seed, bidder.threads)
+        self.bidder, self.player = bidder, player
+        self.sees_all = bidder.sees_all or player.sees_all
+        self.sampled = bidder.sampled or player.sampled
+
+    def choose(self, view: View) -> Array:
+        actions = np.empty(len(view), np.int64)
+        for agent, rows, shown in self._shares(view):
+            actions[rows] = agent.act(shown)
+        return actions
+
+    def probabilities(self, view: View) -> Array:
+        chances = np.empty((len(view), len(view.action_names)), np.float32)
+        for agent, rows, shown in self._shares(view):
+            chances[rows] = agent.probabilities(shown)
+        return chances
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"bidder": self.bidder.describe(), "player": self.player.describe()}
+
+    def _shares(self, view: View) -> Iterator[tuple[Agent, Array, View]]:
+        playing = view.phase == PLAY
+        for agent, rows in ((self.bidder, ~playing), (self.player, playing)):
+            if rows.any():
+                yield agent, rows, view[rows] if agent.sees_all else view[rows].concealed()

@@ -1,0 +1,225 @@
+"""Duplicate play: every deal is played once with A on each side, so that the cards cancel."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.board import Board
+from euchre_env.agents.habits import Habits
+from euchre_env.agents.intervals import Estimate, Tally
+from euchre_env.agents.provenance import versions
+from euchre_env.agents.specs import AgentLike, load
+from euchre_env.agents.tables import Progress, play_out
+from euchre_env.batch import MAX_TABLES, BatchEnv, Episode, Purpose
+from euchre_env.engine.compiled import Array
+from euchre_env.errors import EuchreError, whole_number
+from euchre_env.rules import Rules, RulesLike
+from euchre_env.threads import thread_count
+
+RESULT_FORMAT = 1
+DEFAULT_DEALS = 10_000
+DEFAULT_BATCH = 4096
+MAX_UNITS = 10**9
+
+Side = AgentLike | Sequence[AgentLike]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Which duplicate deals or matches to play. Its batch size and threads change no result."""
+
+    rules: Rules
+    episode: Episode
+    units: int
+    seed: int
+    purpose: Purpose
+    batch_size: int
+    threads: int
+
+    @classmethod
+    def of(
+        cls,
+        rules: RulesLike,
+        deals: int | None = None,
+        matches: int | None = None,
+        seed: int = 0,
+        purpose: Purpose = "reporting",
+        batch_size: int = DEFAULT_BATCH,
+        threads: int | None = None,
+    ) -> "Schedule":
+        if deals is not None and matches is not None:
+            raise EuchreError("give a number of deals or a number of matches, not both")
+        if matches is None:
+            units = whole_number("deals", DEFAULT_DEALS if deals is None else deals, 2, MAX_UNITS)
+        else:
+            units = whole_number("matches", matches, 2, MAX_UNITS)
+        batch_size = whole_number("batch_size", batch_size, 1, MAX_TABLES)
+        episode: Episode = "hand" if matches is None else "match"
+        return cls(Rules.of(rules), episode, units, seed, purpose, batch_size, thread_count(threads))
+
+    def load(self, spec: AgentLike) -> Agent:
+        return load(spec, self.rules, self.seed, self.threads)
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "format": RESULT_FORMAT,
+            "deals" if self.episode == "hand" else "matches": self.units,
+            "rules": str(self.rules),
+            "seed": self.seed,
+            "purpose": self.purpose,
+            "versions": versions(),
+        }
+
+
+@dataclass
+class Duplicate:
+    """A contest between two line-ups, and what it has counted so far."""
+
+    schedule: Schedule
+    a: list[Agent]  # one for each seat of a side
+    b: list[Agent]  # for the other seats, clockwise
+    habits: tuple[Habits, Habits] = field(default_factory=lambda: (Habits(), Habits()))
+    truncated: int = 0
+
+    def play(self, progress: Progress | None = None) -> Iterator[tuple[Array, Array]]:
+        """Batch by batch, A's reward and its share of the wins for each unit, as means over the sides."""
+        plan, sides = self.schedule, self.schedule.rules.sides
+        per_batch = max(plan.batch_size // sides, 1)
+        for first in range(0, plan.units, per_batch):
+            units = np.arange(first, min(first + per_batch, plan.units))
+            yield self._play_units(units, progress)
+
+    def _play_units(self, units: Array, progress: Progress | None) -> tuple[Array, Array]:
+        plan, sides = self.schedule, self.schedule.rules.sides
+        batch = BatchEnv(
+            len(units) * sides,
+            plan.rules,
+            plan.episode,
+            plan.seed,
+            plan.threads,
+            autoreset=False,
+            purpose=plan.purpose,
+            skip_forced=True,
+            observations=False,
+        )
+        batch.deal(episodes=np.repeat(units, sides))
+        rows, side = np.arange(len(batch)), np.tile(np.arange(sides), len(units))
+        players = list(dict.fromkeys(self.a + self.b))
+        rewards = np.zeros(len(batch))
+        for step in play_out(batch, players, self._seating(players)[side]):
+            rewards += step.rewards[rows, side]
+            if step.hand_over.any():
+                hands = batch.finished(step.hand_over)
+                by_a = hands.maker % sides == side[step.hand_over]
+                self.habits[0].add(hands, by_a)
+                self.habits[1].add(hands, ~by_a)
+            if progress:
+                progress((units[0] + np.sum(step.terminated | step.truncated) / sides) / plan.units)
+        self.truncated += int(step.truncated.sum())
+
+        winners = batch.finished().winners | ~batch.finished().winners.any(axis=1, keepdims=True)  # none: a draw
+        shares = winners[rows, side] / winners.sum(axis=1)
+        # Rounding clears the float32 residue of thirds and fifths, so that equal agents tie exactly.
+        return rewards.reshape(-1, sides).mean(axis=1).round(6) + 0.0, shares.reshape(-1, sides).mean(axis=1).round(12)
+
+    def _seating(self, players: list[Agent]) -> Array:
+        """``[A's side, seat]``: who sits there."""
+        if self.schedule.rules.sides == 2:
+            pairs = [(players.index(a), players.index(b)) for a, b in zip(self.a, self.b, strict=True)]
+            return np.array([np.ravel(pairs), np.ravel(np.fliplr(pairs))])
+        line_up = [players.index(agent) for agent in self.a + self.b]
+        return np.array([np.roll(line_up, side) for side in range(len(line_up))])
+
+
+@dataclass(frozen=True)
+class MatchResult:
+    """A's result against B."""
+
+    contest: Duplicate = field(repr=False)
+    reward: Estimate  # points a hand; or over matches +1 and -1, or the money won
+    wins: Estimate | None  # A's share of the matches; a draw or a truncated match is shared
+
+    @property
+    def points_per_hand(self) -> float | None:
+        return None if self.wins else self.reward.mean
+
+    @property
+    def win_rate(self) -> float | None:
+        return self.wins.mean if self.wins else None
+
+    @property
+    def ci95(self) -> tuple[float, float]:
+        """The interval of `points_per_hand` or `win_rate`."""
+        return (self.wins or self.reward).ci95
+
+    @property
+    def names(self) -> tuple[str, str]:
+        a, b = (" & ".join(dict.fromkeys(agent.label for agent in side)) for side in (self.contest.a, self.contest.b))
+        return a, b
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as ``euchre match --json`` prints it."""
+        contest = self.contest
+        figures: dict[str, Any] = {"points_per_hand": self.reward.mean, "ci95": list(self.ci95)}
+        if self.wins:
+            figures = {
+                "win_rate": self.wins.mean,
+                "ci95": list(self.ci95),
+                "even_win_rate": 1 / contest.schedule.rules.sides,
+                "reward_per_match": self.reward.mean,
+                "reward_ci95": list(self.reward.ci95),
+                "truncated": contest.truncated,
+            }
+        sides = {
+            key: {"name": name, "rates": habits.rates(), "seats": [agent.describe() for agent in agents]}
+            for key, name, habits, agents in zip("ab", self.names, contest.habits, (contest.a, contest.b), strict=True)
+        }
+        return figures | sides | contest.schedule.describe()
+
+
+def line_up(schedule: Schedule, a: Side, b: Side) -> Duplicate:
+    """Load the agents for A's seats and for the rest."""
+    rules, seated = schedule.rules, []
+    a_seats = rules.seats // rules.sides
+    for name, side, seats in (("A", a, a_seats), ("B", b, rules.seats - a_seats)):
+        specs = list(side) if isinstance(side, list | tuple) else [side]
+        if len(specs) not in (1, seats):
+            raise EuchreError(f"in {rules} {name} has {seats} seats: give one agent or {seats}, not {len(specs)}")
+        seated.append([schedule.load(spec) for spec in specs] * (seats // len(specs)))
+    return Duplicate(schedule, *seated)
+
+
+def match(
+    a: Side,
+    b: Side,
+    *,
+    deals: int | None = None,
+    matches: int | None = None,
+    rules: RulesLike = "standard",
+    seed: int = 0,
+    purpose: Purpose = "reporting",
+    batch_size: int = DEFAULT_BATCH,
+    threads: int | None = None,
+    logdir: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+) -> MatchResult:
+    """Play A against B on duplicate deals, or duplicate matches. A list gives each of a side's seats its agent.
+
+    Without fixed teams A takes each seat in turn, and B all of the others.
+    """
+    contest = line_up(Schedule.of(rules, deals, matches, seed, purpose, batch_size, threads), a, b)
+    with Board(logdir) as board:
+        rewards, shares = Tally(), Tally()
+        for batch_rewards, batch_shares in contest.play(progress):
+            rewards.add(batch_rewards)
+            shares.add(batch_shares)
+        result = MatchResult(contest, rewards.mean(), None if matches is None else shares.share())
+        board.estimate("match/win_rate" if result.wins else "match/points_per_hand", result.wins or result.reward)
+        for key, habits in zip("ab", contest.habits, strict=True):
+            board.scalars(habits.rates(), group=f"rates_{key}")
+        board.record("match", result.to_dict)
+    return result

@@ -1,0 +1,1 @@
+"""The exact solver, the world sampler, and the players that search."""

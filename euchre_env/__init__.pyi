@@ -1,0 +1,13 @@
+from . import agents as agents
+from . import experiments as experiments
+from .aec import env as env
+from .batch import BatchEnv as BatchEnv
+from .batch import Step as Step
+from .deal import Deal as Deal
+from .errors import EuchreError as EuchreError
+from .errors import IllegalActionError as IllegalActionError
+from .finished import Finished as Finished
+from .presets import PRESETS as PRESETS
+from .rules import Rules as Rules
+from .situation import Situation as Situation
+from .view import View as View

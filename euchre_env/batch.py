@@ -1,0 +1,247 @@
+"""`BatchEnv`: many tables, stepped together."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, Self, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from euchre_env.deal import Deal
+from euchre_env.engine.compiled import Array
+from euchre_env.engine.episodes import (
+    MODE,
+    first_illegal,
+    observe_tables,
+    start_episodes,
+    start_hands,
+    step_tables,
+)
+from euchre_env.engine.game import game_of
+from euchre_env.engine.rng import seed_key
+from euchre_env.engine.table import NONE, OVER, TABLE, TERMINATED, TRUNCATED, take
+from euchre_env.errors import EuchreError, IllegalActionError, unknown, whole_number
+from euchre_env.finished import Finished
+from euchre_env.layout import layout_of
+from euchre_env.rules import Rules, RulesLike
+from euchre_env.threads import run_rows, thread_count
+from euchre_env.view import View, as_actions, view_of
+
+Episode = Literal["hand", "match"]
+Purpose = Literal["training", "tuning", "reporting"]
+Illegal = Literal["raise", "forfeit"]
+
+MAX_TABLES = 2**22  # about 8 GB with the observations
+_TABLES_A_THREAD = 1024  # with fewer, waking a thread costs more than it saves
+
+
+class Step(NamedTuple):
+    """The first three are for the seat now to move; the rest tell what the last actions did."""
+
+    observation: Array  # (n, features) uint8
+    action_mask: Array  # (n, actions) bool
+    player: Array  # (n,)
+    rewards: Array  # (n, seats) float32
+    terminated: Array  # (n,)
+    truncated: Array  # (n,)
+    hand_over: Array  # (n,)
+
+
+class BatchEnv:
+    """``size`` independent tables. docs/environments.md describes each option.
+
+    Table ``i`` plays episodes ``i``, ``i + size``, ``i + 2 * size`` and so on, and an episode's cards
+    depend only on its number, the seed and the purpose.
+    """
+
+    def __init__(
+        self,
+        size: int,
+        rules: RulesLike = "standard",
+        episode: Episode = "hand",
+        seed: int = 0,
+        threads: int | None = 1,
+        autoreset: bool = True,
+        *,
+        purpose: Purpose = "training",
+        illegal: Illegal = "raise",
+        skip_forced: bool = False,
+        relative_suits: bool = False,
+        observations: bool = True,
+    ) -> None:
+        size = whole_number("the number of tables", size, 1, MAX_TABLES)
+        for kind, value, choices in (
+            ("episode", episode, Episode),
+            ("purpose", purpose, Purpose),
+            ("illegal", illegal, Illegal),
+        ):
+            if value not in get_args(choices):
+                raise unknown(kind, value, get_args(choices))
+        self.rules = Rules.of(rules)
+        self.layout = layout_of(self.rules)
+        self.episode = episode
+        self.purpose = purpose
+        self.threads = thread_count(threads)
+        self._forfeits = illegal == "forfeit"
+        self._features = self.layout.size if observations else 0
+        self._started = False
+
+        # The arrays that kernels take.
+        self.games = game_of(self.rules)
+        self.tables = np.zeros(size, TABLE)
+        self.ended = np.zeros(size, TABLE)
+        switches = (episode == "match", autoreset, skip_forced, relative_suits, self._forfeits)
+        self.modes = np.array([(seed_key(seed, purpose), size, *switches)], MODE)
+
+    def __len__(self) -> int:
+        return len(self.tables)
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        """The index is the action's id."""
+        return self.layout.action_names
+
+    def reset(
+        self,
+        deals: Sequence[Deal] | None = None,
+        *,
+        seed: int | None = None,
+        episodes: ArrayLike | None = None,
+    ) -> Step:
+        """Start each table's next episode, or with a ``seed`` its first.
+
+        ``deals`` sets the first hand at each table. ``episodes`` chooses the episodes by number.
+        """
+        self.deal(deals, seed=seed, episodes=episodes)
+        return self.observe()
+
+    def deal(
+        self,
+        deals: Sequence[Deal] | None = None,
+        *,
+        seed: int | None = None,
+        episodes: ArrayLike | None = None,
+    ) -> None:
+        """`reset`, without making observations."""
+        arranged = None if deals is None else self._arrange(deals)
+        if episodes is not None:
+            numbers = as_actions(episodes, len(self))
+        elif self._started and seed is None:
+            numbers = self.tables["episode"] + self.modes["stride"]
+        else:
+            numbers = np.arange(len(self), dtype=np.int64)
+        if seed is not None:
+            self.modes["key"] = seed_key(seed, self.purpose)
+        start_episodes(self.games, self.modes, self.tables, numbers)
+        if arranged is not None:
+            dealers, decks, scores = arranged
+            self.tables["deck"][:, : self.rules.cards] = decks
+            self.tables["score"][:, : self.rules.sides] = scores
+            start_hands(self.games, self.tables, dealers)
+        self.ended["phase"] = NONE
+        self._started = True
+
+    def observe(self) -> Step:
+        """The tables as they stand, with no rewards: a starting point for a copy."""
+        self.require_dealt()
+        step = self._empty_step()
+        step.player[:] = self.tables["player"]
+        step.rewards[:] = step.hand_over[:] = 0
+        step.terminated[:], step.truncated[:] = (self.tables["status"] == end for end in (TERMINATED, TRUNCATED))
+        relative_suits = bool(self.modes["relative_suits"][0])
+        observe_tables(self.games, relative_suits, self.tables, step.player, step.observation, step.action_mask)
+        return step
+
+    def step(self, actions: ArrayLike, out: Step | None = None) -> Step:
+        """Make one decision at every table. The result is written into ``out``, an earlier one, if given."""
+        self.require_dealt()
+        chosen = as_actions(actions, len(self.tables))
+        if out is not None:
+            self._check_buffers(out)
+        if not self._forfeits and (row := first_illegal(self.games, self.modes, self.tables, chosen)) != NONE:
+            raise self.illegal_action(row, int(chosen[row]))
+        step = self._empty_step() if out is None else out
+        rows = (self.tables, self.ended, chosen, *step)
+        run_rows(step_tables, (self.games, self.modes), rows, self.threads, _TABLES_A_THREAD)
+        return step
+
+    def view(self, reveal: bool = False, *, seat: int | None = None, rows: object = slice(None)) -> View:
+        """The tables as their movers see them, or as ``seat`` does. ``reveal`` keeps the hidden cards."""
+        self.require_dealt()
+        chosen = take(np.arange(len(self), dtype=np.int64), rows)
+        seats = self.tables["player"][chosen].astype(np.int64)
+        if seat is not None:
+            seats[:] = whole_number("seat", seat, 0, self.rules.seats - 1)
+        return view_of(self.rules, self.tables, seats, chosen, bool(reveal))
+
+    def finished(self, rows: object = slice(None)) -> Finished:
+        """The hand that ended last at each of these tables; ``step.hand_over`` serves as ``rows``."""
+        ended = take(self.ended, rows)
+        if (ended["phase"] != OVER).any():
+            table = take(np.arange(len(self)), rows)[np.argmax(ended["phase"] != OVER)]
+            raise EuchreError(f"table {table} has not finished a hand since it was reset")
+        return Finished(self.rules, ended)
+
+    def __getitem__(self, rows: object) -> Self:
+        """An independent copy of some tables, which goes on as they would. Rows may repeat."""
+        twin = copy.copy(self)
+        twin.tables, twin.ended, twin.modes = (
+            take(self.tables, rows),
+            take(self.ended, rows),
+            self.modes.copy(),
+        )
+        return twin
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Numba is slow to recognise a dtype that is merely equal to the one it compiled for.
+        vars(self).update(state)
+        self.games, self.modes = game_of(self.rules), self.modes.view(MODE)
+        self.tables, self.ended = self.tables.view(TABLE), self.ended.view(TABLE)
+
+    def illegal_action(self, row: int, action: int) -> IllegalActionError:
+        """The error that names a table, the action refused there and the legal ones."""
+        names, step = self.action_names, self[row].observe()
+        name = names[action] if 0 <= action < len(names) else "no such action"
+        legal = ", ".join(f"{names[each]} ({each})" for each in np.flatnonzero(step.action_mask[0]))
+        return IllegalActionError(
+            f"table {row}: action {action} ({name}) is illegal for seat {step.player[0]}; the legal ones are {legal}"
+        )
+
+    def require_dealt(self) -> None:
+        if not self._started:
+            raise EuchreError("no cards have been dealt: call reset() first")
+
+    def _arrange(self, deals: Sequence[Deal]) -> tuple[Array, Array, Array]:
+        if not isinstance(deals, Sequence) or len(deals) != len(self) or not all(isinstance(d, Deal) for d in deals):
+            raise EuchreError(f"deals must be a list with one Deal for each of the {len(self)} tables")
+        decks, scores = [], []
+        for row, deal in enumerate(deals):
+            try:
+                decks.append(deal.deck(self.rules))
+                scores.append(deal.progress(self.rules))
+            except EuchreError as error:
+                raise EuchreError(f"the deal for table {row}: {error}") from None
+        return np.array([deal.dealer for deal in deals], np.int64), np.array(decks), np.array(scores)
+
+    def _shapes(self) -> tuple[tuple[tuple[int, ...], type], ...]:
+        size = len(self.tables)
+        flags = ((size,), np.bool_)
+        return (
+            ((size, self._features), np.uint8),
+            ((size, len(self.layout.action_names)), np.bool_),
+            ((size,), np.int64),
+            ((size, self.rules.seats), np.float32),
+            *(flags, flags, flags),
+        )
+
+    def _empty_step(self) -> Step:
+        return Step(*[np.empty(shape, dtype) for shape, dtype in self._shapes()])
+
+    def _check_buffers(self, out: Step) -> None:
+        if not isinstance(out, Step):
+            raise EuchreError(f"out must be a Step, such as reset() returns, not {type(out).__name__}")
+        for name, array, (shape, dtype) in zip(Step._fields, out, self._shapes(), strict=True):
+            if not (
+                isinstance(array, np.ndarray) and array.shape == shape and array.dtype == dtype and array.flags.carray
+            ):
+                raise EuchreError(f"out.{name} must be a writable, contiguous {np.dtype(dtype)} array of shape {shape}")

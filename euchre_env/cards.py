@@ -1,0 +1,42 @@
+"""Cards as text. A card's id is ``4 * rank + suit``, counted from the pack's lowest rank; the joker is last."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from euchre_env.errors import EuchreError
+
+RANKS = "789TJQKA"
+SUIT_LETTERS = "cdhs"
+SUITS = ("clubs", "diamonds", "hearts", "spades")
+CONTRACTS = (*SUITS, "no-trump", "low-trump")
+JOKER = "Jk"
+
+_SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUIT_LETTERS * 2, "\N{VARIATION SELECTOR-16}\N{VARIATION SELECTOR-15}")
+_SPELLINGS = {"jk": JOKER, "joker": JOKER, "benny": JOKER} | {
+    spelled + suit: rank + suit
+    for rank, spelled in [*zip(RANKS, RANKS.lower(), strict=True), ("T", "10")]
+    for suit in SUIT_LETTERS
+}
+
+
+@cache
+def card_names(deck: int, joker: bool = False) -> tuple[str, ...]:
+    """The different cards of a pack; the index is the id. A Pinochle pack has each of its 24 twice."""
+    ranks = RANKS[-6:] if deck == 48 else RANKS[-deck // 4 :]
+    return tuple(rank + suit for rank in ranks for suit in SUIT_LETTERS) + (JOKER,) * joker
+
+
+def parse_card(text: str) -> str:
+    """The standard spelling of one card: ``JH``, ``jh`` and ``J♥`` are ``Jh``, and ``10c`` is ``Tc``."""
+    name = _SPELLINGS.get(text.strip().translate(_SYMBOLS).lower()) if isinstance(text, str) else None
+    if name is None:
+        raise EuchreError(f"{text!r} is not a card: write a rank and a suit, such as Jh, Tc or 9s")
+    return name
+
+
+def parse_cards(cards: str | Iterable[str]) -> tuple[str, ...]:
+    """Several cards, given as a list or as text with spaces or commas between them."""
+    if not isinstance(cards, Iterable):
+        raise EuchreError(f"{cards!r} is not a list of cards: write them as 'Jh Ah Ad 9c Tc'")
+    return tuple(map(parse_card, re.findall(r"[^\s,]+", cards) if isinstance(cards, str) else cards))

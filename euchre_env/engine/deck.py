@@ -1,0 +1,26 @@
+"""Where each card lies in `Table.deck`."""
+
+from euchre_env.engine.compiled import inlined
+from euchre_env.engine.game import Game
+from euchre_env.engine.sets import add_cards
+from euchre_env.engine.table import Table
+from euchre_env.layout import PILES
+
+
+@inlined
+def dealt_cards(game: Game, table: Table, seat: int, start: int, stop: int) -> int:
+    """The cards in some places of a seat's deal. The upcard and the stock follow the last seat."""
+    cards = 0
+    for place in range(seat * game.hand_size + start, seat * game.hand_size + stop):
+        cards = add_cards(game, cards, 1 << table.deck[place])
+    return cards
+
+
+@inlined
+def face_up_place(game: Game, seat: int, pile: int) -> int:
+    return seat * game.hand_size + PILES + pile
+
+
+@inlined
+def covered_place(game: Game, seat: int, pile: int) -> int:
+    return seat * game.hand_size + 2 * PILES + pile

@@ -1,0 +1,176 @@
+"""Episodes of one hand or a whole match: the kernels behind the environments."""
+
+from euchre_env.engine.compiled import Array, Flag, Word, inlined, kernel, record_dtype, rule
+from euchre_env.engine.dealing import shuffle, start_hand
+from euchre_env.engine.frames import frame_of, true_action
+from euchre_env.engine.game import Game
+from euchre_env.engine.machine import copy_record, lowest
+from euchre_env.engine.moves import forfeit, make_move, play_out
+from euchre_env.engine.observing import write_mask, write_observation
+from euchre_env.engine.scoring import hand_reward, score_match
+from euchre_env.engine.sets import has, seat_after
+from euchre_env.engine.table import MAX_SEATS, NONE, OVER, RUNNING, TERMINATED, TRUNCATED, Table
+
+
+class Mode:
+    """How an environment runs its episodes."""
+
+    key: Word  # from the seed and the purpose
+    stride: Word  # from the number of a table's episode to that of its next
+    whole_match: Flag
+    autoreset: Flag
+    skip_forced: Flag
+    relative_suits: Flag
+    forfeits: Flag
+
+
+MODE = record_dtype(Mode)
+
+HAND_OVER = 4  # with a table's status, what `advance` reports
+_STATUS = 3
+
+
+@rule
+def start_episode(game: Game, mode: Mode, table: Table, episode: int) -> None:
+    table.episode = episode
+    table.hand_number = table.winners = 0
+    table.status = RUNNING
+    for side in range(MAX_SEATS):
+        table.score[side] = table.games[side] = 0
+    start_hand(game, table, shuffle(game, table, mode.key))
+
+
+@inlined
+def legal_move(game: Game, mode: Mode, table: Table, action: int) -> int:
+    """The move that the caller means by ``action``, or NONE if it is illegal."""
+    if not 0 <= action < game.actions:
+        return NONE
+    if mode.relative_suits:
+        action = true_action(game, action, frame_of(game, table, table.player))
+    return action if has(table.legal, action) else NONE
+
+
+@inlined
+def advance(game: Game, mode: Mode, table: Table, ended: Table, move: int, rewards: Array) -> int:
+    """Make a move, or forfeit for NONE. Returns the episode's status, plus HAND_OVER if a hand ended."""
+    for seat in range(game.seats):
+        rewards[seat] = 0
+    if table.status != RUNNING:
+        return table.status
+    if move == NONE:
+        forfeit(game, table)
+    while move != NONE:
+        make_move(game, table, move)
+        forced = mode.skip_forced and table.legal != 0 and table.legal & (table.legal - 1) == 0
+        move = lowest(table.legal) if forced else NONE
+    return _close_hand(game, mode, table, ended, rewards) | HAND_OVER if table.phase == OVER else RUNNING
+
+
+@rule
+def _close_hand(game: Game, mode: Mode, table: Table, ended: Table, rewards: Array) -> int:
+    copy_record(ended, table)  # with the score that the hand was played at
+    if mode.whole_match:
+        score_match(game, table, rewards)
+    else:
+        table.status = TERMINATED
+        for seat in range(game.seats):
+            rewards[seat] = hand_reward(game, table, seat)
+    status = ended.status = table.status
+    ended.winners = table.winners
+    if status == RUNNING:
+        table.hand_number += 1
+        shuffle(game, table, mode.key)
+        start_hand(game, table, seat_after(game, table.dealer, 1))
+    elif mode.autoreset:
+        start_episode(game, mode, table, table.episode + mode.stride)
+    return status
+
+
+@inlined
+def _show(game: Game, relative_suits: bool, table: Table, seat: int, observation: Array, mask: Array) -> None:
+    frame = frame_of(game, table, seat) if relative_suits else 0
+    if len(observation):
+        write_observation(game, table, seat, frame, observation)
+    write_mask(game, table.legal if seat == table.player else 0, frame, mask)
+
+
+@kernel
+def start_episodes(games: Array, modes: Array, tables: Array, episodes: Array) -> None:
+    for row in range(len(tables)):
+        start_episode(games[0], modes[0], tables[row], episodes[row])
+
+
+@kernel
+def start_hands(games: Array, tables: Array, dealers: Array) -> None:
+    """Deal each table's deck as it lies."""
+    for row in range(len(tables)):
+        start_hand(games[0], tables[row], dealers[row])
+
+
+@kernel
+def first_illegal(games: Array, modes: Array, tables: Array, actions: Array) -> int:
+    for row in range(len(tables)):
+        if legal_move(games[0], modes[0], tables[row], actions[row]) == NONE and tables[row].legal != 0:
+            return row
+    return NONE
+
+
+@kernel
+def step_tables(
+    games: Array,
+    modes: Array,
+    tables: Array,
+    ended: Array,
+    actions: Array,
+    observations: Array,
+    masks: Array,
+    players: Array,
+    rewards: Array,
+    terminated: Array,
+    truncated: Array,
+    hand_over: Array,
+) -> None:
+    """One move at each table. With no columns in ``observations``, none are made."""
+    game, mode = games[0], modes[0]
+    for row in range(len(tables)):
+        table = tables[row]
+        report = advance(game, mode, table, ended[row], legal_move(game, mode, table, actions[row]), rewards[row])
+        players[row] = table.player
+        terminated[row] = report & _STATUS == TERMINATED
+        truncated[row] = report & _STATUS == TRUNCATED
+        hand_over[row] = report >= HAND_OVER
+        _show(game, mode.relative_suits, table, table.player, observations[row], masks[row])
+
+
+@kernel
+def observe_tables(
+    games: Array, relative_suits: bool, tables: Array, seats: Array, observations: Array, masks: Array
+) -> None:
+    for row in range(len(tables)):
+        _show(games[0], relative_suits, tables[row], seats[row], observations[row], masks[row])
+
+
+@kernel
+def step_one(games: Array, modes: Array, tables: Array, ended: Array, action: int, rewards: Array) -> int:
+    """One move at a lone table. Returns ``8 * report + player``, or NONE for a refused action."""
+    game, mode, table = games[0], modes[0], tables[0]
+    move = legal_move(game, mode, table, action)
+    if move == NONE and not mode.forfeits:
+        return NONE
+    return 8 * advance(game, mode, table, ended[0], move, rewards) + table.player
+
+
+@kernel
+def observe_one(games: Array, tables: Array, seat: int, observation: Array, mask: Array) -> None:
+    _show(games[0], False, tables[0], seat, observation, mask)
+
+
+@kernel
+def play_random_hands(games: Array, modes: Array, tables: Array, hands: int) -> int:
+    """Deal and play out ``hands`` hands at one table. Returns the number of decisions."""
+    game, mode, table, decisions = games[0], modes[0], tables[0], 0
+    for episode in range(hands):
+        start_episode(game, mode, table, episode)
+        play_out(game, table, table.nonce)
+        decisions += table.moves
+    return decisions

@@ -1,0 +1,137 @@
+"""The points for a hand, and the end of a game and a match."""
+
+from euchre_env.engine.compiled import Array, inlined, rule
+from euchre_env.engine.game import BY_AUCTION, CALL_ACE, Game
+from euchre_env.engine.machine import count, lowest
+from euchre_env.engine.sets import has, side_of, tricks_of
+from euchre_env.engine.table import NONE, TERMINATED, TRUNCATED, Table
+
+
+@rule
+def contract_points(game: Game, table: Table, tricks: int, alone: bool) -> tuple[int, int]:
+    """The points of the makers and of the defenders, when the makers take ``tricks``."""
+    if game.bidding == BY_AUCTION:
+        return tricks if tricks >= table.bid else -table.bid, game.hand_size - tricks
+    if alone and tricks == game.hand_size:
+        return game.lone_march_points, 0
+    announced_sweep = alone and game.seats == 2
+    if 2 * tricks > game.hand_size and not announced_sweep:
+        return game.march_points if tricks >= game.march_tricks and not alone else game.made_points, 0
+    setback = -1 if game.countdown else 0
+    if table.lone_defender != NONE:
+        return setback, game.lone_defender_points
+    return setback, game.euchred_loner_points if alone else game.euchre_points
+
+
+@rule
+def making_seats(game: Game, table: Table) -> int:
+    """The seats on the maker's side. In call-ace this reads every hand."""
+    makers = game.side_seats[table.maker]
+    if table.called_suit == NONE:
+        return makers
+    called = game.suit_cards[table.trump, table.called_suit]
+    best_power = count(called) - 2 if game.ace_only else -1
+    partner = table.maker
+    for seat in range(game.seats):
+        cards = (table.hand[seat] | table.played[seat]) & called
+        while cards:
+            if game.power[table.trump, lowest(cards)] > best_power:
+                best_power, partner = game.power[table.trump, lowest(cards)], seat
+            cards &= cards - 1
+    return makers | 1 << partner
+
+
+@rule
+def score_hand(game: Game, table: Table) -> None:
+    """Fill in ``table.points`` for a hand that is over."""
+    if table.forfeiter != NONE:
+        for side in range(game.sides):
+            table.points[side] = game.most_points
+        table.points[side_of(game, table.forfeiter)] = game.fewest_points
+    elif table.maker != NONE:
+        table.makers = makers = making_seats(game, table)
+        alone = table.alone or (game.teams == CALL_ACE and count(makers) == 1)
+        made, defended = contract_points(game, table, tricks_of(game, table, makers), alone)
+        for side in range(game.sides):
+            table.points[side] = made if has(makers, side) else defended
+
+
+@inlined
+def hand_reward(game: Game, table: Table, seat: int) -> float:
+    """The points of a seat's side, less the mean of the other sides'."""
+    total = 0
+    for side in range(game.sides):
+        total += table.points[side]
+    own = table.points[side_of(game, seat)]
+    return own - (total - own) / (game.sides - 1)
+
+
+@inlined
+def best_score(game: Game, table: Table) -> int:
+    best = table.score[0]
+    for side in range(1, game.sides):
+        best = max(best, table.score[side])
+    return best
+
+
+@inlined
+def points_needed(game: Game, table: Table, side: int) -> int:
+    """What a side needs to win the game or, in a match of fixed length, to pass the best score."""
+    return (game.target or best_score(game, table) + 1) - table.score[side]
+
+
+@rule
+def score_match(game: Game, table: Table, rewards: Array) -> None:
+    """Add a finished hand to the match. If that ends the match, set its status and pay ``rewards``."""
+    for side in range(game.sides):
+        table.score[side] += table.points[side]
+    winners = _game_winners(game, table)
+    if winners:
+        for side in range(game.sides):
+            table.games[side] += has(winners, side)
+            table.winners |= (table.games[side] == game.games_to_win) << side
+    if table.winners:
+        table.status = TERMINATED
+        _pay(game, table, rewards)
+    elif table.hand_number + 1 >= game.max_hands:
+        table.status = TRUNCATED
+    elif winners:
+        for side in range(game.sides):
+            surplus = min(max(table.score[side] - game.target, 0), game.target - 1)
+            table.score[side] = surplus if game.lapping and has(winners, side) else 0
+
+
+@inlined
+def _game_winners(game: Game, table: Table) -> int:
+    """The sides that have just won the game, if any."""
+    if game.bidding == BY_AUCTION:
+        if table.forfeiter != NONE:  # the worst that can happen is the opponent's shooting the moon
+            return 1 << (1 - table.forfeiter)
+        if table.bid == game.hand_size and table.tricks[table.maker] == game.hand_size:
+            return 1 << table.maker
+    best = best_score(game, table)
+    if table.hand_number + 1 < game.deals or (game.target and best < game.target):
+        return 0
+    leaders = 0
+    for side in range(game.sides):
+        leaders |= (table.score[side] == best) << side
+    bidder_wins_tie = game.bidding == BY_AUCTION and game.target != 0 and count(leaders) == 2
+    return 1 << table.maker if bidder_wins_tie else leaders
+
+
+@inlined
+def _pay(game: Game, table: Table, rewards: Array) -> None:
+    winners = count(table.winners)
+    if winners == game.sides:  # a draw
+        return
+    winning_score, pot = table.score[lowest(table.winners)], 0.0
+    for side in range(game.sides):
+        if not has(table.winners, side):
+            margin = max(winning_score - table.score[side], 0)
+            owed = game.stake_per_game + game.stake_per_point * margin if game.money else 1.0
+            pot += owed
+            for seat in range(side, game.seats, game.sides):
+                rewards[seat] = -owed
+    for seat in range(game.seats):
+        if has(table.winners, side_of(game, seat)):
+            rewards[seat] = pot / winners if game.money else 1.0

@@ -1,0 +1,31 @@
+"""The kernels behind `View`."""
+
+from euchre_env.engine.compiled import Array, kernel
+from euchre_env.engine.frames import frame_of, true_action
+from euchre_env.engine.knowledge import conceal
+from euchre_env.engine.machine import copy_record
+from euchre_env.engine.observing import write_hidden_cards
+
+
+@kernel
+def copy_views(games: Array, tables: Array, reveal: bool, rows: Array, seats: Array, views: Array) -> None:
+    for index in range(len(rows)):
+        view = views[index]
+        copy_record(view, tables[rows[index]])
+        view.episode = 0  # with the seed, it would give every deal
+        if not reveal:
+            conceal(games[0], view, seats[index])
+
+
+@kernel
+def hidden_card_rows(games: Array, relative_suits: bool, tables: Array, seats: Array, out: Array) -> None:
+    for row in range(len(tables)):
+        frame = frame_of(games[0], tables[row], seats[row]) if relative_suits else 0
+        write_hidden_cards(games[0], tables[row], seats[row], frame, out[row])
+
+
+@kernel
+def true_actions(games: Array, tables: Array, actions: Array) -> None:
+    """Turn actions in relative suits into the true ones, in place."""
+    for row in range(len(tables)):
+        actions[row] = true_action(games[0], actions[row], frame_of(games[0], tables[row], tables[row].player))

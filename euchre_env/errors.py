@@ -1,0 +1,28 @@
+"""The errors that a user's input can cause."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral
+
+
+class EuchreError(ValueError):
+    """A mistake in what the user gave us. The command line prints the message and exits with 2."""
+
+
+class IllegalActionError(EuchreError):
+    """An action that the rules do not allow. Nothing was changed."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> EuchreError:
+    """The error for a name that is not one of ``known``, with the nearest one."""
+    choices = list(known)
+    nearest = get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
+    hint = f"did you mean {nearest[0]!r}?" if nearest else f"the choices are: {', '.join(choices) or 'none'}"
+    return EuchreError(f"unknown {kind} {name!r}; {hint}")
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    """``value`` as an int, refused unless it is a whole number from ``low`` to ``high``."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise EuchreError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")
+    return int(value)

@@ -1,0 +1,152 @@
+"""What each action id and each observation feature means."""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
+
+from euchre_env.cards import CONTRACTS, SUITS, card_names
+from euchre_env.rules import Rules
+
+OBSERVATION_VERSION = 1
+PHASES = ("order", "name", "alone", "discard", "play", "auction", "defend", "call-partner", "give", "over")
+PILES = 4  # of a face-up card on a covered one, in front of each player of a twelve-card game
+SWAPPED = 3  # cards exchanged in going under
+CLOSE_TO_WINNING = 4  # points; within one lone march the exact gap changes the bidding
+
+OPTION_FLAGS = (
+    "stick_the_dealer",
+    "loners",
+    "loner_lead",
+    "canadian_loner",
+    "brownstown",
+    "dealer_needs_trump",
+    "may_discard_upcard",
+    "discard_before_alone",
+    "trump_lead",
+    "lapping",
+    "money",
+)
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A run of observation entries."""
+
+    name: str
+    group: str
+    start: int
+    width: int
+    high: int
+    meaning: str
+
+    @property
+    def columns(self) -> slice:
+        return slice(self.start, self.start + self.width)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The actions and features of a game. Games with equal layouts can share a network."""
+
+    action_names: tuple[str, ...]
+    features: tuple[Feature, ...]
+    phases: tuple[str, ...]
+    hidden_size: int
+
+    @property
+    def size(self) -> int:
+        return self.features[-1].columns.stop
+
+    def __getitem__(self, name: str) -> Feature:
+        return {feature.name: feature for feature in self.features}[name]
+
+    def markdown(self) -> str:
+        """The observation's index table."""
+        rows = [f"| {f.start} | {f.width} | `{f.name}` | {f.group} | {f.meaning} |" for f in self.features]
+        return "\n".join(["| Start | Width | Feature | Group | Meaning |", "|--:|--:|---|---|---|", *rows])
+
+
+@cache
+def layout_of(rules: Rules) -> Layout:
+    """The layout of ``rules``."""
+    absent = {
+        "order": rules.bidding != "upcard",
+        "discard": rules.bidding != "upcard",
+        "auction": rules.bidding != "auction",
+        "defend": rules.defend_alone == "off",
+        "call-partner": rules.teams != "call-ace",
+        "give": not rules.going_under,
+        "over": True,
+    }
+    phases = tuple(phase for phase in PHASES if not absent.get(phase))
+    rows = [row for row in _feature_rows(rules, len(phases)) if row[2]]
+    starts = accumulate((row[2] for row in rows), initial=0)
+    features = tuple(
+        Feature(name, group, start, width, 255 if meaning.startswith("Count") else 1, meaning)
+        for (name, group, width, meaning), start in zip(rows, starts, strict=False)
+    )
+    return Layout(_action_names(rules), features, phases, hidden_size=(rules.seats + 1) * rules.cards)
+
+
+def _action_names(rules: Rules) -> tuple[str, ...]:
+    names = [*card_names(rules.deck, rules.joker), "pass", *SUITS, "alone", "partner"]
+    names += [CONTRACTS[4]] * rules.no_trump + [CONTRACTS[5]] * rules.low_trump + ["under"] * rules.going_under
+    if rules.bidding == "auction":
+        names += [f"bid-{tricks}" for tricks in range(1, rules.hand_size + 1)]
+    return tuple(names)
+
+
+def _feature_rows(rules: Rules, phases: int) -> list[tuple[str, str, int, str]]:
+    """Name, group, width and meaning. A width of 0 leaves the feature out of this game."""
+    cards, seats, sides, tricks = rules.cards, rules.seats, rules.sides, rules.hand_size
+    faces = len(card_names(rules.deck, rules.joker))
+    upcard, auction, forced = (rules.bidding == kind for kind in ("upcard", "auction", "forced"))
+    under, covered = rules.going_under, rules.covered
+    return [
+        ("hand", "cards", cards, "The cards that I can play"),
+        ("outstanding", "cards", cards, "Cards that another player could still hold"),
+        ("upcard", "cards", faces * upcard, "The card turned up"),
+        ("discard", "cards", faces * upcard, "My own discard"),
+        ("trick", "cards", cards, "The cards in the trick being played"),
+        ("takers", "cards", faces, "My cards that beat the best one in that trick"),
+        ("played", "cards", seats * cards, "For each seat, the cards that it has played"),
+        ("order", "order", (tricks - 1) * cards, "For each trick but the last, its cards"),
+        ("packet", "cards", cards * (forced or under), "My first packet, or the cards I took going under"),
+        ("given", "cards", SWAPPED * cards * under, "Each card that I gave going under, in turn"),
+        ("shown", "cards", seats * cards * under, "For each seat, the cards it gave, under `show_cards`"),
+        ("face_up", "cards", seats * cards * covered, "For each seat, its face-up cards"),
+        ("covering", "cards", cards * covered, "Face-up cards that lie on a covered one"),
+        ("piles", "order", PILES * cards * covered, "For each place in the rows, the cards seen there"),
+        ("uncovered", "order", cards * covered, "Cards that were dealt covered and have been turned"),
+        ("voids", "table", seats * 4, "For each seat, the suits that it has failed to follow"),
+        ("phase", "table", phases, "The kind of decision being made"),
+        ("dealer", "table", seats, "The dealer's seat"),
+        ("passed_upcard", "table", seats * upcard, "Seats that passed the upcard"),
+        ("passed", "table", seats * (not forced), "Seats that passed when they could name trump or bid"),
+        ("went_under", "table", seats * under, "Seats that went under"),
+        ("bids", "table", seats * tricks * auction, "For each seat, the numbers of tricks that it bid"),
+        ("maker", "table", seats, "The seat that made trump"),
+        ("trump", "table", 4, "The trump suit"),
+        ("no_trump", "table", int(rules.no_trump), "The hand is played at no trump"),
+        ("low_trump", "table", int(rules.low_trump), "The hand is played at low trump"),
+        ("picked_up", "table", int(upcard), "The dealer took the upcard"),
+        ("alone", "table", 1, "The maker is alone"),
+        ("called_suit", "table", 4 * (rules.teams == "call-ace"), "The suit that calls the maker's partner"),
+        ("declined", "table", seats * (rules.defend_alone != "off"), "Seats that declined to defend alone"),
+        ("lone_defender", "table", seats * (rules.defend_alone != "off"), "The seat defending alone"),
+        ("led_suit", "table", 4, "The suit to follow"),
+        ("leader", "table", seats, "The seat that led to this trick"),
+        ("winner", "table", seats, "The seat that is winning it"),
+        ("tricks", "table", sides * (tricks - 1), "For each side, a one for each trick that it has won"),
+        (
+            "options",
+            "options",
+            len(OPTION_FLAGS),
+            "For each of `OPTION_FLAGS`, whether it differs from `standard`",
+        ),
+        ("close", "score", sides * CLOSE_TO_WINNING, "For each side, whether it needs exactly 1, 2, 3 or 4"),
+        ("points", "score", sides, "Count: each side's progress in the game"),
+        ("needed", "score", sides, "Count: the points that each side needs"),
+        ("games", "score", sides, "Count: each side's games won in a series"),
+        ("deals_left", "score", 1, "Count: the deals left in a match of fixed length"),
+    ]

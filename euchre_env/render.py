@@ -1,0 +1,32 @@
+"""A table as text."""
+
+from collections.abc import Iterable
+
+from euchre_env.situation import Move, Situation
+
+
+def render_text(seen: Situation) -> str:
+    """What one seat sees, in plain ASCII."""
+    lines = [f"{seen.rules} | score {'-'.join(map(str, seen.score))} | seat {seen.dealer} deals"]
+    if seen.upcard:
+        lines[0] += f" | upcard {seen.upcard}"
+    if seen.bids:
+        lines.append(f"bids     {_moves(seen.bids)}")
+    if seen.trump:
+        lines.append(f"trump    {seen.trump}, made by seat {seen.maker}{' alone' * seen.alone}")
+    for number, trick in enumerate(filter(None, (*seen.tricks, seen.trick)), 1):
+        lines.append(f"trick {number:<2} {_moves(trick)}")
+    if seen.tricks:
+        lines.append(f"won      {_moves(Move(seat, str(won)) for seat, won in enumerate(seen.tricks_won))}")
+    lines += [f"face up  {seat}:{' '.join(cards)}" for seat, cards in enumerate(seen.face_up) if cards]
+    if seen.phase == "over":
+        return "\n".join([*lines, "the hand is over"])
+    hand = sorted(seen.hand, key=lambda card: (seen.suit(card) != seen.trump, seen.suit(card), -seen.power(card)))
+    lines.append(f"seat {seen.seat}   {' '.join(hand) or '(cards not yet seen)'}")
+    if seen.legal:
+        lines.append(f"{seen.phase + '?':<8} {' '.join(seen.legal)}")
+    return "\n".join(lines)
+
+
+def _moves(moves: Iterable[Move]) -> str:
+    return "  ".join(f"{seat}:{action}" for seat, action in moves)

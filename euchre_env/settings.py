@@ -1,0 +1,57 @@
+"""Frozen, validated groups of options, and their ``key=value,key=value`` spelling."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from euchre_env.errors import EuchreError, unknown
+
+
+class Settings(BaseModel):
+    """Options that refuse an unknown key with the nearest valid one, and a bad value by name."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    def __init__(self, /, **values: Any) -> None:
+        for key in values.keys() - type(self).model_fields.keys():
+            raise unknown("option", key, self.option_names())
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise EuchreError("; ".join(_describe(problem) for problem in error.errors())) from None
+
+    @classmethod
+    def option_names(cls) -> list[str]:
+        """Every key, with those of nested groups as ``group.key``."""
+        names = []
+        for name, field in cls.model_fields.items():
+            names.append(name)
+            if isinstance(field.default, Settings):
+                names += [f"{name}.{inner}" for inner in field.default.option_names()]
+        return names
+
+
+def _describe(problem: Any) -> str:
+    where = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] == "value_error":
+        return f"{where}: {problem['ctx']['error']}" if where else str(problem["ctx"]["error"])
+    return f"{where}={problem['input']!r}: {problem['msg'][0].lower()}{problem['msg'][1:]}"
+
+
+def parse_options(pairs: Iterable[str]) -> dict[str, Any]:
+    """``key=value`` texts as a dict. `Settings` gives the values their types."""
+    options: dict[str, Any] = {}
+    for pair in filter(str.strip, pairs):
+        key, equals, value = (part.strip() for part in pair.partition("="))
+        key = key.replace("-", "_")
+        if not (key and equals and value):
+            raise EuchreError(f"expected key=value, not {pair.strip()!r}")
+        if key in options:
+            raise EuchreError(f"option {key!r} is given twice")
+        options[key] = None if value.lower() == "none" else int(value) if _is_digits(value) else value
+    return options
+
+
+def _is_digits(text: str) -> bool:
+    return text.isdecimal() and len(text) <= 20
