@@ -106,7 +106,10 @@ def make_call(game: Game, table: Table, action: int) -> None:
     elif phase == AUCTION:
         table.bid = action - game.first_bid_action + 1
         table.bids[seat] |= 1 << (table.bid - 1)
-        table.player = seat_after(game, seat, 1)
+        if table.passed:  # nobody is left to raise
+            table.phase = NAME
+        else:
+            table.player = seat_after(game, seat, 1)
     elif action == game.under_action:
         table.went_under |= 1 << seat
         table.phase = GIVE
