@@ -1,8 +1,10 @@
 """What one seat knows."""
 
+from euchre_env.engine.bidding import given_cards
 from euchre_env.engine.compiled import inlined, rule
 from euchre_env.engine.deck import covered_place, face_up_place
 from euchre_env.engine.game import Game
+from euchre_env.engine.machine import lowest
 from euchre_env.engine.sets import add_cards, bit, has, remove_cards
 from euchre_env.engine.table import HIDDEN, MAX_CARDS, NONE, Table
 from euchre_env.layout import PILES, SWAPPED
@@ -14,6 +16,11 @@ def outstanding(game: Game, table: Table, seat: int) -> int:
     seen = add_cards(game, table.gone, table.hand[seat])
     seen = add_cards(game, seen, bit(table.discard) * (seat == table.dealer))
     seen = add_cards(game, seen, bit(table.upcard) * (not table.picked_up))
+    if (
+        game.going_under and table.went_under and not game.under_repeated
+    ):  # nobody can take these cards back from the stock
+        swapper = lowest(table.went_under)
+        seen |= given_cards(table, swapper) * (swapper == seat or game.show_cards)
     return remove_cards(game, game.all_cards, seen)
 
 
