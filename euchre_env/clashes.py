@@ -74,6 +74,10 @@ def find_clashes(rules: "Rules") -> list[str]:
 
 def _counting_clashes(rules: "Rules") -> list[tuple[bool, str, str]]:
     size = rules.hand_size
+    nobody_alone = not rules.loners and rules.teams != "call-ace"
+    # `six-hand` has a lone march score of its own, which must not stand in the way of loners=false.
+    six_hand = rules.teams == "fixed" and rules.seats == 6
+    lone_march_changed = rules.lone_march_points != type(rules).model_fields["lone_march_points"].default
     return [
         (rules.stock < 0, "deck seats hand_size bidding", f"the deal is {-rules.stock} short of cards"),
         (
@@ -95,13 +99,11 @@ def _counting_clashes(rules: "Rules") -> list[tuple[bool, str, str]]:
             "march_tricks hand_size",
             "a march is more than half of the tricks, and at most all of them",
         ),
-        (
-            not rules.loners and rules.teams != "call-ace" and rules.euchred_loner_points is not None,
-            "euchred_loner_points loners",
-            "nobody goes alone",
-        ),
+        (nobody_alone and rules.euchred_loner_points is not None, "euchred_loner_points loners", "nobody goes alone"),
+        (nobody_alone and lone_march_changed and not six_hand, "lone_march_points loners", "nobody goes alone"),
         (rules.target is None and rules.deals is None, "target deals", "a match needs one of them"),
         ((rules.deals or 0) > rules.max_hands, "deals max_hands", "the match would be cut short"),
+        (rules.games_to_win > rules.max_hands, "games_to_win max_hands", "the match would be cut short"),
         (
             rules.lapping and rules.games_to_win == 1,
             "lapping games_to_win",
