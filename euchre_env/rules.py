@@ -87,6 +87,8 @@ class Rules(Settings):
     @classmethod
     def preset(cls, name: str = "standard", /, **options: Any) -> Self:
         """A named game with options over it. ``name`` may carry some too: ``"standard:target=5"``."""
+        if not isinstance(name, str):
+            raise unknown("preset", name, PRESET_OPTIONS)
         preset, _, listed = name.partition(":")
         base = PRESET_OPTIONS.get(preset.strip().lower())
         if base is None:
@@ -101,12 +103,16 @@ class Rules(Settings):
         if isinstance(rules, str):
             return cls.preset(rules)
         if isinstance(rules, Mapping):
-            return cls(**rules)
+            return cls(**{str(key): value for key, value in rules.items()})
         raise EuchreError(f"rules must be a preset's name or a Rules, not {rules!r}")
 
     def replace(self, **options: Any) -> Self:
         """These rules with some options changed."""
         return type(self)(**self.model_dump() | _spelled_out(options))
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """`replace`. Pydantic's own would skip the checks that compiled code relies on."""
+        return self.replace(**update or {})
 
     @property
     def sides(self) -> int:
