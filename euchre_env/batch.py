@@ -195,8 +195,10 @@ class BatchEnv:
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Numba is slow to recognise a dtype that is merely equal to the one it compiled for.
         vars(self).update(state)
-        self.games, self.modes = game_of(self.rules), self.modes.view(MODE)
-        self.tables, self.ended = self.tables.view(TABLE), self.ended.view(TABLE)
+        self.games = game_of(self.rules)
+        for name, dtype in (("modes", MODE), ("tables", TABLE), ("ended", TABLE)):
+            array = state[name].view(dtype)
+            setattr(self, name, array if array.flags.carray else take(array, slice(None)))
 
     def illegal_action(self, row: int, action: int) -> IllegalActionError:
         """The error that names a table, the action refused there and the legal ones."""

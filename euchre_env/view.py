@@ -129,4 +129,5 @@ def as_actions(actions: ArrayLike, size: int) -> Array:
         raise EuchreError(
             f"expected one integer action for each table, shape ({size},); got {array.dtype}, shape {array.shape}"
         )
-    return np.ascontiguousarray(array, np.int64)
+    # Numba would compile every kernel again for a read-only or unaligned array.
+    return array.astype(np.int64, copy=not array.flags.carray)
