@@ -2,6 +2,7 @@
 
 import operator
 import secrets
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from euchre_env.batch import BatchEnv, Episode, Illegal
+from euchre_env.deal import Deal
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.episodes import HAND_OVER, observe_one, step_one
 from euchre_env.engine.table import NONE, TERMINATED, TRUNCATED
@@ -68,7 +70,11 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """``options={"deal": deal}`` sets the first hand. PettingZoo requires other keys to be ignored."""
+        if not isinstance(options, Mapping | None):
+            raise EuchreError(f"options must be a dict such as {{'deal': deal}}, not {type(options).__name__}")
         deal = (options or {}).get("deal")
+        if not isinstance(deal, Deal | None):
+            raise EuchreError(f"options['deal'] must be a Deal, not {deal!r}")
         self.batch.deal(None if deal is None else [deal], seed=seed)
         self.agents = agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(agents, 0.0)
@@ -85,6 +91,8 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> dict[str, Array]:
         """A seat that is not on turn gets an empty mask."""
         self.batch.require_dealt()
+        if agent not in self._seats:
+            raise unknown("agent", agent, self.possible_agents)
         observation, mask = np.empty(self._features, np.uint8), np.empty(self._actions, np.int8)
         observe_one(self.batch.games, self.batch.tables, self._seats[agent], observation, mask)
         return {"observation": observation, "action_mask": mask}

@@ -77,6 +77,14 @@ class BatchEnv:
         ):
             if value not in get_args(choices):
                 raise unknown(kind, value, get_args(choices))
+        for name, switch in (
+            ("autoreset", autoreset),
+            ("skip_forced", skip_forced),
+            ("relative_suits", relative_suits),
+            ("observations", observations),
+        ):
+            if not isinstance(switch, bool | np.bool_):
+                raise EuchreError(f"{name} must be True or False, not {switch!r}")
         self.rules = Rules.of(rules)
         self.layout = layout_of(self.rules)
         self.episode = episode
@@ -125,7 +133,9 @@ class BatchEnv:
         """`reset`, without making observations."""
         arranged = None if deals is None else self._arrange(deals)
         if episodes is not None:
-            numbers = as_actions(episodes, len(self))
+            numbers = as_actions(episodes, len(self), "episode number")
+            if (numbers < 0).any():
+                raise EuchreError(f"episodes are numbered from 0; got {numbers.min()}")
         elif self._started and seed is None:
             numbers = self.tables["episode"] + self.modes["stride"]
         else:

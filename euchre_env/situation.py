@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from euchre_env.cards import CONTRACTS, SUITS
+from euchre_env.cards import CONTRACTS, SUITS, card_names, parse_card
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.game import game_of
 from euchre_env.engine.table import HIDDEN, NONE, UNDECIDED
+from euchre_env.errors import EuchreError, unknown
 from euchre_env.layout import PHASES, layout_of
 from euchre_env.rules import Rules
 
@@ -67,8 +68,12 @@ class Situation:
 
     def _look_up(self, table: str, card: str, trump: str | None) -> int:
         trump = trump or self.trump
-        row = CONTRACTS.index(trump) if trump else UNDECIDED
-        return int(game_of(self.rules)[table][0, row, layout_of(self.rules).action_names.index(card)])
+        if trump and trump not in CONTRACTS:
+            raise unknown("trump", trump, CONTRACTS)
+        name, pack = parse_card(card), card_names(self.rules.deck, self.rules.joker)
+        if name not in pack:
+            raise EuchreError(f"{name} is not in the pack of {self.rules}")
+        return int(game_of(self.rules)[table][0, CONTRACTS.index(trump) if trump else UNDECIDED, pack.index(name)])
 
 
 def called_score(rules: Rules, progress: Array) -> Array:

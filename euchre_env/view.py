@@ -122,12 +122,15 @@ def view_of(rules: Rules, tables: Array, seats: Array, rows: Array | None = None
     return View(rules, views, seats, reveal)
 
 
-def as_actions(actions: ArrayLike, size: int) -> Array:
+def as_actions(actions: ArrayLike, size: int, kind: str = "action") -> Array:
     """``actions`` as the array that kernels take, refused unless it has one integer a table."""
-    array = np.asarray(actions)
+    try:
+        array = np.asarray(actions)
+    except ValueError:  # ragged
+        array = np.asarray(actions, object)
     if array.shape != (size,) or (array.dtype.kind not in "iu" and size):
         raise EuchreError(
-            f"expected one integer action for each table, shape ({size},); got {array.dtype}, shape {array.shape}"
+            f"expected one integer {kind} for each table, shape ({size},); got {array.dtype}, shape {array.shape}"
         )
     # Numba would compile every kernel again for a read-only or unaligned array.
     return array.astype(np.int64, copy=not array.flags.carray)
