@@ -4,3 +4,6 @@ from .duplicate import match as match
 from .specs import BUILT_INS as BUILT_INS
 from .specs import compose as compose
 from .specs import load as load
+from .search.solver import solve as solve
+from .search.solver import solve_actions as solve_actions
+from .search.worlds import worlds as worlds

@@ -1,0 +1,77 @@
+"""Worlds: complete tables drawn uniformly from all that agree with what a seat knows."""
+
+import numpy as np
+
+from euchre_env.agents.search.worlds_drawing import SAMPLER, draw_world, prepare_worlds
+from euchre_env.batch import MAX_TABLES, BatchEnv
+from euchre_env.engine.compiled import Array, kernel
+from euchre_env.engine.game import game_of
+from euchre_env.engine.rng import decision_key, derive, seed_key
+from euchre_env.engine.table import OVER, TABLE
+from euchre_env.errors import EuchreError, whole_number
+from euchre_env.threads import run_rows, thread_count
+from euchre_env.view import View
+
+MAX_WORLDS = MAX_TABLES  # in one call, over all the rows
+_WORLDS_A_THREAD = 512
+
+
+@kernel
+def _draw_rows(games: Array, key: int, samplers: Array, views: Array, seats: Array, drawn: Array) -> bool:
+    game, sampler = games[0], samplers[0]
+    for row in range(len(views)):
+        view = views[row]
+        if not prepare_worlds(game, view, seats[row], sampler):
+            return False
+        for world in range(drawn.shape[1]):
+            if not draw_world(game, view, sampler, derive(decision_key(key, view), world), drawn[row, world]):
+                return False
+    return True
+
+
+def _draw_on_thread(games: Array, key: int, views: Array, seats: Array, drawn: Array) -> None:
+    if not _draw_rows(games, key, np.empty(1, SAMPLER), views, seats, drawn):
+        raise no_world()
+
+
+def no_world() -> EuchreError:
+    return EuchreError("found no deal that agrees with this view: were its tables changed by hand?")
+
+
+def sample_worlds(view: View, worlds: int, key: int, threads: int = 1) -> Array:
+    """``(len(view), worlds)`` table records, each a whole table that its row's seat cannot tell from its own.
+
+    A row's worlds depend only on its concealed view and ``key``, and asking for more keeps the first ones.
+    """
+    if not isinstance(view, View):
+        raise EuchreError(f"worlds are drawn for a View, such as batch.view(), not a {type(view).__name__}")
+    worlds = whole_number("the number of worlds", worlds, 1, MAX_WORLDS)
+    if len(view) * worlds > MAX_WORLDS:
+        raise EuchreError(
+            f"{worlds:,} worlds for each of {len(view):,} rows is over the limit of {MAX_WORLDS:,} in one call"
+        )
+    view, drawn = view.concealed(), np.empty((len(view), worlds), TABLE)
+    grain = -(-_WORLDS_A_THREAD // worlds)
+    run_rows(_draw_on_thread, (game_of(view.rules), key), (view.tables, view.seat, drawn), threads, grain)
+    return drawn
+
+
+def worlds(view: View, count: int, seed: int = 0, threads: int | None = None) -> BatchEnv:
+    """``count`` worlds for each row of a view, row after row, as tables that play on to the end of the hand."""
+    threads = thread_count(threads)
+    return batch_of(view, sample_worlds(view, count, seed_key(seed, "worlds"), threads), seed, threads)
+
+
+def batch_of(view: View, drawn: Array, seed: int, threads: int) -> BatchEnv:
+    """An environment that takes over the tables from `sample_worlds`."""
+    if not len(view):
+        raise EuchreError("this view has no rows, so there are no worlds to draw")
+    batch, tables = BatchEnv(drawn.size, view.rules, seed=seed, threads=threads, autoreset=False), drawn.reshape(-1)
+    batch.deal()
+    # Seeded agents draw on the nonce, and would otherwise make the same choices in every world.
+    drawn["nonce"] ^= batch.tables["nonce"][: drawn.shape[1]]
+    tables["episode"] = batch.tables["episode"]
+    batch.tables = tables
+    over = tables["phase"] == OVER
+    batch.ended[over] = tables[over]
+    return batch
