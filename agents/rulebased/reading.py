@@ -1,0 +1,90 @@
+"""What the player to move can work out about the other seats."""
+
+from euchre_env.engine.compiled import inlined, rule
+from euchre_env.engine.game import Game
+from euchre_env.engine.knowledge import outstanding
+from euchre_env.engine.scoring import points_needed
+from euchre_env.engine.sets import bit, has, next_in_play, remove_card, side_of
+from euchre_env.engine.table import NONE, Table
+from euchre_env.tactics import higher_in_suit, top_card
+
+_FAR = 1000  # points, where no target ends the game
+
+
+@inlined
+def in_play(game: Game, table: Table) -> int:
+    return ((1 << game.seats) - 1) & ~table.sitting_out
+
+
+@rule
+def rivals(game: Game, table: Table) -> int:
+    """The seats playing against the mover, once trump is made. An unknown partner counts as a defender."""
+    makers = game.side_seats[table.maker] | bit(_called_partner(game, table))
+    return in_play(game, table) & (~makers if has(makers, table.player) else makers)
+
+
+@inlined
+def _called_partner(game: Game, table: Table) -> int:
+    """Whoever has shown the best card of the called suit, once no better one is likely to appear."""
+    if table.called_suit == NONE:
+        return NONE
+    called, hand = game.suit_cards[table.trump, table.called_suit], table.hand[table.player]
+    best = top_card(game, table.trump, called & (table.gone | hand))
+    if best == NONE:
+        return NONE
+    better = higher_in_suit(game, table.trump, best)
+    has_gone_round = called & table.gone & ~table.trick_cards[table.trick] != 0
+    if better and (game.ace_only or (better & outstanding(game, table, table.player) and not has_gone_round)):
+        return NONE
+    for seat in range(game.seats):
+        if has(table.played[seat], best):
+            return seat
+    return table.player
+
+
+@rule
+def still_to_play(game: Game, table: Table) -> int:
+    """The seats that play to this trick after the mover."""
+    seats, seat = 0, table.player + 0
+    for _ in range(table.active - table.in_trick - 1):
+        seat = next_in_play(game, table, seat)
+        seats |= 1 << seat
+    return seats
+
+
+@rule
+def could_hold(game: Game, table: Table, seats: int) -> int:
+    """The cards that any of some other seats could play, once trump is made."""
+    unseen = outstanding(game, table, table.player) & ~table.face_up
+    if table.picked_up and not has(seats, table.dealer) and has(unseen, table.upcard) and game.cards == game.faces:
+        unseen = remove_card(game, unseen, table.upcard)
+    cards = 0
+    for seat in range(game.seats):
+        if has(seats, seat):
+            cards |= table.hand[seat] & table.face_up
+            for suit in range(4):
+                if not has(table.voids, 4 * seat + suit):
+                    cards |= unseen & game.suit_cards[table.trump, suit]
+    return cards
+
+
+@inlined
+def we_need(game: Game, table: Table) -> int:
+    """The points that would win the game for the mover."""
+    return points_needed(game, table, side_of(game, table.player)) if game.target else _FAR
+
+
+@rule
+def they_need(game: Game, table: Table) -> int:
+    """The fewest points that would win the game for another side."""
+    needed = _FAR
+    for side in range(game.sides):
+        if game.target and side != side_of(game, table.player):
+            needed = min(needed, points_needed(game, table, side))
+    return needed
+
+
+@inlined
+def surplus_pays(game: Game) -> bool:
+    """Whether points beyond the target are worth anything."""
+    return game.money or game.lapping

@@ -1,0 +1,96 @@
+"""What a hand is worth in tricks, and which of its cards is worth least."""
+
+from euchre_env.engine.compiled import inlined, rule
+from euchre_env.engine.game import Game
+from euchre_env.engine.machine import count, lowest
+from euchre_env.engine.table import NO_TRUMP, NONE
+from euchre_env.tactics import copies, higher_in_suit, suit_mates, top_card, trump_cards
+
+# In tricks.
+SMALL_TRUMP = 0.4  # however many trumps are above it
+SIDE_MASTER = 0.7  # the best card of a side suit, before the risk of a ruff
+NO_TRUMP_MASTER = 0.8  # less than 1, since its owner may never gain the lead
+VOID = 0.15  # with a trump to spare
+RUFF_RISK = 0.8
+SIDE_DECAY = 0.6
+
+# What it costs to part with a card, on a scale of their own.
+KEEP_TRUMP = 100.0
+KEEP_MASTER = 30.0
+KEEP_GUARD = 5.0  # the only card under a second-best one
+KEEP_LENGTH = 6.0  # any card whose going leaves no void to ruff
+KEEP_LATER = 3.0
+
+
+@rule
+def own_tricks(game: Game, trump: int, hand: int, unseen: int, shown: int, opponents: int) -> float:
+    """The tricks that ``hand`` should take by itself. The opponents hold ``shown``, and their share of ``unseen``."""
+    hidden = max(opponents * game.hand_size - count(shown), 0)
+    elsewhere = max(1 - hidden / max(count(unseen), 1), 0.0)  # the chance that no opponent has a given unseen card
+    trumps = copies(game, hand, trump_cards(game, trump))
+    tricks, voids = 0.0, 0
+    for suit in range(4):
+        whole_suit = game.suit_cards[trump, suit]
+        cards = hand & whole_suit
+        voids += cards == 0 and suit != trump
+        followed = 1.0 if trump >= NO_TRUMP else _all_follow(game, unseen, shown, whole_suit, opponents)
+        master = NO_TRUMP_MASTER if trump >= NO_TRUMP else SIDE_MASTER
+        while cards:
+            card = top_card(game, trump, cards)
+            cards ^= 1 << card
+            higher = higher_in_suit(game, trump, card)
+            above = copies(game, unseen, higher)
+            unbeaten = 0.0 if shown & higher else _repeated(elsewhere, above)
+            for _ in range(copies(game, hand, 1 << card)):
+                if suit == trump:
+                    tricks += SMALL_TRUMP + (1 - SMALL_TRUMP) * unbeaten
+                else:
+                    master *= followed
+                    tricks += master * unbeaten * _repeated(SIDE_DECAY, above)
+    return tricks + VOID * min(voids, max(trumps - 1, 0))
+
+
+@inlined
+def _all_follow(game: Game, unseen: int, shown: int, suit: int, opponents: int) -> float:
+    """The chance that a round of a side suit goes unruffed."""
+    misses = max(1 - game.hand_size / max(count(unseen | shown), 1), 0.0)
+    void = _repeated(misses, copies(game, unseen | shown, suit))
+    return _repeated(1 - RUFF_RISK * void, opponents)
+
+
+@inlined
+def _repeated(chance: float, times: int) -> float:
+    """A power by multiplication alone, which gives the same bits on every machine."""
+    product = 1.0
+    for _ in range(times):
+        product *= chance
+    return product
+
+
+@rule
+def least_useful(game: Game, trump: int, hand: int, choices: int, against: int) -> int:
+    """The card of ``choices`` to throw from ``hand``, when the opponents could hold ``against``."""
+    cheapest, least = NONE, 0.0
+    while choices:
+        cost = _cost(game, trump, hand, lowest(choices), against)
+        if cheapest == NONE or cost < least:
+            cheapest, least = lowest(choices), cost
+        choices &= choices - 1
+    return cheapest
+
+
+@inlined
+def _cost(game: Game, trump: int, hand: int, card: int, against: int) -> float:
+    suit = suit_mates(game, trump, card)
+    rank: float = -copies(game, game.all_faces, higher_in_suit(game, trump, card)) / 8
+    if suit == trump_cards(game, trump):
+        return KEEP_TRUMP + rank
+    length, above = copies(game, hand, suit), copies(game, against, higher_in_suit(game, trump, card))
+    best = top_card(game, trump, hand & suit)
+    cost = rank + KEEP_MASTER / ((1 + above) * (1 + above))
+    if card != best:
+        cost /= KEEP_LATER
+        cost += KEEP_GUARD * (length == 2 and copies(game, against, higher_in_suit(game, trump, best)) == 1)
+    if not against & suit:  # no opponent can lead it
+        cost /= 2
+    return cost + KEEP_LENGTH * (length > 1 and hand & trump_cards(game, trump) != 0)

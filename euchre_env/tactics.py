@@ -1,0 +1,105 @@
+"""The terms that players reason in: holdings, sure tricks, seats. The rule-based players and the labels share them."""
+
+from euchre_env.engine.compiled import inlined, rule
+from euchre_env.engine.game import Game
+from euchre_env.engine.machine import count, lowest
+from euchre_env.engine.sets import seats_from
+from euchre_env.engine.table import NO_TRUMP, NONE, Table
+
+DEALER, FIRST_SEAT, SECOND_SEAT, THIRD_SEAT = range(4)  # places to the dealer's left
+
+
+@inlined
+def position(game: Game, table: Table, seat: int) -> int:
+    return seats_from(game, table.dealer, seat)
+
+
+@inlined
+def next_suit(table: Table) -> int:
+    """The other suit of the upcard's colour."""
+    return (table.upcard & 3) ^ 3
+
+
+@inlined
+def copies(game: Game, cards: int, faces: int) -> int:
+    """How many of ``cards`` are among ``faces``, counting both of a Pinochle pair."""
+    return count(cards & faces) + count(cards >> game.faces & faces)
+
+
+@inlined
+def trump_cards(game: Game, trump: int) -> int:
+    return game.suit_cards[trump, trump] if trump < NO_TRUMP else 0
+
+
+@inlined
+def suit_mates(game: Game, trump: int, card: int) -> int:
+    """The whole suit that a card follows."""
+    mates: int = game.suit_cards[trump, game.suit_of[trump, card]]
+    return mates
+
+
+@inlined
+def higher_in_suit(game: Game, trump: int, card: int) -> int:
+    higher: int = game.beaten_by[trump, card] & suit_mates(game, trump, card)
+    return higher
+
+
+@rule
+def top_card(game: Game, trump: int, cards: int) -> int:
+    """The most powerful of some cards, or NONE."""
+    top, cards = NONE, cards & game.all_faces
+    while cards:
+        if top == NONE or game.power[trump, lowest(cards)] > game.power[trump, top]:
+            top = lowest(cards)
+        cards &= cards - 1
+    return top
+
+
+@rule
+def bottom_card(game: Game, trump: int, cards: int) -> int:
+    """The least powerful of some cards, or NONE."""
+    bottom, cards = NONE, cards & game.all_faces
+    while cards:
+        if bottom == NONE or game.power[trump, lowest(cards)] < game.power[trump, bottom]:
+            bottom = lowest(cards)
+        cards &= cards - 1
+    return bottom
+
+
+@rule
+def masters(game: Game, trump: int, cards: int, against: int) -> int:
+    """Those of ``cards`` that no card of their own suit in ``against`` can beat."""
+    found, cards = 0, cards & game.all_faces
+    while cards:
+        if not against & higher_in_suit(game, trump, lowest(cards)):
+            found |= 1 << lowest(cards)
+        cards &= cards - 1
+    return found
+
+
+@rule
+def sure_tricks(game: Game, trump: int, hand: int, against: int) -> int:
+    """The trumps in ``hand`` that have a lower one to throw under each higher trump in ``against``."""
+    trumps, sure = hand & trump_cards(game, trump), 0
+    while trumps:
+        card = top_card(game, trump, trumps)
+        trumps ^= 1 << card
+        if copies(game, hand, trumps) >= copies(game, against, higher_in_suit(game, trump, card)):
+            sure += copies(game, hand, 1 << card)
+    return sure
+
+
+@rule
+def is_coup_hand(game: Game, trump: int, hand: int) -> bool:
+    """Whether ordering on this hand invites a euchre: at most one trump, and no sure trick."""
+    too_few = copies(game, hand, trump_cards(game, trump)) <= 1
+    return too_few and sure_tricks(game, trump, hand, game.all_cards & ~hand) == 0
+
+
+@rule
+def play_at(table: Table, trick: int, turn: int) -> tuple[int, int]:
+    """The seat and the card of a play already made; turn 0 is the lead."""
+    move = table.moves - (table.trick - trick) * table.active - table.in_trick + turn
+    if table.discard != NONE and move == table.discard_move:  # the Brownstown discard follows the opening lead
+        move -= 1
+    return int(table.mover[move]), int(table.action[move])
