@@ -1,0 +1,65 @@
+"""`pimc`: perfect-information Monte Carlo, as the literature has it."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.search.choosing import best_actions
+from euchre_env.agents.search.ranking import distinct_choices, rankings_of
+from euchre_env.agents.search.solver import require_two_sides, solve_tables
+from euchre_env.agents.search.worlds import sample_worlds
+from euchre_env.engine.compiled import Array, kernel
+from euchre_env.engine.knowledge import outstanding
+from euchre_env.engine.machine import count, lowest
+from euchre_env.engine.table import DISCARD, NONE, PLAY
+from euchre_env.rules import Rules
+from euchre_env.settings import Settings
+from euchre_env.view import View
+
+MAX_WORLDS = 10_000
+_WORLDS_AT_ONCE = 16_384  # about 15 MB
+
+
+class PimcOptions(Settings):
+    worlds: int = Field(50, ge=1, le=MAX_WORLDS)
+
+
+@kernel
+def _only_choices(games: Array, rankings: Array, tables: Array, actions: Array) -> None:
+    """The action at each table where it is forced or all the cards are equals in every world; elsewhere NONE."""
+    for row in range(len(tables)):
+        table = tables[row]
+        actions[row] = lowest(table.legal) if count(table.legal) == 1 else NONE
+        if table.phase in (PLAY, DISCARD):
+            ranking, others = rankings[table.trump], outstanding(games[0], table, table.player)
+            different = distinct_choices(games[0], ranking, table, others)[1]
+            if count(different) == 1:
+                actions[row] = ranking.card[lowest(different)]
+
+
+class Pimc(Agent):
+    """Draws uniform worlds, solves each with open hands to the end of the hand, and takes the best mean."""
+
+    Options = PimcOptions
+    sampled = True
+
+    def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
+        require_two_sides(rules, name)
+        super().__init__(name, rules, seed, threads, options)
+
+    def choose(self, view: View) -> Array:
+        view, actions = view.concealed(), np.empty(len(view), np.int64)
+        _only_choices(self.games, rankings_of(self.rules), view.tables, actions)
+        undecided, at_once = np.flatnonzero(actions == NONE), _WORLDS_AT_ONCE // self.options.worlds
+        for first in range(0, len(undecided), at_once):
+            rows = undecided[first : first + at_once]
+            actions[rows] = self._search(view[rows])
+        return actions
+
+    def _search(self, view: View) -> Array:
+        worlds = sample_worlds(view, self.options.worlds, self.key, self.threads)
+        rewards = solve_tables(self.rules, worlds.reshape(-1), self.threads, by_action=True)
+        # Sums of small whole numbers are exact, so equal means tie.
+        return best_actions(view, rewards.reshape(*worlds.shape, -1).sum(axis=1))
