@@ -113,7 +113,7 @@ def _feature_rows(rules: Rules, phases: int) -> list[tuple[str, str, int, str]]:
         ("order", "order", (tricks - 1) * cards, "For each trick but the last, its cards"),
         ("packet", "cards", cards * (forced or under), "My first packet, or the cards I took going under"),
         ("given", "cards", SWAPPED * cards * under, "Each card that I gave going under, in turn"),
-        ("shown", "cards", seats * cards * under, "For each seat, the cards it gave, under `show_cards`"),
+        ("shown", "cards", seats * SWAPPED * cards * rules.show_cards, "For each seat, each card that it gave"),
         ("face_up", "cards", seats * cards * covered, "For each seat, its face-up cards"),
         ("covering", "cards", cards * covered, "Face-up cards that lie on a covered one"),
         ("piles", "order", PILES * cards * covered, "For each place in the rows, the cards seen there"),

@@ -5,7 +5,6 @@ Seats and sides are counted clockwise from the observer, who is 0.
 
 import numpy as np
 
-from euchre_env.engine.bidding import given_cards
 from euchre_env.engine.compiled import Array, inlined, rule
 from euchre_env.engine.deck import covered_place, dealt_cards, face_up_place
 from euchre_env.engine.frames import EVERY_BIT, framed, framed_actions
@@ -119,11 +118,17 @@ def _write_cards(game: Game, table: Table, seat: int, frame: int, row: Array) ->
 def _write_packets(game: Game, table: Table, seat: int, frame: int, row: Array) -> None:
     _put_cards(game, row, game.at.packet, table.packet[seat], frame)
     if game.going_under:
-        for place in range(SWAPPED):
-            _put_cards(game, row, game.at.given + place * game.cards, bit(table.given[seat, place]), frame)
+        _write_given(game, table, seat, frame, row, game.at.given)
+    if game.show_cards:
         for step in range(game.seats):
-            shown = given_cards(table, seat_after(game, seat, step)) if game.show_cards else 0
-            _put_cards(game, row, game.at.shown + step * game.cards, shown, frame)
+            start = game.at.shown + step * SWAPPED * game.cards
+            _write_given(game, table, seat_after(game, seat, step), frame, row, start)
+
+
+@inlined
+def _write_given(game: Game, table: Table, giver: int, frame: int, row: Array, start: int) -> None:
+    for place in range(SWAPPED):
+        _put_cards(game, row, start + place * game.cards, bit(table.given[giver, place]), frame)
 
 
 @rule
