@@ -143,7 +143,7 @@ class BatchEnv:
         if seed is not None:
             self.modes["key"] = seed_key(seed, self.purpose)
         start_episodes(self.games, self.modes, self.tables, numbers)
-        if arranged is not None:
+        if arranged is not None and len(self):
             dealers, decks, scores = arranged
             self.tables["deck"][:, : self.rules.cards] = decks
             self.tables["score"][:, : self.rules.sides] = scores

@@ -11,7 +11,7 @@ from euchre_env.engine.episodes import observe_tables
 from euchre_env.engine.game import game_of
 from euchre_env.engine.table import HIDDEN, MAX_MOVES, TABLE, take
 from euchre_env.engine.views import copy_views, hidden_card_rows, true_actions
-from euchre_env.errors import EuchreError
+from euchre_env.errors import EuchreError, whole_number
 from euchre_env.layout import layout_of
 from euchre_env.rules import Rules
 from euchre_env.situation import Situation, called_score, situation_of
@@ -105,6 +105,7 @@ class View:
 
     def situation(self, row: int = 0) -> Situation:
         """One row in friendly names."""
+        row = whole_number("the row", row, -len(self), len(self) - 1)
         return situation_of(self.rules, self.tables[row], int(self.seat[row]))
 
     def _encode(self, features: int, relative_suits: bool) -> tuple[Array, Array]:
