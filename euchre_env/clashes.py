@@ -7,7 +7,7 @@ if TYPE_CHECKING:
 
 _UPCARD = {"bidding": ["upcard"]}
 _LONERS = {"loners": [True]}
-_FOUR_HAND_LONERS = {**_UPCARD, **_LONERS, "seats": [4], "teams": ["fixed"]}
+_FOUR_HAND_LONERS: dict[str, list[Any]] = {**_UPCARD, **_LONERS, "seats": [4], "teams": ["fixed"]}
 _UNDER = {"going_under": [True]}
 _NOT_AUCTION = {"bidding": ["upcard", "call", "forced"]}
 

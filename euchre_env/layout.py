@@ -55,7 +55,7 @@ class Layout:
 
     @property
     def size(self) -> int:
-        return self.features[-1].columns.stop
+        return self.features[-1].start + self.features[-1].width
 
     def __getitem__(self, name: str) -> Feature:
         return {feature.name: feature for feature in self.features}[name]

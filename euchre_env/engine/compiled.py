@@ -56,7 +56,8 @@ def record_dtype(record: type) -> np.dtype[np.void]:
     """The numpy dtype of a class whose fields are ``Annotated[type, scalar, *shape]`` or such classes."""
     fields: list[Any] = []
     for name, annotation in record.__annotations__.items():
-        if get_origin(annotation) is Annotated:
+        origin: object = get_origin(annotation)
+        if origin is Annotated:
             _, scalar, *shape = get_args(annotation)
             fields.append((name, scalar, tuple(shape)))
         else:

@@ -157,7 +157,8 @@ def step_one(games: Array, modes: Array, tables: Array, ended: Array, action: in
     move = legal_move(game, mode, table, action)
     if move == NONE and not mode.forfeits:
         return NONE
-    return 8 * advance(game, mode, table, ended[0], move, rewards) + table.player
+    result: int = 8 * advance(game, mode, table, ended[0], move, rewards) + table.player
+    return result
 
 
 @kernel
