@@ -14,6 +14,7 @@ from euchre_env.view import View
 
 MAX_WORLDS = MAX_TABLES  # in one call, over all the rows
 _WORLDS_A_THREAD = 512
+_NONCE_BITS = 2**63 - 1
 
 
 @kernel
@@ -56,20 +57,24 @@ def sample_worlds(view: View, worlds: int, key: int, threads: int = 1) -> Array:
     return drawn
 
 
+@kernel
+def _renew_nonces(key: int, drawn: Array) -> None:
+    """Seeded agents draw on the nonce, and would otherwise make the same choices in all of a row's worlds."""
+    for row in range(len(drawn)):
+        for world in range(drawn.shape[1]):
+            table = drawn[row, world]
+            table.nonce = derive(decision_key(key, table), world) & _NONCE_BITS
+
+
 def worlds(view: View, count: int, seed: int = 0, threads: int | None = None) -> BatchEnv:
     """``count`` worlds for each row of a view, row after row, as tables that play on to the end of the hand."""
     threads = thread_count(threads)
-    return batch_of(view, sample_worlds(view, count, seed_key(seed, "worlds"), threads), seed, threads)
-
-
-def batch_of(view: View, drawn: Array, seed: int, threads: int) -> BatchEnv:
-    """An environment that takes over the tables from `sample_worlds`."""
-    if not len(view):
+    drawn = sample_worlds(view, count, seed_key(seed, "worlds"), threads)
+    if not drawn.size:
         raise EuchreError("this view has no rows, so there are no worlds to draw")
+    _renew_nonces(seed_key(seed, "nonces"), drawn)
     batch, tables = BatchEnv(drawn.size, view.rules, seed=seed, threads=threads, autoreset=False), drawn.reshape(-1)
     batch.deal()
-    # Seeded agents draw on the nonce, and would otherwise make the same choices in every world.
-    drawn["nonce"] ^= batch.tables["nonce"][: drawn.shape[1]]
     tables["episode"] = batch.tables["episode"]
     batch.tables = tables
     over = tables["phase"] == OVER

@@ -64,7 +64,7 @@ def prepare_worlds(game: Game, view: Table, seat: int, sampler: Sampler) -> bool
     if view.went_under:
         _note_swaps(game, view, sampler)
     _limit_slots(game, view, sampler)
-    return count_matchings(sampler.matching, game.cards)
+    return count_matchings(sampler.matching, game.cards, _cards_as_dealt(game, view, sampler))
 
 
 @inlined
@@ -176,6 +176,18 @@ def _limit_slots(game: Game, view: Table, sampler: Sampler) -> None:
     if view.upcard != NONE:
         hidden = unseen | (upcard & ~view.gone if game.may_discard_upcard else 0)
         sampler.matching.takes[_upcard_slot(game)] = sampler.pinned[_upcard_slot(game)] or hidden
+
+
+@inlined
+def _cards_as_dealt(game: Game, view: Table, sampler: Sampler) -> int:
+    """The cards known to have been dealt to their holder. A swapper's may have come from the stock."""
+    cards = 0
+    for seat in range(game.seats):
+        if not has(view.went_under, seat):
+            cards |= sampler.owned[seat]
+        elif seat == sampler.seat:
+            cards |= sampler.owned[seat] & ~view.packet[seat]
+    return cards
 
 
 @inlined

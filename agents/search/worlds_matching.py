@@ -35,7 +35,7 @@ class Matching:
     room: Words
     stride: Words  # what a group's digit is worth
 
-    loose: Word  # how many cards have a choice of group
+    loose: Word  # how many cards are left to chance
     loose_card: Smalls  # placed from the last to the first
     fits: Words  # by loose card: a set of groups
     states: Word
@@ -43,12 +43,15 @@ class Matching:
 
 
 @rule
-def count_matchings(matching: Matching, cards: int) -> bool:
-    """Get ready to draw, for this many cards and slots. Returns whether there is any matching."""
+def count_matchings(matching: Matching, cards: int, anywhere: int) -> bool:
+    """Get ready to draw, for this many cards and slots. Returns whether there is any matching.
+
+    ``anywhere`` holds the cards for which one slot of a group is as good as another.
+    """
     matching.groups = 0
     for slot in range(cards):
         _join_group(matching, matching.takes[slot], 1 << slot)
-    loose = _settle_cards(matching)
+    loose = _settle_cards(matching, anywhere)
 
     matching.states = 1
     open_slots = 0
@@ -86,12 +89,13 @@ def _join_group(matching: Matching, takes: int, slots: int) -> None:
 
 
 @inlined
-def _settle_cards(matching: Matching) -> int:
-    """Place the cards that fit one group only, and group the other slots afresh. Returns the other cards."""
-    somewhere = loose = 0
+def _settle_cards(matching: Matching, anywhere: int) -> int:
+    """Place the cards that leave nothing to chance, and group the other slots afresh. Returns the other cards."""
+    earlier = loose = 0
     for group in range(matching.groups):
-        loose |= somewhere & matching.group_takes[group]
-        somewhere |= matching.group_takes[group]
+        takes = matching.group_takes[group]
+        loose |= takes & (earlier | (~anywhere if count(matching.group_slots[group]) > 1 else 0))
+        earlier |= takes
     groups, matching.groups = matching.groups, 0
     for group in range(groups):
         takes, slots = matching.group_takes[group], matching.group_slots[group]
