@@ -1,0 +1,157 @@
+"""Building `Rules`, writing them down and explaining them."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from playing import random_rules
+
+from euchre_env import PRESETS, EuchreError, Rules
+from euchre_env.explain import explain, summary
+
+RULE_BOOK = Path(__file__).parents[1] / "docs" / "rules.md"
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("british:no_trump=true", "joker no_trump"),
+        ("british:low_trump=true", "joker low_trump"),
+        ("six-hand:joker=true", "joker deck"),
+        ("two-hand-call:joker=true", "covered joker"),
+        ("columbus:loner_lead=loner_left", "brownstown loner_lead"),
+        ("columbus:discard_before_alone=true", "brownstown discard_before_alone"),
+        ("classic:brownstown=true", "brownstown loners"),
+        ("canadian:loners=false", "canadian_loner loners"),
+        ("six-hand:canadian_loner=true", "canadian_loner seats"),
+        ("classic:defend_alone=vs_loner", "defend_alone loners"),
+        ("call-ace-4:defend_alone=always", "defend_alone teams"),
+        ("classic:euchred_loner_points=4", "euchred_loner_points loners"),
+        ("cutthroat-3:lone_march_points=5", "lone_march_points loners"),
+        ("standard:lone_defender_points=3", "lone_defender_points defend_alone"),
+        ("classic:going_under=true", "going_under deck"),
+        ("british:going_under=true", "going_under joker"),
+        ("saarland-20:going_under=true", "going_under bidding"),
+        ("standard:under_queens=true", "under_queens going_under"),
+        ("standard:under_repeated=true", "under_repeated going_under"),
+        ("standard:show_cards=true", "show_cards going_under"),
+        ("standard:money=true,lapping=true,games_to_win=2", "money lapping"),
+        ("standard:lapping=true", "lapping games_to_win"),
+        ("standard:stake_per_point=1", "stake_per_point money"),
+        ("standard:deals=8,target=10", "deals target"),
+        ("standard:target=none", "target deals"),
+        ("standard:deals=500", "deals max_hands"),
+        ("standard:games_to_win=5,max_hands=4", "games_to_win max_hands"),
+        ("hunsrueck:deals=8", "deals countdown"),
+        ("standard:seats=3", "teams seats"),
+        ("standard:seats=6", "deck seats"),
+        ("standard:deck=20", "deck hand_size"),
+        ("standard:covered=true", "covered seats"),
+        ("cutthroat-3:loners=true", "teams loners"),
+        ("call-ace-4:deck=48", "teams deck"),
+        ("standard:ace_only=true", "ace_only teams"),
+        ("standard:duplicate_wins=second", "duplicate_wins deck"),
+        ("standard:min_bid=3", "min_bid bidding"),
+        ("classic:bidding=auction", "bidding seats"),
+        ("two-hand-bid:euchre_points=3", "euchre_points bidding"),
+        ("standard:first_packet=3", "first_packet bidding"),
+        ("saarland-20:first_packet=6", "first_packet hand_size"),
+        ("saarland-20:stick_the_dealer=true", "bidding stick_the_dealer"),
+        ("two-hand-call:dealer_needs_trump=true", "dealer_needs_trump bidding"),
+        ("standard:march_tricks=2", "march_tricks hand_size"),
+    ],
+)
+def test_a_clash_is_refused_naming_both_options(text, options):
+    with pytest.raises(EuchreError, match="clash") as error:
+        Rules.preset(text)
+    assert set(options.split()) <= set(re.findall(r"(\w+)=", str(error.value)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "two-hand:deck=32,target=5",
+        "two-hand-bid:min_bid=7,low_trump=true,deals=6",
+        "two-hand-call:no_trump=true,low_trump=true,loners=false",
+        "cutthroat-3:deck=32,no_trump=true,low_trump=true",
+        "cutthroat-5:stick_the_dealer=true",
+        "six-hand:loners=false",
+        "six-hand:defend_alone=vs_loner,loner_lead=loner_left",
+        "call-ace-5:loners=false,march_points=2,ace_only=true",
+        "saarland-32:trump_lead=false",
+        "classic:loners=true,target=7,joker=true",
+        "michigan:canadian_loner=true,going_under=true",
+        "british:target=10,money=true,stake_per_point=0.05",
+        "standard:deals=500,max_hands=500",
+    ],
+)
+def test_a_sensible_override_is_accepted_and_reads_back(text):
+    rules = Rules.preset(text)
+    assert rules != Rules.preset(text.partition(":")[0])
+    assert Rules.preset(str(rules)) == eval(repr(rules)) == rules
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_preset_is_written_as_its_name_and_takes_any_form_of_match(preset):
+    assert str(Rules.preset(preset)) == preset
+    assert str(Rules.preset(preset, money=True)) == f"{preset}:money=true"
+    assert Rules.preset(preset, target=7, games_to_win=3, lapping=True).lapping
+
+
+def test_ways_to_write_the_same_rules():
+    rules = Rules(stick_the_dealer=False, defend_alone="always")
+    assert rules == Rules.preset(" Standard: stick-the-dealer = False, allow_lone_defender=true,")
+    assert rules == Rules.preset("columbus:brownstown=true", brownstown=False, allow_lone_defender=True)
+    assert rules == Rules().model_copy(update={"stick_the_dealer": False}).replace(defend_alone="always")
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        (lambda: Rules.preset("sixhand"), "did you mean 'six-hand'"),
+        (lambda: Rules.preset(None), "unknown preset"),
+        (lambda: Rules.preset("standard:stick_dealer=false"), "did you mean 'stick_the_dealer'"),
+        (lambda: Rules.preset("standard:joker"), "expected key=value"),
+        (lambda: Rules.preset("standard:target=5,target=7"), "given twice"),
+        (lambda: Rules.preset("standard:joker=maybe"), "joker='maybe'"),
+        (lambda: Rules.preset("standard:target=-1"), "target='-1'"),
+        (lambda: Rules.preset("standard:deck=52"), "20, 24, 28, 32 or 48"),
+        (lambda: Rules(money=True, stake_per_game=float("nan")), "stake_per_game=nan"),
+        (lambda: Rules(allow_lone_defender=True, defend_alone="off"), "give only one"),
+        (lambda: Rules.of({1: 2}), "unknown option"),
+        (lambda: Rules().replace(hand_size=13), "hand_size=13"),
+        (lambda: Rules().model_copy(update={"seats": 9}), "seats=9"),
+    ],
+)
+def test_a_bad_option_is_refused_by_name(mistake, cause):
+    with pytest.raises(EuchreError, match=cause):
+        mistake()
+
+
+def test_rules_are_frozen():
+    with pytest.raises(ValueError, match="frozen"):
+        Rules().seats = 6
+
+
+def test_each_preset_has_a_summary_of_its_own():
+    assert len({summary(preset) for preset in PRESETS}) == len(PRESETS)
+    assert summary("classic") == "4 players in two teams, 32 cards, no loners, to 5"
+
+
+def test_any_rules_are_explained_in_seven_plain_paragraphs():
+    rng = np.random.default_rng(0)
+    for rules in [*PRESETS, *(random_rules(rng) for _ in range(50))]:
+        text = explain(rules)
+        assert text.isascii()
+        assert len(text.split("\n\n")) == 7
+        assert not re.search(r"None|True|False|_|  ", text + summary(rules))
+
+
+def test_the_rule_book_has_every_preset_and_every_option_with_its_default():
+    table = [line[2:].split(" | ") for line in RULE_BOOK.read_text("utf-8").splitlines()]
+    rows = {cells[0]: cells for cells in table if len(cells) >= 4}
+    for preset in PRESETS:
+        assert f"`{preset}`" in rows
+    for option, field in Rules.model_fields.items():
+        assert rows[f"`{option}`"][2] == f"`{field.default}`".lower()
