@@ -22,6 +22,7 @@ from euchre_env.engine.table import DISCARD, MAX_CARDS, MAX_MOVES, OVER, PLAY, T
 from euchre_env.rules import Rules
 
 _BEYOND = 1000  # more than any reward
+_MOST_MEMORY_BITS = 18  # 12 MB a thread
 _WORK_A_CALL = 2_000_000  # nodes, or a few hundredths of a second
 
 
@@ -48,8 +49,8 @@ class Workspace(NamedTuple):
 
 
 def workspace(rules: Rules) -> Workspace:
-    # A short game's memory is small enough to stay in the processor's cache.
-    entries = 1 << (min(2 * rules.hand_size + rules.seats // 2, 18) if rules.hand_size > 5 else rules.seats + 6)
+    # The memory grows with the cards in play, so that a short game's stays in the processor's cache.
+    entries = 1 << min(rules.seats * rules.hand_size // 4 + rules.hand_size, _MOST_MEMORY_BITS)
     return Workspace(
         game_of(rules),
         rankings_of(rules),
@@ -146,7 +147,7 @@ def _bound(space: Workspace, root: Table, target: int) -> int:
 def _value(space: Workspace, table: Table, guess: int) -> int:
     """Close in on the value from a guess (MTD(f))."""
     game = space.games[0]
-    high: int = 2 * game.most_points - game.fewest_points
+    high: int = game.most_points - game.fewest_points
     low, bound = -high, guess
     while low < high:
         target = max(bound, low + 1)
@@ -168,7 +169,7 @@ def solve_rows(space: Workspace, by_action: bool, tables: Array, rewards: Array)
             return row
         table = tables[row]
         position.solve += 1
-        value = np.int64(table.maker & 1 == 0)  # the first question is whether the makers score
+        value = int(table.maker & 1 == 0)  # the first question is whether the makers score
         if not by_action:
             value = _value(space, table, value)
             for seat in range(game.seats):

@@ -42,9 +42,7 @@ def likely_lead(ranking: Ranking, position: Position, live: int, seat: int, choi
         we_ruff |= 0 if (other ^ seat) & 1 else ruffs
         other = position.next_seat[other]
     masters = ~_at_or_below(theirs) & ~they_ruff
-    winners = choices & masters
-    if not theirs & ranking.trumps:
-        winners = _first_of(winners & ~ranking.trumps, winners)
+    winners = _first_of(choices & masters & ~ranking.trumps, choices & masters)
     if winners:
         return 1 << highest(winners)
     to_partner = choices & (_suits_of(partners & masters) | we_ruff & ~they_ruff)
@@ -64,7 +62,7 @@ def likely_follow(
     winner: int,
     after: int,
 ) -> int:
-    """The cheapest card that makes sure of the trick, if one is needed; or else a loser."""
+    """The cheapest card that makes sure of the trick, if one is needed; or else a low one."""
     ours, theirs = (0, 1 << best) if (winner ^ seat) & 1 else (1 << best, 0)
     contenders, other = suit | ranking.trumps, seat
     for _ in range(after):
@@ -72,7 +70,6 @@ def likely_follow(
         cards = playable(position.hand[other] & live, suit) & contenders
         theirs |= cards if (other ^ seat) & 1 else 0
         ours |= 0 if (other ^ seat) & 1 else cards
-    winners = choices & contenders & -(2 << highest(theirs | 1)) if theirs > ours else 0
-    losers = choices & ~ranking.trumps & _at_or_below(position.side[~seat & 1] & live)
-    cards = _first_of(winners, _first_of(losers, choices))
+    winners = choices & contenders & -(1 << highest(theirs) + 1) if theirs > ours else 0
+    cards = _first_of(winners, choices)
     return cards & -cards

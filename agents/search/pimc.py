@@ -43,6 +43,7 @@ class Pimc(Agent):
     """Draws uniform worlds, solves each with open hands to the end of the hand, and takes the best mean."""
 
     Options = PimcOptions
+    options: PimcOptions
     sampled = True
 
     def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:

@@ -13,13 +13,15 @@ from euchre_env.engine.sets import has, next_in_play
 from euchre_env.engine.table import MAX_SEATS, SeatCards, Table
 from euchre_env.layout import PILES
 
+Index = Annotated[int, np.uint8]  # unsigned, which spares each look-up the test for a negative index
+
 
 class Position:
     """The search never changes it: a seat's cards at any node are its ``hand`` and the node's live cards."""
 
     hand: SeatCards  # with its covered cards; empty for a seat that sits out
     side: Annotated[list[int], np.int64, 2]
-    next_seat: Annotated[list[int], np.int64, MAX_SEATS]
+    next_seat: Annotated[list[int], np.uint8, MAX_SEATS]
     covered: Word
     covering: Word
     solve: Word  # counts the tables solved, so that the memory never needs clearing

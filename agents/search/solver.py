@@ -68,7 +68,10 @@ def solve_tables(rules: Rules, tables: Array, threads: int, *, by_action: bool) 
             interrupted.set()
             raise
 
-    run_rows(work, (), (np.arange(min(threads, count)),), threads, 1)
+    try:
+        run_rows(work, (), (np.arange(min(threads, count)),), threads, 1)
+    finally:
+        interrupted.set()  # Ctrl-C may come while this thread is only waiting for the others
     return rewards
 
 

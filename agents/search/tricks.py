@@ -5,7 +5,7 @@ Every cut holds however the cards are played, so a goal may be any set of number
 
 from euchre_env.agents.search.memory import OPEN, entry_for, recall, remember
 from euchre_env.agents.search.ordering import likely_follow, likely_lead
-from euchre_env.agents.search.position import Position, lay_out, playable
+from euchre_env.agents.search.position import Index, Position, lay_out, playable
 from euchre_env.agents.search.ranking import Ranking, distinct, renumber, with_twins
 from euchre_env.engine.compiled import Array, Flag, Short, Small, Word, inlined, record_dtype, rule
 from euchre_env.engine.game import Game
@@ -14,7 +14,7 @@ from euchre_env.engine.play import suit_to_play
 from euchre_env.engine.sets import bit, has
 from euchre_env.engine.table import NONE, Table
 
-_FEWEST_REMEMBERED = 12  # cards: a smaller position is searched faster than it is looked up
+_FEWEST_REMEMBERED = 8  # cards: a smaller position is searched faster than it is looked up
 
 
 class Node:
@@ -27,9 +27,9 @@ class Node:
     goal: Short
     tricks: Small  # still to be won, with this one
     waiting: Small  # seats that have yet to play to this trick
-    seat: Small
-    best: Small  # the slot of the card that is winning it
-    winner: Small
+    seat: Index
+    best: Index  # the slot of the card that is winning it
+    winner: Index
     remembered: Flag
 
 
@@ -37,11 +37,13 @@ NODE = record_dtype(Node)
 
 
 @inlined
-def _settled(game: Game, ranking: Ranking, position: Position, live: int, tricks: int, goal: int) -> int:
+def _settled(game: Game, ranking: Ranking, position: Position, live: int, leader: int, tricks: int, goal: int) -> int:
     """The side that wins whatever is played, or OPEN. A trump above all of the other side's takes a trick."""
     trumps = live & ranking.trumps
+    if tricks == 1:  # the suit of the leader's last card is as good as low trumps
+        trumps |= live & ranking.suit[lowest(position.hand[leader] & live)]
     side = int(position.side[1] & trumps > position.side[0] & trumps)
-    top = trumps & -(2 << highest(with_twins(ranking, position.side[1 - side] & trumps) | 1))
+    top = trumps & -(1 << highest(with_twins(ranking, position.side[1 - side] & trumps)) + 1)
     sure = max(count(position.hand[side] & top), count(position.hand[side + 2] & top))
     if game.seats > 4:
         sure = max(sure, count(position.hand[side + 4] & top))
@@ -58,7 +60,7 @@ def can_reach(
     """Whether side 0 can force ``goal`` from a table at which only cards remain to be played."""
     lay_out(game, ranking, table, position)
     live, covered = position.side[0] | position.side[1], position.covered
-    active, trump, seat, winner = int(table.active), int(table.trump), int(table.player), int(table.winner)
+    active, trump, seat, winner = int(table.active), int(table.trump), max(table.player, 0), max(table.winner, 0)
     all_tricks = tricks = game.hand_size - table.trick
     waiting = active - table.in_trick
     best = lowest(renumber(ranking, bit(table.best_card), live))
@@ -70,7 +72,7 @@ def can_reach(
     while True:
         victor, remembered = OPEN, False
         if waiting == active:
-            victor = _settled(game, ranking, position, live, tricks, goal)
+            victor = _settled(game, ranking, position, live, seat, tricks, goal)
             # The first position too, since many auctions lead to the same contract.
             if victor == OPEN and (tricks * active >= _FEWEST_REMEMBERED or tricks == all_tricks):
                 victor, remembered = recall(entry_for(memory, position, live, trump, seat), goal), True
