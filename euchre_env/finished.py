@@ -97,6 +97,13 @@ class Finished:
         """The cards played, by trick."""
         return [split_moves(self.rules, table)[1] for table in self.tables]
 
+    @property
+    def labels(self) -> dict[str, Array]:
+        """The Columbus book's names for outcomes, each with whether each hand earned it."""
+        from euchre_env.outcomes import outcome_labels  # it imports this module
+
+        return outcome_labels(self)
+
     def deal(self, row: int = 0) -> Deal:
         """One hand's starting position, to play again."""
         names, hand = layout_of(self.rules).action_names, self[row]

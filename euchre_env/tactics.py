@@ -3,10 +3,11 @@
 from euchre_env.engine.compiled import inlined, rule
 from euchre_env.engine.game import Game
 from euchre_env.engine.machine import count, lowest
-from euchre_env.engine.sets import seats_from
+from euchre_env.engine.sets import remove_cards, seats_from
 from euchre_env.engine.table import NO_TRUMP, NONE, Table
 
 DEALER, FIRST_SEAT, SECOND_SEAT, THIRD_SEAT = range(4)  # places to the dealer's left
+NINE, TEN, JACK, QUEEN, KING, ACE = range(9, 15)
 
 
 @inlined
@@ -93,7 +94,7 @@ def sure_tricks(game: Game, trump: int, hand: int, against: int) -> int:
 def is_coup_hand(game: Game, trump: int, hand: int) -> bool:
     """Whether ordering on this hand invites a euchre: at most one trump, and no sure trick."""
     too_few = copies(game, hand, trump_cards(game, trump)) <= 1
-    return too_few and sure_tricks(game, trump, hand, game.all_cards & ~hand) == 0
+    return too_few and sure_tricks(game, trump, hand, remove_cards(game, game.all_cards, hand)) == 0
 
 
 @rule
@@ -103,3 +104,21 @@ def play_at(table: Table, trick: int, turn: int) -> tuple[int, int]:
     if table.discard != NONE and move == table.discard_move:  # the Brownstown discard follows the opening lead
         move -= 1
     return int(table.mover[move]), int(table.action[move])
+
+
+@inlined
+def is_bower(game: Game, trump: int, card: int) -> bool:
+    """The joker counts as one."""
+    return game.suit_of[trump, card] == trump and (rank_of(game, card) == JACK or card == game.joker_card)
+
+
+@inlined
+def of_rank(game: Game, rank: int) -> int:
+    """The four cards of a printed rank."""
+    return game.suited & 15 << 4 * (rank - rank_of(game, 0))
+
+
+@inlined
+def rank_of(game: Game, card: int) -> int:
+    """The printed rank, the same in every pack: compare it with ACE, KING and so on."""
+    return (card >> 2) + ACE + 1 - (game.faces >> 2)

@@ -14,6 +14,8 @@ from euchre_env.engine.table import (
     DEFEND,
     DISCARD,
     GIVE,
+    MAX_SEATS,
+    NO_TRUMP,
     NONE,
     ORDER,
     UNDECIDED,
@@ -22,34 +24,42 @@ from euchre_env.engine.table import (
 from euchre_env.tactics import (
     DEALER,
     FIRST_SEAT,
+    JACK,
     SECOND_SEAT,
     THIRD_SEAT,
     copies,
-    higher_in_suit,
+    is_bower,
     masters,
     next_suit,
+    of_rank,
     position,
     sure_tricks,
+    trump_cards,
 )
 
-# All in tricks. A call needs half of the tricks and a margin.
+# All in tricks. A call needs half of the tricks and one of these margins.
 ORDER_MARGIN = 0.5
-NAME_MARGIN = 0.5
-DEALER_MARGIN = 0.3  # for picking up
-THIRD_SEAT_MARGIN = 0.3  # added in the first round: his partner had the chance to order
-WAIT_MARGIN = 0.3  # added for the first seat, when he has as good a call in the second round
-NO_PARTNER_MARGIN = -0.3  # added
-UPCARD = 0.3  # to the side of the dealer who takes it
-UPCARD_BOWER = 0.15
-NEXT = 0.2  # the dealer's side, having turned a suit down, is short of that colour's bowers
-THEY_NEED_ONE = -0.2  # a euchre then costs no more than letting them make it
-THEY_NEED_TWO = 0.1  # a euchre then loses the game, and letting them make it does not
-AUCTION_MARGIN = 0.0
-HIDDEN_CARD = 0.5  # each card of its own that it has not yet seen
+DEALER_MARGIN = 0.4
+NAME_MARGIN = 0.4
 
-# The tricks that a loner may expect to be short of all.
-LONE_SHORTFALL = 1.7
-LONE_ON_LEAD = 0.2
+# Added to the margin.
+THIRD_SEAT_MARGIN = 0.1  # for ordering: he is led through, and his partner has passed
+WAIT_MARGIN = 0.3  # for ordering from the first seat, with as good a call in next to fall back on
+JACK_MARGIN = 0.2  # for each jack of the other colour, which would defend against a later call
+THEY_NEED_ONE_MARGIN = -0.2  # a euchre then costs no more than letting them make it
+NO_PARTNER_MARGIN = -0.25  # for each player short of six
+CALL_ACE_MARGIN = -0.2  # the partner is known to hold a top card
+TWO_PARTNERS_MARGIN = 0.2
+
+# Added to the expected tricks.
+UPCARD = 0.3  # for the side that takes it, and against the other
+NEXT = 0.2  # the dealer's side, having turned a suit down, is short of that colour's bowers
+UNSEEN_CARD = 0.65  # each of its own that it has yet to see
+AUCTION_DARING = 0.8  # passing leaves the choice of trump to the opponent
+
+# How many tricks short of all a loner may expect to be.
+LONE_SHORTFALL = 2.0
+LONE_ON_LEAD = 0.2  # added
 CALL_ACE_SHORTFALL = 1.7
 SWEEP_SHORTFALL = 0.2  # two-handed, where anything less than all is a euchre
 
@@ -72,7 +82,7 @@ def choose_call(game: Game, table: Table, choices: int) -> int:
     trump, tricks = best_trump(game, table, game.trump_actions if phase == AUCTION else choices)
     if phase == AUCTION:
         bid = lowest(choices & ~bit(game.pass_action))
-        worth_it = bid - game.first_bid_action + 1 <= min(tricks - AUCTION_MARGIN, game.hand_size)
+        worth_it = choices != bit(game.pass_action) and bid - game.first_bid_action + 1 <= tricks + AUCTION_DARING
         return bid if worth_it or not has(choices, game.pass_action) else game.pass_action
     if trump != NONE and (not has(choices, game.pass_action) or _worth_calling(game, table, trump, tricks)):
         return game.trump_action[trump]
@@ -103,9 +113,8 @@ def _side_tricks(game: Game, table: Table, trump: int, ordered: bool) -> float:
     tricks += (game.hand_size - tricks) * _partners(game) / (game.seats - 1)
     with_dealer = has(game.side_seats[table.player], table.dealer)
     if ordered and table.player != table.dealer:
-        worth = UPCARD + UPCARD_BOWER * (count(higher_in_suit(game, trump, table.upcard)) <= 1)
-        tricks += worth if with_dealer else -worth
-    elif not ordered and game.bidding == BY_UPCARD and table.player != table.dealer and trump < 4:
+        tricks += UPCARD if with_dealer else -UPCARD
+    elif not ordered and game.bidding == BY_UPCARD and table.player != table.dealer and trump < NO_TRUMP:
         tricks += NEXT if (trump == next_suit(table)) != with_dealer else -NEXT
     return tricks
 
@@ -122,8 +131,8 @@ def _tricks_in_hand(game: Game, table: Table, trump: int, ordered: bool, alone: 
     if table.picked_up and seat != table.dealer:
         unseen = remove_card(game, unseen, table.upcard)
     opponents = game.seats - 1 - (0 if alone and game.teams == CALL_ACE else _partners(game))
-    tricks = own_tricks(game, trump, hand, unseen & ~table.face_up, shown, opponents)
-    return tricks + HIDDEN_CARD * (game.hand_size - count(hand))
+    tricks = own_tricks(game, trump, hand, unseen & ~table.face_up, shown, opponents, alone)
+    return tricks + UNSEEN_CARD * (game.hand_size - count(hand))
 
 
 @rule
@@ -150,12 +159,16 @@ def _worth_calling(game: Game, table: Table, trump: int, tricks: float) -> bool:
             margin += THIRD_SEAT_MARGIN
         if seat == FIRST_SEAT and _side_tricks(game, table, next_suit(table), False) >= tricks:
             margin += WAIT_MARGIN
-    if _partners(game) == 0:
-        margin += NO_PARTNER_MARGIN
+    if game.bidding == BY_UPCARD and trump < NO_TRUMP:
+        margin += JACK_MARGIN * copies(game, table.hand[table.player], of_rank(game, JACK) & ~trump_cards(game, trump))
     if they_need(game, table) <= game.made_points:
-        margin += THEY_NEED_ONE
-    elif they_need(game, table) <= game.euchre_points:
-        margin += THEY_NEED_TWO
+        margin += THEY_NEED_ONE_MARGIN
+    if game.teams == CALL_ACE:
+        margin += CALL_ACE_MARGIN
+    elif _partners(game) == 0:
+        margin += NO_PARTNER_MARGIN * (MAX_SEATS - game.seats)
+    elif _partners(game) == 2:
+        margin += TWO_PARTNERS_MARGIN
     return tricks >= game.hand_size / 2 + margin
 
 
@@ -163,11 +176,10 @@ def _worth_calling(game: Game, table: Table, trump: int, tricks: float) -> bool:
 def goes_alone(game: Game, table: Table, trump: int) -> bool:
     """Whether the mover would play alone, having made this trump."""
     seat, ordered = table.player, table.picked_up or table.phase == ORDER
-    if game.lone_march_points <= game.march_points or not needs_more_than(game, table, game.march_points):
+    if game.lone_march_points <= game.march_points or not _needs_more_than(game, table, game.march_points):
         return False
-    if ordered and not has(game.side_seats[seat], table.dealer):
-        if not higher_in_suit(game, trump, table.upcard) & game.all_faces & ~(1 << table.upcard):
-            return False  # an opponent is picking up the best trump
+    if ordered and upcard_stops_march(game, table, trump):
+        return False
     shortfall = SWEEP_SHORTFALL if game.seats == 2 else CALL_ACE_SHORTFALL if game.teams == CALL_ACE else LONE_SHORTFALL
     if game.seats > 2 and position(game, table, seat) == FIRST_SEAT:
         shortfall += LONE_ON_LEAD
@@ -175,7 +187,15 @@ def goes_alone(game: Game, table: Table, trump: int) -> bool:
 
 
 @inlined
-def needs_more_than(game: Game, table: Table, points: int) -> bool:
+def upcard_stops_march(game: Game, table: Table, trump: int) -> bool:
+    """Whether picking it up gives an opponent a bower that the mover cannot beat."""
+    if has(game.side_seats[table.player], table.dealer) or not is_bower(game, trump, table.upcard):
+        return False
+    return not table.hand[table.player] & game.beaten_by[trump, table.upcard]
+
+
+@inlined
+def _needs_more_than(game: Game, table: Table, points: int) -> bool:
     return we_need(game, table) > points or surplus_pays(game)
 
 
@@ -183,20 +203,19 @@ def needs_more_than(game: Game, table: Table, points: int) -> bool:
 def _defends_alone(game: Game, table: Table) -> bool:
     usual = game.euchred_loner_points if table.alone else game.euchre_points
     sure = sure_tricks(game, table.trump, table.hand[table.player], outstanding(game, table, table.player))
-    return 2 * sure >= game.hand_size and game.lone_defender_points > usual and needs_more_than(game, table, usual)
+    return 2 * sure >= game.hand_size and game.lone_defender_points > usual and _needs_more_than(game, table, usual)
 
 
 @inlined
 def _call_partner(game: Game, table: Table, choices: int) -> int:
-    """A suit whose best card is someone else's, and for choice one with a single loser for it to cover."""
+    """A suit whose best card is someone else's, and of those the longest, where help is most needed."""
     hand, unseen = table.hand[table.player], outstanding(game, table, table.player)
     best, least = NONE, 0
     for suit in range(4):
         if has(choices, game.trump_action[suit]):
             cards = game.suit_cards[table.trump, suit]
-            fault = abs(2 * copies(game, hand, cards) - 3) + 100 * (
-                masters(game, table.trump, hand & cards, unseen) != 0
-            )
+            holds_best = masters(game, table.trump, hand & cards, unseen) != 0
+            fault = 1 if holds_best else -copies(game, hand, cards)
             if best == NONE or fault < least:
                 best, least = suit, fault
     return game.trump_action[best]

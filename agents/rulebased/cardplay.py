@@ -1,36 +1,29 @@
-"""The heuristic's card play."""
+"""The heuristic's card play. A master is a card that no opponent can beat in its own suit."""
 
-from euchre_env.agents.rulebased.reading import could_hold, in_play, rivals, still_to_play
+from euchre_env.agents.rulebased.reading import could_hold, in_play, maker_was_stuck, rivals, still_to_play, suits_led
 from euchre_env.agents.rulebased.valuing import least_useful
 from euchre_env.engine.compiled import inlined, rule
 from euchre_env.engine.game import Game
 from euchre_env.engine.machine import count, lowest
 from euchre_env.engine.sets import has, tricks_of
 from euchre_env.engine.table import NO_TRUMP, NONE, Table
-from euchre_env.tactics import bottom_card, copies, higher_in_suit, masters, play_at, suit_mates, top_card, trump_cards
+from euchre_env.tactics import (
+    bottom_card,
+    copies,
+    higher_in_suit,
+    is_bower,
+    masters,
+    suit_mates,
+    top_card,
+    trump_cards,
+)
 
-X_DRAW_LEN = 3
-X_DRAW_BOSS = 2
-X_PARTNER = 1
-X_ACE_DRAW = 1
-X_STOP = 1
-X_SINGLE = 4.0
-X_LONG = 1.0
-X_RANK = 0.5
-X_OUT = 0.0
-X_RUFFED = 4.0
-X_PRUFF = 4.0
-X_MASTER = 20.0
-X_MOUT = 1.0
-X_LONEACE = 1
-X_SECOND = 1
-X_COVER = 1
-X_OVER = 0
-X_HIGHRUFF = 1
-X_DEFDRAW = 1
-X_TRUMPHIGH = 1
-X_DUCK = 0
-X_UPSUIT = 0.0
+# The merits of a side-suit lead, on a scale of their own.
+LEAD_MASTER = 12.0
+LEAD_SINGLETON = 4.0  # with a trump to ruff the next round
+LEAD_TO_VOID = 4.0  # for each partner who can ruff it, and against it for each opponent
+LEAD_LOW = 0.5  # for each card above it: a high loser may yet become a master
+LEAD_LONG = 3.0  # for each card of the suit, when there are no trumps
 
 
 @rule
@@ -38,27 +31,11 @@ def choose_card(game: Game, table: Table, choices: int) -> int:
     """One of ``choices``, which are legal cards."""
     opponents = rivals(game, table)
     against = could_hold(game, table, opponents)
-    if table.in_trick == 0:
-        return _lead(game, table, choices, opponents, against)
-    return _follow(game, table, choices, opponents, against)
-
-
-@inlined
-def _lead(game: Game, table: Table, choices: int, opponents: int, against: int) -> int:
-    trump = table.trump
-    trumps = choices & trump_cards(game, trump)
+    if table.in_trick:
+        return _follow(game, table, choices, opponents, against)
+    trumps = choices & trump_cards(game, table.trump)
     if trumps == choices or (trumps and _should_lead_trump(game, table, opponents, against)):
-        best = masters(game, trump, trumps, against)
-        if best:
-            return bottom_card(game, trump, best)
-        top = top_card(game, trump, trumps)
-        if count(against & higher_in_suit(game, trump, top)) <= X_TRUMPHIGH and (
-            table.player != table.maker
-            or count(trumps) > 2
-            or count(masters(game, trump, trumps, against & ~(1 << top_card(game, trump, against)))) > 1
-        ):
-            return top
-        return bottom_card(game, trump, trumps)
+        return _trump_lead(game, table, trumps, against)
     best, most, choices = NONE, 0.0, choices & ~trumps
     while choices:
         merit = _side_lead_merit(game, table, lowest(choices), opponents, against)
@@ -70,130 +47,93 @@ def _lead(game: Game, table: Table, choices: int, opponents: int, against: int) 
 
 @inlined
 def _should_lead_trump(game: Game, table: Table, opponents: int, against: int) -> bool:
-    trump, hand = table.trump, table.hand[table.player]
-    all_trumps = trump_cards(game, trump)
-    length, best = copies(game, hand, all_trumps), masters(game, trump, hand, against)
+    hand, trumps = table.hand[table.player], trump_cards(game, table.trump)
+    length, best = copies(game, hand, trumps), masters(game, table.trump, hand, against)
     losers = copies(game, hand, game.all_faces & ~best)
     partners = in_play(game, table) & ~opponents & ~(1 << table.player)
-    if not against & all_trumps:
-        # Running trumps makes the opponents guess what to keep, but must not drain a partner.
-        return (
-            losers <= 1
-            and not could_hold(game, table, partners) & all_trumps
-            and (losers == 0 or tricks_of(game, table, opponents) == 0)
-        )
-    if (
-        best & all_trumps
-        and losers <= X_DEFDRAW
-        and (losers == 0 or not has(opponents, table.maker))
-        and (length > 1 or losers == 0)
-    ):
+    march_alive = tricks_of(game, table, opponents) == 0
+    if not against & trumps:
+        # Running trumps makes the opponents guess what to keep, but it must not drain a partner.
+        point_is_safe = 2 * (table.trick + length) > game.hand_size
+        worth_running = losers == 0 or (march_alive and (losers == 1 or point_is_safe))
+        return worth_running and not could_hold(game, table, partners) & trumps
+    if best & trumps and (losers == 0 or count(hand) <= 2):
         return True
     if has(opponents, table.maker):
         return False
-    drawn = _trump_was_led(game, table)
+    first_round = not suits_led(game, table) & trumps
     if table.player != table.maker:
-        return not drawn and not maker_was_stuck(game, table) and (X_PARTNER >= 1 or best & all_trumps != 0)
-    if (
-        partners == 0
-        and tricks_of(game, table, opponents) == 0
-        and (best & all_trumps and (table.alone or length > 1) or (table.alone and count(hand) == 2))
-    ):
+        return first_round and not maker_was_stuck(game, table)
+    if table.alone and march_alive and (best & trumps or length >= 2 or count(hand) == 2):
         return True
-    if best & all_trumps:
-        return length >= X_DRAW_BOSS + (drawn and X_STOP >= 1 and not best & ~all_trumps) or (
-            X_STOP >= 2 and best & ~all_trumps != 0
-        )
-    return length >= X_DRAW_LEN or (not drawn and length >= 2 and count(best) >= X_ACE_DRAW)
+    if best & trumps:
+        return first_round or length > 1 or best & ~trumps != 0
+    return length > 2 or (first_round and length == 2 and best != 0)
 
 
 @inlined
-def _trump_was_led(game: Game, table: Table) -> bool:
-    for trick in range(table.trick):
-        if game.suit_of[table.trump, play_at(table, trick, 0)[1]] == table.trump:
-            return True
-    return False
-
-
-@inlined
-def maker_was_stuck(game: Game, table: Table) -> bool:
-    return game.stick_the_dealer and table.maker == table.dealer and count(table.passed) == game.seats - 1
+def _trump_lead(game: Game, table: Table, trumps: int, against: int) -> int:
+    """A master; or the highest, to force out the best or to keep a lone march alive; or else the lowest."""
+    trump = table.trump
+    best, top = masters(game, trump, trumps, against), top_card(game, trump, trumps)
+    if best:
+        return bottom_card(game, trump, best)
+    higher = against & higher_in_suit(game, trump, top)
+    touching = count(masters(game, trump, trumps, against & ~higher)) > 1
+    forces_out_best = count(higher) == 1 and (table.alone or table.player != table.maker or touching)
+    if forces_out_best or (table.alone and table.tricks[table.player] == table.trick > 0):
+        return top
+    return bottom_card(game, trump, trumps)
 
 
 @inlined
 def _side_lead_merit(game: Game, table: Table, card: int, opponents: int, against: int) -> float:
     trump, hand = table.trump, table.hand[table.player]
-    suit, all_trumps = suit_mates(game, trump, card), trump_cards(game, trump)
+    suit, trumps = suit_mates(game, trump, card), trump_cards(game, trump)
     length, above = copies(game, hand, suit), count(against & higher_in_suit(game, trump, card))
     merit = 0.0
     for seat in range(game.seats):
         if seat != table.player and has(in_play(game, table), seat):
             cards = could_hold(game, table, 1 << seat)
-            if cards & all_trumps and not cards & suit:
-                merit += -X_RUFFED if has(opponents, seat) else X_PRUFF
-    if above == 0:
-        if (
-            table.alone
-            and has(opponents, table.maker)
-            and table.trick == 0
-            and X_LONEACE >= 1
-            and count(masters(game, trump, hand & ~suit, against)) == 0
-        ):
-            return -10.0
-        return merit + X_MASTER + X_MOUT * (length if trump >= NO_TRUMP else count(against & suit))
-    merit += X_RANK * above + X_OUT * count(against & suit)
-    if table.upcard != NONE and not table.picked_up and has(suit, table.upcard):
-        merit += X_UPSUIT
-    return merit + (X_SINGLE if length == 1 and hand & all_trumps else X_LONG * length)
+            if cards & trumps and not cards & suit:
+                merit += -LEAD_TO_VOID if has(opponents, seat) else LEAD_TO_VOID
+    if above == 0:  # of masters, the one least likely to be ruffed
+        lone_stopper = table.alone and table.trick == 0 and not masters(game, trump, hand & ~suit, against)
+        if lone_stopper and has(opponents, table.maker):  # it will be as good later
+            return -LEAD_MASTER
+        return merit + LEAD_MASTER + (length if trump >= NO_TRUMP else count(against & suit))
+    if table.alone and table.player == table.maker:
+        return merit - above
+    merit += LEAD_LOW * above + LEAD_SINGLETON * (length == 1 and hand & trumps != 0)
+    return merit + (LEAD_LONG * length if trump >= NO_TRUMP else -length)
 
 
 @inlined
 def _follow(game: Game, table: Table, choices: int, opponents: int, against: int) -> int:
-    trump, hand = table.trump, table.hand[table.player]
+    trump = table.trump
     winners = choices & game.beaten_by[trump, table.best_card]
-    throw = least_useful(game, trump, hand, choices, against)
-    if not winners:
-        return throw
-    behind = still_to_play(game, table)
-    threats = could_hold(game, table, behind & opponents)
-    led = game.suit_cards[trump, table.led_suit]
-    threatened = count(threats & led & game.beaten_by[trump, table.best_card])
-    ours = not has(opponents, table.winner)
-    if choices & led:
-        if ours and threatened == 0:
-            return throw
-        best = masters(game, trump, winners, threats)
-        if best:
-            return bottom_card(game, trump, best)
-        top = top_card(game, trump, winners)
-        if ours and threatened - count(threats & higher_in_suit(game, trump, top)) < X_COVER:
-            return throw
-        if table.led_suit == trump and (ours or behind & ~opponents):
-            return throw if ours or X_SECOND >= 2 else bottom_card(game, trump, winners) if X_SECOND >= 1 else top
-        return bottom_card(game, trump, masters(game, trump, winners, threats & ~higher_in_suit(game, trump, top)))
-    if ours and threatened <= X_OVER:
-        return throw
-    if (
-        X_DUCK >= 1
-        and behind & ~opponents
-        and threatened >= X_DUCK
-        and not has(opponents, table.maker)
-        and table.player != table.maker
-        and table.trick == 0
-    ):
-        return throw
-    return _ruff(game, table, winners, threats, against)
+    if winners:
+        behind, led = still_to_play(game, table), game.suit_cards[trump, table.led_suit]
+        threats = could_hold(game, table, behind & opponents)
+        overtakers = threats & led & game.beaten_by[trump, table.best_card]
+        ours = not has(opponents, table.winner)
+        if not choices & led:
+            if not ours or count(overtakers) > 1:
+                return _ruff(game, table, winners, against)
+        elif overtakers or not ours:
+            unbeatable = threats & higher_in_suit(game, trump, top_card(game, trump, winners))
+            leave_to_partner = table.led_suit == trump and (ours or behind & ~opponents != 0)
+            if not unbeatable or not (leave_to_partner or (ours and overtakers == unbeatable)):
+                return bottom_card(game, trump, masters(game, trump, winners, threats & ~unbeatable))
+    return least_useful(game, trump, table.hand[table.player], choices, against)
 
 
 @inlined
-def _ruff(game: Game, table: Table, winners: int, threats: int, against: int) -> int:
+def _ruff(game: Game, table: Table, winners: int, against: int) -> int:
+    """The lowest that wins, unless that would bare the left bower to the right."""
     trump = table.trump
     top = top_card(game, trump, winners)
-    trumps = copies(game, table.hand[table.player], trump_cards(game, trump))
-    if trumps == 2 and count(against & higher_in_suit(game, trump, top)) == 1:
-        return top  # left bare, it would fall to the best trump
-    if X_HIGHRUFF >= 1 and threats and not threats & game.suit_cards[trump, table.led_suit]:
-        safe = masters(game, trump, winners, threats)
-        if safe and (X_HIGHRUFF >= 2 or count(safe) > 1):
-            return bottom_card(game, trump, safe)
+    guarded_once = copies(game, table.hand[table.player], trump_cards(game, trump)) == 2
+    if guarded_once and is_bower(game, trump, top) and against & higher_in_suit(game, trump, top):
+        return top
     return bottom_card(game, trump, winners)

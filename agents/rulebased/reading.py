@@ -3,10 +3,11 @@
 from euchre_env.engine.compiled import inlined, rule
 from euchre_env.engine.game import Game
 from euchre_env.engine.knowledge import outstanding
+from euchre_env.engine.machine import count
 from euchre_env.engine.scoring import points_needed
 from euchre_env.engine.sets import bit, has, next_in_play, remove_card, side_of
 from euchre_env.engine.table import NONE, Table
-from euchre_env.tactics import higher_in_suit, top_card
+from euchre_env.tactics import higher_in_suit, play_at, suit_mates, top_card
 
 _FAR = 1000  # points, where no target ends the game
 
@@ -88,3 +89,17 @@ def they_need(game: Game, table: Table) -> int:
 def surplus_pays(game: Game) -> bool:
     """Whether points beyond the target are worth anything."""
     return game.money or game.lapping
+
+
+@inlined
+def maker_was_stuck(game: Game, table: Table) -> bool:
+    return game.stick_the_dealer and table.maker == table.dealer and count(table.passed) == game.seats - 1
+
+
+@rule
+def suits_led(game: Game, table: Table) -> int:
+    """All the cards of the suits that finished tricks began with."""
+    led = 0
+    for trick in range(table.trick):
+        led |= suit_mates(game, table.trump, play_at(table, trick, 0)[1])
+    return led

@@ -7,23 +7,25 @@ from euchre_env.engine.table import NO_TRUMP, NONE
 from euchre_env.tactics import copies, higher_in_suit, suit_mates, top_card, trump_cards
 
 # In tricks.
-SMALL_TRUMP = 0.4  # however many trumps are above it
-SIDE_MASTER = 0.7  # the best card of a side suit, before the risk of a ruff
-NO_TRUMP_MASTER = 0.8  # less than 1, since its owner may never gain the lead
-VOID = 0.15  # with a trump to spare
-RUFF_RISK = 0.8
-SIDE_DECAY = 0.6
+SMALL_TRUMP = 0.5  # however many trumps are above it
+SIDE_MASTER = 0.55  # the best card of a side suit, before the risk of a ruff
+LONE_SIDE_MASTER = 1.0  # a loner draws trumps first
+NO_TRUMP_MASTER = 0.9  # less than 1, since its owner may never gain the lead
+VOID = 0.3  # with a trump to spare
+
+RUFF_RISK = 0.9  # the chance that an opponent who cannot follow will ruff
+OUTRANKED = 0.6  # a discount for each higher card, even one that no opponent holds
 
 # What it costs to part with a card, on a scale of their own.
 KEEP_TRUMP = 100.0
-KEEP_MASTER = 30.0
-KEEP_GUARD = 5.0  # the only card under a second-best one
+KEEP_MASTER = 18.0
+KEEP_GUARD = 3.0  # the only card under a second-best one
 KEEP_LENGTH = 6.0  # any card whose going leaves no void to ruff
-KEEP_LATER = 3.0
+LOWER_CARD_DISCOUNT = 3.0  # for any but the best of its suit in the hand
 
 
 @rule
-def own_tricks(game: Game, trump: int, hand: int, unseen: int, shown: int, opponents: int) -> float:
+def own_tricks(game: Game, trump: int, hand: int, unseen: int, shown: int, opponents: int, alone: bool) -> float:
     """The tricks that ``hand`` should take by itself. The opponents hold ``shown``, and their share of ``unseen``."""
     hidden = max(opponents * game.hand_size - count(shown), 0)
     elsewhere = max(1 - hidden / max(count(unseen), 1), 0.0)  # the chance that no opponent has a given unseen card
@@ -34,19 +36,19 @@ def own_tricks(game: Game, trump: int, hand: int, unseen: int, shown: int, oppon
         cards = hand & whole_suit
         voids += cards == 0 and suit != trump
         followed = 1.0 if trump >= NO_TRUMP else _all_follow(game, unseen, shown, whole_suit, opponents)
-        master = NO_TRUMP_MASTER if trump >= NO_TRUMP else SIDE_MASTER
+        master = NO_TRUMP_MASTER if trump >= NO_TRUMP else LONE_SIDE_MASTER if alone else SIDE_MASTER
         while cards:
             card = top_card(game, trump, cards)
             cards ^= 1 << card
             higher = higher_in_suit(game, trump, card)
             above = copies(game, unseen, higher)
-            unbeaten = 0.0 if shown & higher else _repeated(elsewhere, above)
+            unbeaten = 0.0 if shown & higher else _repeated(elsewhere * OUTRANKED, above)
             for _ in range(copies(game, hand, 1 << card)):
                 if suit == trump:
                     tricks += SMALL_TRUMP + (1 - SMALL_TRUMP) * unbeaten
                 else:
                     master *= followed
-                    tricks += master * unbeaten * _repeated(SIDE_DECAY, above)
+                    tricks += master * unbeaten
     return tricks + VOID * min(voids, max(trumps - 1, 0))
 
 
@@ -89,7 +91,7 @@ def _cost(game: Game, trump: int, hand: int, card: int, against: int) -> float:
     best = top_card(game, trump, hand & suit)
     cost = rank + KEEP_MASTER / ((1 + above) * (1 + above))
     if card != best:
-        cost /= KEEP_LATER
+        cost /= LOWER_CARD_DISCOUNT
         cost += KEEP_GUARD * (length == 2 and copies(game, against, higher_in_suit(game, trump, best)) == 1)
     if not against & suit:  # no opponent can lead it
         cost /= 2

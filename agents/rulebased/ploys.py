@@ -1,0 +1,166 @@
+"""The book's ploys in the order that they are tried, and the kernel that tries them."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from numba import types
+from numba.extending import intrinsic
+
+from euchre_env.agents.rulebased.bidding_ploys import (
+    alone_for_stakes,
+    bloomington,
+    brownstown_discard,
+    bubinski,
+    call_next,
+    columbus_coup,
+    cross,
+    dealer_cannot_pass,
+    discard_next,
+    discard_singleton,
+    keep_partner_off_lead,
+    never_order_a_bower,
+    never_turn_down_a_bower,
+    no_gnawbone_gaffe,
+    not_alone_at_eight,
+    older_bloomington,
+    order_at_the_bridge,
+    second_seat_quiet,
+    second_seat_speaks,
+    strict_coup,
+    third_seat_needs_more,
+    third_seat_response,
+    three_sure_tricks,
+    two_sure_tricks,
+    wait_for_next,
+)
+from euchre_env.agents.rulebased.moment import SILENT, Moment, moment_of
+from euchre_env.agents.rulebased.playing_ploys import (
+    away_from_king,
+    b_there,
+    defenders_trump_lead,
+    end_play_duck,
+    end_play_lead,
+    finesse,
+    high_low,
+    lead_against_loner,
+    lead_trump,
+    low_trump_after_next,
+    mirror_b_there,
+    next_against_third_seat,
+    not_a_suit_twice,
+    not_the_suit_turned_down,
+    save_the_only_trump,
+    second_hand_low,
+    shufelt,
+    spare_partners_ace,
+    squeeze,
+    trump_to_third_seat,
+    woods,
+)
+from euchre_env.engine.compiled import Array, kernel
+from euchre_env.engine.game import Game
+from euchre_env.engine.table import Table
+
+PloyRule = Callable[[Game, Table, Moment], int]
+
+
+class Ploy(NamedTuple):
+    name: str
+    rule: PloyRule  # returns the set of actions that it allows, or SILENT
+    default: bool
+
+    @property
+    def summary(self) -> str:
+        """Its trigger, a colon, and its action."""
+        return self.rule.__doc__ or ""
+
+
+def _on(rule: PloyRule, name: str = "") -> Ploy:
+    return Ploy(name or rule.__name__, rule, True)
+
+
+def _rival(rule: PloyRule) -> Ploy:
+    """A version that the book reports and does not adopt, or later replaced."""
+    return Ploy(rule.__name__, rule, False)
+
+
+PLOYS = (
+    # Going alone, and making trump
+    _on(keep_partner_off_lead),
+    _on(alone_for_stakes),
+    _on(not_alone_at_eight),
+    _on(order_at_the_bridge),
+    _rival(strict_coup),
+    _on(columbus_coup),
+    _on(bubinski),
+    _on(third_seat_response),
+    _on(no_gnawbone_gaffe),
+    _on(never_order_a_bower),
+    _on(three_sure_tricks),
+    _on(wait_for_next),
+    _on(two_sure_tricks),
+    _on(dealer_cannot_pass),
+    _on(never_turn_down_a_bower),
+    _rival(older_bloomington),
+    _on(bloomington),
+    _on(second_seat_quiet),
+    _on(third_seat_needs_more),
+    _on(call_next, "next"),
+    _on(second_seat_speaks),
+    _on(cross),
+    # The discard
+    _on(brownstown_discard),
+    _on(discard_next),
+    _on(discard_singleton),
+    # Following, and the leads that go with it
+    _rival(shufelt),
+    _rival(woods),
+    _on(spare_partners_ace),
+    _on(save_the_only_trump),
+    _on(second_hand_low),
+    _on(high_low),
+    _on(end_play_duck),
+    _on(finesse),
+    # Leading
+    _on(next_against_third_seat),
+    _on(lead_against_loner),
+    _on(low_trump_after_next),
+    _on(trump_to_third_seat),
+    _on(defenders_trump_lead),
+    _on(b_there),
+    _on(mirror_b_there),
+    _on(end_play_lead),
+    _on(squeeze),
+    _on(away_from_king),
+    _on(lead_trump),
+    _on(not_the_suit_turned_down),
+    _on(not_a_suit_twice),
+)
+
+if TYPE_CHECKING:
+
+    def _ask_each(game: Game, table: Table, now: Moment) -> tuple[int, ...]: ...
+
+else:
+
+    @intrinsic
+    def _ask_each(typing: Any, game: Any, table: Any, now: Any) -> Any:
+        """``tuple(ploy.rule(game, table, now) for ploy in PLOYS)``, a loop that Numba cannot compile as written."""
+        rules = [typing.resolve_value_type(ploy.rule) for ploy in PLOYS]
+        calls = [(rule, rule.get_call_type(typing, (game, table, now), {})) for rule in rules]
+
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            answers = [context.get_function(rule, call)(builder, args) for rule, call in calls]
+            return context.make_tuple(builder, signature.return_type, answers)
+
+        return types.UniTuple(types.int64, len(PLOYS))(game, table, now), generate
+
+
+@kernel
+def consult_ploys(games: Array, tables: Array, allowed: Array) -> None:
+    """``allowed[row, ploy]``: the legal actions that a ploy leaves open, or SILENT if it rules none out."""
+    for row in range(len(tables)):
+        table = tables[row]
+        answers = _ask_each(games[0], table, moment_of(games[0], table))
+        for ploy in range(len(answers)):
+            allowed[row, ploy] = answers[ploy] & table.legal if table.legal & ~answers[ploy] else SILENT

@@ -1,0 +1,125 @@
+"""The Columbus book's names for how a hand turned out. docs/ploys.md defines each, and marks the proxies."""
+
+import numpy as np
+
+from euchre_env.engine.compiled import Array, inlined, kernel, rule
+from euchre_env.engine.game import Game, game_of
+from euchre_env.engine.sets import add_cards, bit, has
+from euchre_env.engine.table import NO_TRUMP, NONE, Table
+from euchre_env.finished import Finished
+from euchre_env.tactics import (
+    FIRST_SEAT,
+    SECOND_SEAT,
+    THIRD_SEAT,
+    is_bower,
+    is_coup_hand,
+    play_at,
+    trump_cards,
+)
+
+_HAD_BOWER, _COUP_HAND, _WASTED_HELP, _TOOK_LAST_TRICK = range(4)
+
+
+def outcome_labels(finished: Finished) -> dict[str, Array]:
+    """For each name, whether each hand earned it. A name that a game has no place for is never earned."""
+    rules, tables, games = finished.rules, finished.tables, game_of(finished.rules)
+    facts = np.zeros((len(finished), 4), np.bool_)
+    _replay(games, tables, facts)
+
+    rows, maker, size = np.arange(len(finished)), finished.maker, rules.hand_size
+    played, made = tables["makers"] != 0, ~finished.euchred
+    taken, own = (finished.tricks * finished.makers).sum(axis=1), finished.tricks[rows, maker]
+    loner = played & finished.alone & (rules.seats > 2)
+    partnered = ~finished.alone & (finished.makers.sum(axis=1) > 1)
+    hoosier = partnered & (taken == own)
+
+    # The names that go by seat belong to the four-hand game.
+    seat = np.where(played & (rules.seats == 4) & (rules.sides == 2), (maker - finished.dealer) % 4, NONE)
+    coup_order = finished.picked_up & facts[:, _COUP_HAND]
+    coup = coup_order & ((seat == FIRST_SEAT) | (seat == THIRD_SEAT))
+    their_score = tables["score"][rows, (maker + 1) % 2]
+    named_suit = ~finished.picked_up & (finished.upcard != NONE) & (finished.trump < NO_TRUMP)
+    named_next = finished.trump == (finished.upcard & 3) ^ 3
+    brownstown = rules.brownstown & (tables["lone_defender"] == NONE)
+    after_four = taken - facts[:, _TOOK_LAST_TRICK]
+    low_cards = (games["under_low"][0] >> finished.cards & 1).astype(np.bool_)
+    return {
+        "pass_hand": (maker == NONE) & (tables["forfeiter"] == NONE),
+        "march": played & (taken == size),
+        "euchre": finished.euchred,
+        "ohio_loner": loner & ~made,
+        "missouri_loner": loner & (finished.trump < NO_TRUMP) & ~facts[:, _HAD_BOWER],
+        "hoosier_loner": hoosier,
+        "louisiana_loner": hoosier & ~made,
+        "kentucky_loner": hoosier & facts[:, _WASTED_HELP],
+        "pennsylvania_loner": partnered & (own == size) & rules.loners,
+        "coup": coup,
+        "bubinski": coup & (their_score < (rules.target or 0) - rules.lone_march_points),
+        "rushville_stroke": coup & made,
+        "gnawbone_gaffe": coup_order & (seat == SECOND_SEAT),
+        "going_green": named_suit & np.where(named_next, seat == SECOND_SEAT, seat == FIRST_SEAT),
+        "brownstown_maneuver": loner & finished.picked_up & (seat == THIRD_SEAT) & brownstown,
+        "chris_trick": played & (size == 5) & ((after_four == 1) | (after_four == 3)),
+        "at_the_bridge": (tables["score"][:, : rules.sides] + 1 == rules.target).any(axis=1),
+        "farmers_hand": low_cards.all(axis=2).any(axis=1) & (size == 5),
+        "shoot_the_moon": played & (tables["bid"] == size) & made,
+    }
+
+
+@kernel
+def _replay(games: Array, tables: Array, facts: Array) -> None:
+    """What only the order of play can tell."""
+    game = games[0]
+    for row in range(len(tables)):
+        table = tables[row]
+        if table.makers == 0:  # thrown in or forfeited
+            continue
+        hand = 0
+        for trick in range(game.hand_size):
+            card = _card_of(table, trick, table.maker)
+            hand = add_cards(game, hand, 1 << card)
+            facts[row, _HAD_BOWER] |= is_bower(game, table.trump, card)
+            facts[row, _WASTED_HELP] |= _wasted_help(game, table, trick)
+        facts[row, _COUP_HAND] = is_coup_hand(game, table.trump, hand)
+        facts[row, _TOOK_LAST_TRICK] = has(table.makers, _taker(game, table, game.hand_size - 1, NONE))
+
+
+@rule
+def _card_of(table: Table, trick: int, seat: int) -> int:
+    for turn in range(table.active):
+        player, card = play_at(table, trick, turn)
+        if player == seat:
+            return card
+    return NONE
+
+
+@rule
+def _taker(game: Game, table: Table, trick: int, without: int) -> int:
+    """Who won a trick, or would have won it without a follower's card."""
+    winner, best = play_at(table, trick, 0)
+    for turn in range(1, table.active):
+        seat, card = play_at(table, trick, turn)
+        if seat != without and has(game.beaten_by[table.trump, best], card):
+            winner, best = seat, card
+    return winner
+
+
+@inlined
+def _wasted_help(game: Game, table: Table, trick: int) -> bool:
+    """Whether the maker led a bower that drew a partner's bare one, or ruffed a trick that a partner would have won."""
+    trump, maker = table.trump, table.maker
+    trumps, partners = trump_cards(game, trump), table.makers & ~table.sitting_out & ~bit(maker)
+    leader, lead = play_at(table, trick, 0)
+    if not has(trumps, lead):
+        ruffed = has(trumps, _card_of(table, trick, maker))
+        return ruffed and has(partners, _taker(game, table, trick, maker))
+    if leader != maker or not is_bower(game, trump, lead):
+        return False
+    for seat in range(game.seats):
+        if has(partners, seat) and is_bower(game, trump, _card_of(table, trick, seat)):
+            later = 0
+            for later_trick in range(trick + 1, game.hand_size):
+                later |= 1 << _card_of(table, later_trick, seat)
+            if not later & trumps:
+                return True
+    return False
