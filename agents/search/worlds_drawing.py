@@ -21,7 +21,7 @@ from euchre_env.engine.sets import bit, has, seat_after
 from euchre_env.engine.table import DISCARD, HIDDEN, MAX_CARDS, MAX_SEATS, NONE, Table
 from euchre_env.layout import PILES, SWAPPED
 
-# About one try in a thousand succeeds after three hidden swaps, and nearly every try in most games.
+# Far more than a true position needs: in most, the first try succeeds.
 MAX_TRIES = 2**22
 
 # Places in a try's random stream, after the matching's.
@@ -155,9 +155,10 @@ def _note_swaps(game: Game, view: Table, sampler: Sampler) -> None:
 @inlined
 def _limit_slots(game: Game, view: Table, sampler: Sampler) -> None:
     upcard = 1 << sampler.upcard if view.discard != NONE else 0  # standing in for the discard
-    unseen, pinned = game.all_cards & ~sampler.seen, 0
+    unseen, pinned, not_dealers = game.all_cards & ~sampler.seen, 0, 0
     for slot in range(game.cards):
         pinned |= sampler.pinned[slot]
+        not_dealers |= sampler.pinned[slot] * (sampler.holder[slot] != view.dealer)
 
     for slot in range(game.cards):
         seat = sampler.holder[slot]
@@ -174,7 +175,7 @@ def _limit_slots(game: Game, view: Table, sampler: Sampler) -> None:
         sampler.matching.takes[slot] = takes
 
     if view.upcard != NONE:
-        hidden = unseen | (upcard & ~view.gone if game.may_discard_upcard else 0)
+        hidden = unseen & ~not_dealers | (upcard & ~view.gone if game.may_discard_upcard else 0)
         sampler.matching.takes[_upcard_slot(game)] = sampler.pinned[_upcard_slot(game)] or hidden
 
 

@@ -14,7 +14,7 @@ from euchre_env.engine.rng import below, derive, uniform
 from euchre_env.engine.sets import has
 from euchre_env.engine.table import MAX_CARDS
 
-# The most that any rules need is about 200,000: six hands of seven Pinochle cards, all with voids.
+# Six hands of seven Pinochle cards, each with its own voids, need about 200,000; so can three swaps in a large pack.
 MAX_STATES = 2**19
 
 Words = Annotated[list[int], np.int64, MAX_CARDS]
