@@ -1,0 +1,106 @@
+"""Beliefs: worlds weighted by how likely a policy makes what the other seats did."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Real
+
+import numpy as np
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.search.worlds import worlds
+from euchre_env.agents.specs import AgentLike, load
+from euchre_env.batch import BatchEnv
+from euchre_env.engine.compiled import Array
+from euchre_env.engine.episodes import start_hands
+from euchre_env.engine.table import RUNNING, take
+from euchre_env.errors import EuchreError
+from euchre_env.view import View
+
+DEFAULT_NOISE = 0.01
+_WORLDS_AT_ONCE = 4096  # bounds what a policy is asked to hold in memory
+_SUM_TOLERANCE = 0.02  # enough for a network in half precision
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    """From `beliefs`. World ``j`` of the view's row ``i`` is table ``i * count + j``."""
+
+    worlds: BatchEnv = field(repr=False)
+    weights: Array  # (n, count); each row sums to 1
+    hands: Array = field(repr=False)  # (n, count, seats) sets of cards, kept since the worlds may be played on
+
+    @property
+    def effective_size(self) -> Array:
+        """``(n,)``: how many equally weighted worlds would estimate as well as these."""
+        return np.asarray(1 / np.square(self.weights).sum(axis=1))
+
+    @cached_property
+    def holds(self) -> Array:
+        """``(n, seats, cards)``: the chance that a seat now has a card in hand. The last index is the action's id."""
+        cards = range(self.worlds.games[0]["faces"])
+        return np.stack([np.einsum("nw,nws->ns", self.weights, self.hands >> card & 1) for card in cards], axis=-1)
+
+
+def beliefs(
+    view: View,
+    policy: AgentLike,
+    count: int,
+    *,
+    noise: float = DEFAULT_NOISE,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Beliefs:
+    """``count`` uniform worlds for each row of a view, weighted as if ``policy`` sat in every other seat.
+
+    Each of its moves is taken to be a uniformly random one with the chance ``noise``.
+    """
+    if isinstance(noise, bool) or not isinstance(noise, Real) or not 0 <= noise <= 1:
+        raise EuchreError(f"noise must be a number from 0 to 1, not {noise!r}")
+    batch = worlds(view, count, seed, threads)
+    agent, seats = load(policy, view.rules, seed, threads), np.repeat(view.seat, count)
+    pieces = (slice(first, first + _WORLDS_AT_ONCE) for first in range(0, len(batch), _WORLDS_AT_ONCE))
+    logs = np.concatenate([_log_likelihoods(batch[rows], seats[rows], agent, float(noise)) for rows in pieces])
+    logs = logs.reshape(len(view), count)
+
+    likeliest = logs.max(axis=1, keepdims=True)
+    if np.isneginf(likeliest).any():
+        raise EuchreError(
+            f"row {np.argmin(likeliest)}: {agent.name} makes the moves seen in none of the {count:,} worlds; "
+            "draw more, or set noise above 0"
+        )
+    weights = np.exp(logs - likeliest)
+    hands = batch.tables["hand"][:, : view.rules.seats].reshape(len(view), count, -1).copy()
+    return Beliefs(batch, weights / weights.sum(axis=1, keepdims=True), hands)
+
+
+def _log_likelihoods(replay: BatchEnv, seats: Array, agent: Agent, noise: float) -> Array:
+    """Play some worlds again from the deal, and ask the policy about each choice that was not the seat's own.
+
+    A world's history has its own discard and swaps in it, so those are weighed like any other move.
+    """
+    moves, actions = replay.tables["moves"].copy(), replay.tables["action"].astype(np.int64)
+    replay.tables["status"] = RUNNING
+    start_hands(replay.games, replay.tables, replay.tables["dealer"].astype(np.int64))
+    logs, rows = np.zeros(len(replay)), np.arange(len(replay))
+    for move in range(moves.max()):
+        if not (going_on := moves[rows] > move).all():
+            replay, rows = replay[going_on], take(rows, going_on)
+        choices = np.bitwise_count(replay.tables["legal"])
+        asked = (choices > 1) & (replay.tables["player"] != seats[rows])
+        if asked.any():
+            chances = _chances(agent, replay.view(agent.sees_all, rows=asked), actions[rows[asked], move])
+            with np.errstate(divide="ignore"):
+                logs[rows[asked]] += np.log((1 - noise) * chances + noise / choices[asked])
+        replay.step(actions[rows, move])
+    return logs
+
+
+def _chances(agent: Agent, view: View, actions: Array) -> Array:
+    """How likely the agent is to take each row's action."""
+    chances, shape = np.asarray(agent.probabilities(view), np.float64), (len(view), len(view.action_names))
+    if chances.shape != shape:
+        raise EuchreError(f"{agent.name}: expected probabilities of shape {shape}, not {chances.shape}")
+    totals = (chances * view.action_mask).sum(axis=1)
+    if not ((chances >= 0).all() and (np.abs(totals - 1) <= _SUM_TOLERANCE).all()):
+        raise EuchreError(f"{agent.name}: probabilities must not be negative, and must sum to 1 over the legal actions")
+    return np.asarray(chances[np.arange(len(view)), actions] / totals)
