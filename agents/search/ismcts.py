@@ -1,0 +1,193 @@
+"""`ismcts`: single-observer information-set Monte Carlo tree search.
+
+A node is what the searching seat would know by then, named by a hash of all that it has seen since
+the root. The tree is a hash table of edges, each found by its node and its action.
+"""
+
+import math
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.search.worlds import no_world
+from euchre_env.agents.search.worlds_drawing import Sampler, draw_world, prepare_worlds
+from euchre_env.engine.compiled import Array, Word, inlined, kernel, record_dtype, rule
+from euchre_env.engine.game import Game, Real
+from euchre_env.engine.machine import lowest
+from euchre_env.engine.moves import make_move, play_out, random_action
+from euchre_env.engine.rng import decision_key, derive
+from euchre_env.engine.scoring import hand_reward
+from euchre_env.engine.table import DISCARD, GIVE, HIDDEN, MAX_MOVES, NONE, OVER, Table
+from euchre_env.settings import Settings
+from euchre_env.threads import run_rows
+from euchre_env.view import View
+
+MAX_ITERATIONS = 100_000
+_ITERATIONS_A_PIECE = 100_000  # for each thread; Python sees Ctrl-C between pieces
+_ITERATIONS_A_THREAD = 500
+_ROOT = 0
+_WORLD_DRAW = MAX_MOVES  # in an iteration's random stream, after the moves'
+
+Count = Annotated[int, np.int32]
+
+
+class Edge:
+    name: Word
+    total: Real  # of the rewards of the seat that took it
+    visits: Count  # 0 in an unused entry
+    available: Count  # how often it could have been taken
+
+
+class Search:
+    """Working space for one decision at a time."""
+
+    world: Table
+    depth: Word
+    path: Annotated[list[int], np.int32, MAX_MOVES]  # the edges taken in this iteration
+    movers: Annotated[list[int], np.int8, MAX_MOVES]  # and who took them
+    sampler: Sampler
+
+
+EDGE, SEARCH = record_dtype(Edge), record_dtype(Search)
+
+
+@inlined
+def _find_edge(edges: Array, node: int, action: int) -> int:
+    """The index of an edge, or of the unused entry that would be it. The table's size is a power of two."""
+    name = derive(node, action)
+    index = name & (len(edges) - 1)
+    while edges[index].visits and edges[index].name != name:
+        index = (index + 1) & (len(edges) - 1)
+    edges[index].name = name
+    return index
+
+
+@inlined
+def _select(edges: Array, node: int, legal: int, exploration: float, word: int) -> int:
+    """An untried action if there is one, or else the one with the highest upper confidence bound."""
+    best, best_bound, untried = NONE, -math.inf, 0
+    while legal:
+        action = lowest(legal)
+        legal &= legal - 1
+        edge = edges[_find_edge(edges, node, action)]
+        if edge.visits == 0:
+            untried |= 1 << action
+            continue
+        edge.available += 1
+        bound = edge.total / edge.visits + exploration * math.sqrt(math.log(edge.available) / edge.visits)
+        if bound > best_bound:
+            best, best_bound = action, bound
+    return random_action(untried, word) if untried else best
+
+
+@inlined
+def _descend(game: Game, search: Search, edges: Array, seat: int, exploration: float, key: int) -> None:
+    """Play the world down the tree and along one new edge, or to the end of the hand."""
+    world, node, in_tree = search.world, _ROOT, True
+    search.depth = 0
+    while in_tree and world.phase != OVER:
+        action = lowest(world.legal)
+        if world.legal != 1 << action:
+            action = _select(edges, node, world.legal, exploration, derive(key, world.moves))
+            search.path[search.depth] = index = _find_edge(edges, node, action)
+            search.movers[search.depth] = world.player
+            search.depth += 1
+            if edges[index].visits == 0:
+                edges[index].total, edges[index].available, in_tree = 0.0, 1, False
+        # Another seat's face-down choices each have an edge, but all lead to one node.
+        face_down = world.phase == DISCARD or (world.phase == GIVE and not game.show_cards)
+        seen = HIDDEN if face_down and world.player != seat else action
+        make_move(game, world, action)
+        # A move may also show the seat new cards: a second packet, the stock, a card that was covered.
+        node = derive(derive(node, seen), world.hand[seat] | world.face_up)
+
+
+@inlined
+def _back_up(game: Game, search: Search, edges: Array) -> None:
+    for step in range(search.depth):
+        edge = edges[search.path[step]]
+        edge.visits += 1
+        edge.total += hand_reward(game, search.world, search.movers[step])
+
+
+@inlined
+def _most_visited(edges: Array, legal: int) -> int:
+    best, best_record = NONE, (0, 0.0)
+    while legal:
+        edge = edges[_find_edge(edges, _ROOT, lowest(legal))]
+        if edge.visits and (edge.visits, edge.total) > best_record:
+            best, best_record = lowest(legal), (edge.visits, edge.total)
+        legal &= legal - 1
+    return best
+
+
+@rule
+def _decide(
+    game: Game, view: Table, search: Search, edges: Array, iterations: int, exploration: float, key: int
+) -> int:
+    """The mover's action, or NONE if no world agrees with the view."""
+    if not prepare_worlds(game, view, view.player, search.sampler):
+        return NONE
+    for index in range(len(edges)):
+        edges[index].visits = 0
+    for iteration in range(iterations):
+        iteration_key = derive(key, iteration)
+        if not draw_world(game, view, search.sampler, derive(iteration_key, _WORLD_DRAW), search.world):
+            return NONE
+        _descend(game, search, edges, view.player, exploration, iteration_key)
+        play_out(game, search.world, iteration_key)
+        _back_up(game, search, edges)
+    return _most_visited(edges, view.legal)
+
+
+@kernel
+def _decide_rows(
+    games: Array,
+    key: int,
+    iterations: int,
+    exploration: float,
+    searches: Array,
+    edges: Array,
+    views: Array,
+    actions: Array,
+) -> None:
+    for row in range(len(views)):
+        view = views[row]
+        actions[row] = _decide(games[0], view, searches[0], edges, iterations, exploration, decision_key(key, view))
+
+
+class IsmctsOptions(Settings):
+    iterations: int = Field(2000, ge=1, le=MAX_ITERATIONS)
+    exploration: float = Field(0.7, ge=0, le=100)  # in units of the range of a side's points for a hand
+
+
+class Ismcts(Agent):
+    """Searches one tree of its own information sets, in a fresh uniform world at each iteration."""
+
+    Options = IsmctsOptions
+    options: IsmctsOptions
+    sampled = True
+
+    def choose(self, view: View) -> Array:
+        tables, iterations = view.concealed().tables, self.options.iterations
+        legal = tables["legal"]
+        actions: Array = np.bitwise_count(np.maximum(legal - 1, 0)).astype(np.int64)  # right where the move is forced
+        open_rows = np.flatnonzero(np.bitwise_count(legal) > 1)
+        piece, grain = self.threads * (_ITERATIONS_A_PIECE // iterations), -(-_ITERATIONS_A_THREAD // iterations)
+        for first in range(0, len(open_rows), piece):
+            rows = open_rows[first : first + piece]
+            chosen = np.empty(len(rows), np.int64)
+            run_rows(self._decide_on_thread, (), (tables.take(rows), chosen), self.threads, grain)
+            if (chosen == NONE).any():
+                raise no_world()
+            actions[rows] = chosen
+        return actions
+
+    def _decide_on_thread(self, views: Array, actions: Array) -> None:
+        game, iterations = self.games[0], self.options.iterations
+        exploration = self.options.exploration * float(game["most_points"] - game["fewest_points"])
+        # An iteration adds at most one edge, so the table is never more than half full.
+        searches, edges = np.empty(1, SEARCH), np.empty(2 << iterations.bit_length(), EDGE)
+        _decide_rows(self.games, self.key, iterations, exploration, searches, edges, views, actions)
