@@ -1,9 +1,13 @@
 from .base import Agent as Agent
 from .duplicate import MatchResult as MatchResult
 from .duplicate import match as match
-from .specs import BUILT_INS as BUILT_INS
-from .specs import compose as compose
-from .specs import load as load
+from .search.beliefs import Beliefs as Beliefs
+from .search.beliefs import beliefs as beliefs
 from .search.solver import solve as solve
 from .search.solver import solve_actions as solve_actions
 from .search.worlds import worlds as worlds
+from .specs import BUILT_INS as BUILT_INS
+from .specs import compose as compose
+from .specs import load as load
+from .training.run import TrainResult as TrainResult
+from .training.run import train as train
