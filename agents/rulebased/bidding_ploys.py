@@ -60,6 +60,17 @@ def _calls_with(game: Game, table: Table, now: Moment, sure: int, likely: int) -
 
 
 @rule
+def _right_and_two(game: Game, now: Moment) -> int:
+    """The calls that would have the right bower and at least two more trumps."""
+    calls = 0
+    for suit in range(4):
+        right_bower = of_rank(game, JACK) & game.suit_cards[NO_TRUMP, suit]
+        if now.hand & right_bower and count(now.hand & trump_cards(game, suit)) >= 3:
+            calls |= _call(game, suit)
+    return calls
+
+
+@rule
 def _suits_stopped(game: Game, table: Table, now: Moment) -> int:
     """In how many of the other suits the dealer has a sure trick, were he to turn the card down."""
     stopped = 0
@@ -118,7 +129,7 @@ def never_order_a_bower(game: Game, table: Table, now: Moment) -> int:
 
 @inlined
 def dealer_cannot_pass(game: Game, table: Table, now: Moment) -> int:
-    """Dealer, the upcard would be his only trump, and it is a jack or he has two aces: pick up."""
+    """Dealer, the upcard would be his only trump, it is a jack or he has two aces, they do not have 8: pick up."""
     lone_trump = now.ordering and now.seat == DEALER and count(now.trumps) == 1
     dares = _jack_is_up(game, table) or count(now.side & of_rank(game, ACE)) >= 2
     return when(lone_trump and dares and now.they_need != game.euchre_points, _call(game, now.trump))
@@ -209,11 +220,7 @@ def third_seat_needs_more(game: Game, table: Table, now: Moment) -> int:
     """Third seat, they have under 9: call only on two sure tricks, three likely, or the right bower and two more."""
     if not ((now.ordering or now.naming) and now.seat == THIRD_SEAT and now.they_need > game.made_points):
         return SILENT
-    calls = _calls_with(game, table, now, 2, 0) | _calls_with(game, table, now, 0, 3)
-    for suit in range(4):
-        right_bower = of_rank(game, JACK) & game.suit_cards[NO_TRUMP, suit]
-        if now.hand & right_bower and count(now.hand & trump_cards(game, suit)) >= 3:
-            calls |= _call(game, suit)
+    calls = _calls_with(game, table, now, 2, 0) | _calls_with(game, table, now, 0, 3) | _right_and_two(game, now)
     return when(calls & table.legal == 0, ~game.suit_actions)
 
 
@@ -226,8 +233,10 @@ def call_next(game: Game, table: Table, now: Moment) -> int:
 
 @inlined
 def second_seat_speaks(game: Game, table: Table, now: Moment) -> int:
-    """Second seat, second round, a sure trick and another likely in some suit: name it."""
-    return _calls_with(game, table, now, 1, 2) if now.naming and now.seat == SECOND_SEAT else SILENT
+    """Second seat, second round, a sure trick and another likely, or the right bower and two more: name that suit."""
+    if now.naming and now.seat == SECOND_SEAT:
+        return _calls_with(game, table, now, 1, 2) | _right_and_two(game, now)
+    return SILENT
 
 
 @inlined

@@ -287,7 +287,7 @@ def not_the_suit_turned_down(game: Game, table: Table, now: Moment) -> int:
 
 @inlined
 def not_a_suit_twice(game: Game, table: Table, now: Moment) -> int:
-    """On lead with a partner, a fresh side suit to lead, and opponents who may ruff: do not lead a side suit again."""
+    """Not a loner, with a fresh side suit to lead and opponents who may ruff: do not lead a side suit again."""
     may_ruff = now.against & trump_cards(game, now.trump) != 0
     loner = table.alone and not now.defending
     fresh = now.side & ~now.led_before
