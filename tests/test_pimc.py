@@ -71,6 +71,11 @@ def test_a_lay_down_goes_alone_and_a_lost_trick_gets_the_cheapest_card(spec):
     assert named_action(spec, play("standard", deal, "hearts alone 9d Jh")[0]) == "9c"
 
 
+def test_a_tie_on_lead_goes_to_the_highest_plain_card():
+    deal = Deal(dealer=3, hands=["9c Qs Tc 9d Td", "Jh Jd Ah Kh Qh", "Kc Jc Ts Js As", "Ac Ks Qd Kd Ad"], upcard="9h")
+    assert named_action("oracle", play("standard", deal, "pass hearts alone")[0]) == "Qs"
+
+
 def test_pimc_beats_passer_and_loses_to_oracle():
     assert agents.match("pimc:worlds=20", "passer", deals=100, threads=1, purpose="tuning").ci95[0] > 0.3
     assert agents.match("pimc:worlds=20", "oracle", deals=100, threads=1, purpose="tuning").ci95[1] < 0
