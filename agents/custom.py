@@ -2,7 +2,9 @@
 
 import hashlib
 import importlib.util
+import re
 import sys
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -25,7 +27,7 @@ class Custom(Agent):
     def __init__(self, name: str, rules: Rules, seed: int, policy: Any, source: Path | None = None) -> None:
         super().__init__(name, rules, seed, threads=1)
         if isinstance(policy, type):
-            policy = _run(name, "when it was built", policy)
+            policy = run_user_code(name, "when it was built", policy)
         if not (hasattr(policy, "act") or callable(policy)):
             raise EuchreError(f"{name} is not an agent: expected a spec, a function or an object with act(view)")
         self.policy = policy
@@ -36,7 +38,7 @@ class Custom(Agent):
         view = view if self.sees_all else view.concealed()
         if not hasattr(self.policy, "act"):
             return np.array([self._ask(view.situation(row)) for row in range(len(view))])
-        answer = _run(self.name, "in act()", self.policy.act, view)
+        answer = run_user_code(self.name, "in act()", self.policy.act, view)
         try:
             actions = as_actions(answer, len(view))
         except EuchreError as error:
@@ -75,14 +77,14 @@ def _respelled(answer: Any) -> str:
 
 
 def _failure(name: str, where: str, error: Exception) -> EuchreError:
-    frame = error.__traceback__
-    while frame and frame.tb_next:
-        frame = frame.tb_next
-    place = f" ({Path(frame.tb_frame.f_code.co_filename).name}, line {frame.tb_lineno})" if frame else ""
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    theirs = [frame for frame in frames if not {"site-packages", "<frozen"} & set(re.split(r"[\\/ ]", frame.filename))]
+    place = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
     return EuchreError(f"{name} raised {type(error).__name__}: {error}{place} {where}")
 
 
-def _run(name: str, where: str, function: Callable[..., Any], *arguments: Any) -> Any:
+def run_user_code(name: str, where: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call it, and report what it raises as one message that says where."""
     try:
         return function(*arguments)
     except Exception as error:
@@ -99,7 +101,7 @@ def import_from_file(path: Path, name: str) -> Any:
     module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
     if (folder := str(path.resolve().parent)) not in sys.path:
         sys.path.append(folder)  # for the files beside it
-    _run(str(path), "when it was imported", spec.loader.exec_module, module)
+    run_user_code(str(path), "when it was imported", spec.loader.exec_module, module)
     if not hasattr(module, name):
         raise unknown(f"name in {path}:", name, [key for key in vars(module) if not key.startswith("_")])
     return getattr(module, name)

@@ -64,10 +64,17 @@ class Schedule:
     def load(self, spec: AgentLike) -> Agent:
         return load(spec, self.rules, self.seed, self.threads)
 
+    def __str__(self) -> str:
+        return f"{self.units:,} duplicate {self.unit_name} of {self.rules}, seed {self.seed}"
+
+    @property
+    def unit_name(self) -> str:
+        return "deals" if self.episode == "hand" else "matches"
+
     def describe(self) -> dict[str, Any]:
         return {
             "format": RESULT_FORMAT,
-            "deals" if self.episode == "hand" else "matches": self.units,
+            self.unit_name: self.units,
             "rules": str(self.rules),
             "seed": self.seed,
             "purpose": self.purpose,

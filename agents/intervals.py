@@ -22,6 +22,10 @@ class Estimate:
     def ci95(self) -> tuple[float, float]:
         return self.low, self.high
 
+    @property
+    def margin(self) -> float:
+        return max(self.high - self.mean, self.mean - self.low)
+
     def __format__(self, style: str) -> str:
         style = style or "+.3f"
         return f"{self.mean:{style}} [{self.low:{style}}, {self.high:{style}}]"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
@@ -17,6 +17,9 @@ from euchre_env.situation import Situation
 from euchre_env.threads import thread_count
 from euchre_env.view import View
 
+if TYPE_CHECKING:
+    from euchre_env.agents.weights import Weights
+
 # Imported on demand, so that nobody waits for an agent that they do not use.
 BUILT_INS = {
     "random": "chance:Random",
@@ -27,6 +30,9 @@ BUILT_INS = {
     "pimc": "search.pimc:Pimc",
     "ismcts": "search.ismcts:Ismcts",
     "oracle": "search.oracle:Oracle",
+    "champion": "champion:Champion",
+    "champion-v1": "champion:Champion",
+    "search": "search.rollout_search:Search",
 }
 _LONGEST_SPEC = 4096
 
@@ -62,6 +68,17 @@ def compose(bidder: AgentLike, player: AgentLike, rules: RulesLike = "standard",
     return Composed(load(bidder, rules, seed), load(player, rules, seed))
 
 
+def weights_of(spec: str, code: Any = None) -> "Weights":
+    """The weights in a run folder or a file, or the champion's."""
+    from euchre_env.agents.champion import CHAMPION_WEIGHTS  # these import torch
+    from euchre_env.agents.weights import Weights
+
+    path = CHAMPION_WEIGHTS if BUILT_INS.get(spec) == BUILT_INS["champion"] else Path(spec).expanduser()
+    if not path.exists():
+        raise EuchreError(f"no such weights file or run folder: {spec}")
+    return Weights.load(path, code)
+
+
 def _single(text: str) -> _Builder | None:
     """A built-in name wins over a file of that name, which can be written ``./name``."""
     name, _, options = text.strip().partition(":")
@@ -79,11 +96,18 @@ def _pair(text: str) -> _Builder | None:
 
 
 def _file(text: str) -> _Builder | None:
-    """The longest start of the text that is a path; what follows its colon is a name or options."""
+    path, rest = _split_path(text) or (None, "")
+    if path is None or ("+" in rest and not _split_path(rest.partition(":weights=")[2])):
+        return None
+    return partial(_user_code if path.suffix == ".py" else _network, text, path, rest)
+
+
+def _split_path(text: str) -> tuple[Path, str] | None:
+    """The longest start of the text that is a path, and what follows its colon."""
     for end in reversed([at for at, character in enumerate(text + ":") if character == ":" and at]):
-        path, rest = Path(os.path.expanduser(text[:end])), text[end + 1 :]  # noqa: PTH111
-        if os.path.exists(path) and "+" not in rest:  # noqa: PTH110 (pathlib raises on an overlong name)
-            return partial(_user_code if path.suffix == ".py" else _network, text, path, rest)
+        path = os.path.expanduser(text[:end])  # noqa: PTH111 (pathlib raises on an unknown user or a long name)
+        if os.path.exists(path):  # noqa: PTH110
+            return Path(path), text[end + 1 :]
     return None
 
 
@@ -93,16 +117,25 @@ def _built_in(text: str, name: str, options: str, rules: Rules, seed: int, threa
     return agent(text, rules, seed, threads, _options(agent, text, options))
 
 
-def _user_code(text: str, path: Path, name: str, rules: Rules, seed: int, threads: int) -> Agent:
+def _user_code(text: str, path: Path, rest: str, rules: Rules, seed: int, threads: int) -> Agent:
+    name, _, options = rest.partition(":")
     if not name:
         raise EuchreError(f"say which function or class of {path} plays, as in {path}:my_bot")
-    return Custom(text, rules, seed, import_from_file(path, name), source=path)
+    code = import_from_file(path, name)
+    if not options:
+        return Custom(text, rules, seed, code, source=path)
+    weights = _split_path(options.removeprefix("weights="))
+    if not options.startswith("weights=") or weights is None:
+        raise EuchreError(f"in the agent {text!r}: expected weights= and an existing run folder or weights file")
+    return _network(text, *weights, rules, seed, threads, code)
 
 
-def _network(text: str, path: Path, options: str, rules: Rules, seed: int, threads: int) -> Agent:
+def _network(text: str, path: Path, options: str, rules: Rules, seed: int, threads: int, code: Any = None) -> Agent:
     from euchre_env.agents.neural import NetworkAgent  # imports torch
 
-    return NetworkAgent.from_file(path, text, rules, seed, threads, _options(NetworkAgent, text, options))
+    return NetworkAgent(
+        weights_of(str(path.absolute()), code), text, rules, seed, threads, _options(NetworkAgent, text, options)
+    )
 
 
 def _options(agent: type[Agent], text: str, options: str) -> Any:

@@ -1,0 +1,95 @@
+"""The built-in network, and the hardware that it runs on."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from euchre_env.errors import EuchreError
+from euchre_env.layout import Feature
+
+_COUNT_SCALE = 0.1  # brings scores to the size of the other inputs
+
+
+class Mlp(nn.Module):
+    """A perceptron over some of an observation's ``features``, and over ``extra`` inputs after them."""
+
+    scale: Tensor
+
+    def __init__(self, features: Sequence[Feature], hidden: Sequence[int], outputs: int, extra: int = 0) -> None:
+        super().__init__()
+        self.features = features
+        self.columns: list[slice] = []  # neighbours are joined, to copy them in one piece
+        for feature in features:
+            joins = self.columns and self.columns[-1].stop == feature.start
+            self.columns.append(slice(self.columns.pop().start if joins else feature.start, feature.columns.stop))
+        scale = [1.0 if feature.high == 1 else _COUNT_SCALE for feature in features for _ in range(feature.width)]
+        self.register_buffer("scale", torch.tensor(scale + [1.0] * extra), persistent=False)
+        self.layers = nn.ModuleList(nn.Linear(*sizes) for sizes in pairwise((len(self.scale), *hidden)))
+        self.head = nn.Linear(hidden[-1], outputs)
+        for layer in (*self.layers, self.head):
+            assert isinstance(layer, nn.Linear)
+            nn.init.kaiming_normal_(layer.weight)
+            nn.init.zeros_(layer.bias)
+        with torch.no_grad():
+            self.head.weight *= 0.01  # so that the first policy is uniform
+
+    def start_from(self, other: "Mlp") -> None:
+        """Take over another's weights. Features that it did not read start with no effect."""
+        state, first = other.state_dict(), "layers.0.weight"
+        if self.features:
+            blocks = dict(zip(other.features, state[first].split([f.width for f in other.features], 1), strict=True))
+            state[first] = torch.cat([blocks.get(f, torch.zeros(len(state[first]), f.width)) for f in self.features], 1)
+        self.load_state_dict(state)
+
+    def forward(self, observation: Tensor, *extra: Tensor) -> Tensor:
+        inputs = torch.cat([*(observation[:, columns] for columns in self.columns), *extra], dim=1)
+        device = inputs.device.type
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else self.head.weight.dtype
+        hidden, first = inputs.to(dtype), self.layers[0]
+        assert isinstance(first, nn.Linear)
+        hidden = nn.functional.linear(hidden, first.weight * self.scale, first.bias).relu_()
+        for layer in self.layers[1:]:
+            hidden = layer(hidden).relu_()
+        outputs: Tensor = self.head(hidden).to(self.head.weight.dtype)
+        return outputs
+
+
+def pick_device(name: str) -> torch.device:
+    """For ``auto``, a CUDA GPU if there is one."""
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise EuchreError(f"the device {name!r} cannot be used: {str(error).splitlines()[0]}") from None
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Without the instructions, bfloat16 is emulated and far slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    found = torch.cpu.get_capabilities()
+    has_instructions = any(found.get(name) for name in ("bf16", "avx512_bf16", "amx_bf16"))
+    return device.type == "cpu" and has_instructions and torch.backends.mkldnn.is_available()
+
+
+@contextmanager
+def torch_threads(threads: int) -> Iterator[None]:
+    """PyTorch's thread count is global, so the caller's is put back."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed PyTorch's global generator, which initialisers and dropout draw from, and then put it back."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield

@@ -1,0 +1,92 @@
+"""A trained network as an agent."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.networks import Mlp, torch_threads
+from euchre_env.agents.policy import Policy
+from euchre_env.agents.weights import Weights
+from euchre_env.engine.compiled import Array, kernel
+from euchre_env.engine.frames import frame_of, true_action
+from euchre_env.engine.rng import decision_key, derive, uniform
+from euchre_env.rules import Rules
+from euchre_env.settings import Settings
+from euchre_env.view import View
+
+_ROWS = 4096  # at a time, which bounds the activations' memory
+_TOO_CLOSE = 2e-3  # far above float32's error in a logit
+
+
+@kernel
+def _gumbel_noise(key: int, tables: Array, noise: Array) -> None:
+    for row in range(len(tables)):
+        row_key = decision_key(key, tables[row])
+        for action in range(noise.shape[1]):
+            noise[row, action] = -np.log(-np.log(uniform(derive(row_key, action))))
+
+
+@kernel
+def _to_true_order(games: Array, tables: Array, relative: Array, true: Array) -> None:
+    for row in range(len(tables)):
+        frame = frame_of(games[0], tables[row], tables[row].player)
+        for action in range(relative.shape[1]):
+            true[row, true_action(games[0], action, frame)] = relative[row, action]
+
+
+class NetworkOptions(Settings):
+    sample: bool = False  # draw from the policy, rather than take its likeliest action
+    transfer: bool = False  # play rules that it was not trained on
+
+
+class NetworkAgent(Agent):
+    """Plays on the CPU, and with the built-in network makes the same choices in any batch."""
+
+    Options = NetworkOptions
+
+    def __init__(self, weights: Weights, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
+        super().__init__(name, rules, seed, threads, options)
+        weights.require_fit(name, rules, self.options.transfer)
+        self.sampled = self.options.sample
+        self.weights = replace(weights, policy=copy.deepcopy(weights.policy).cpu().eval())
+        policy = self.weights.policy
+        self._precise = copy.deepcopy(policy).double() if isinstance(policy.network, Mlp) else None
+
+    def choose(self, view: View) -> Array:
+        policy = self.weights.policy
+        encoded = policy.encode(view)
+        offset = np.zeros(encoded.mask.shape)
+        if self.sampled:
+            _gumbel_noise(self.key, view.tables, offset)
+        offset[~encoded.mask] = -np.inf
+        scores = self._outputs(policy, encoded.inputs) + offset
+        # Float32 sums round differently from one batch size to the next, so float64 settles near ties.
+        close = (scores > scores.max(axis=1, keepdims=True) - _TOO_CLOSE).sum(axis=1) > 1
+        if self._precise and close.any():
+            scores[close] = self._outputs(self._precise, [part[close] for part in encoded.inputs]) + offset[close]
+        return policy.true_actions(view, scores.argmax(axis=1))
+
+    def probabilities(self, view: View) -> Array:
+        if not self.sampled:
+            return super().probabilities(view)
+        self._check(view)
+        policy = self.weights.policy
+        encoded = policy.encode(view)
+        logits = torch.from_numpy(np.where(encoded.mask, self._outputs(policy, encoded.inputs), -np.inf))
+        chances = logits.softmax(dim=1).nan_to_num().float().numpy()
+        if policy.relative_suits:
+            _to_true_order(self.games, view.tables, chances.copy(), chances)
+        return chances
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"sha256": self.weights.sha256(), "decisions": self.weights.decisions}
+
+    def _outputs(self, policy: Policy, inputs: Sequence[torch.Tensor]) -> Array:
+        pieces = zip(*(part.split(_ROWS) for part in inputs), strict=True)
+        with torch.inference_mode(), torch.autocast("cpu", enabled=False), torch_threads(self.threads):
+            return torch.cat([policy(*piece)[0] for piece in pieces]).numpy()

@@ -1,0 +1,49 @@
+"""Files that are never half written and never run code: tensors as safetensors, with a JSON header."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from euchre_env.errors import EuchreError
+
+_HEADER = "euchre-env"
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Whatever happens, ``path`` keeps its old content or gets all of the new."""
+    draft = path.with_name(path.name + ".part")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise EuchreError(f"could not write {path}: {error.strerror}; what it held before is unharmed") from None
+
+
+def write_tensors(path: Path, kind: str, version: int, header: dict[str, Any], tensors: dict[str, Tensor]) -> None:
+    metadata = {_HEADER: json.dumps({"kind": kind, "format": version, **header})}
+    on_cpu = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    write_atomically(path, save(on_cpu, metadata))
+
+
+def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """The header and the tensors of a file of this ``kind``, in a format up to ``version``."""
+    try:
+        with safe_open(path, framework="pt") as file:
+            header = json.loads((file.metadata() or {}).get(_HEADER, "{}"))
+            if not isinstance(header, dict) or header.get("kind") != kind:
+                raise EuchreError(f"{path} is a safetensors file, but not a euchre-env {kind} file")
+            if header.get("format") not in range(1, version + 1):
+                raise EuchreError(f"{path} has {kind} format {header.get('format')}: it needs a newer euchre-env")
+            # Copied, since the tensors map the file, which training goes on to replace.
+            return header, {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+    except (SafetensorError, OSError, json.JSONDecodeError) as error:
+        raise EuchreError(f"{path} is not a whole {kind} file in safetensors format: {error}") from None

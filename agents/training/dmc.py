@@ -1,0 +1,43 @@
+"""Deep Monte Carlo: fit each action's value to the outcomes that followed it, and play the best.
+
+The cards decide most of an outcome. A critic that sees them all is subtracted as a baseline: it does
+not depend on the action, so it removes noise and leaves the ranking of the actions as it was.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from euchre_env.agents.training.config import TrainConfig
+from euchre_env.agents.training.experience import Experience
+from euchre_env.agents.training.learner import Critic, Learner, draw, explore, means, taken
+from euchre_env.agents.training.optimizer import Optimizer
+from euchre_env.engine.compiled import Array
+
+
+class Dmc(Learner):
+    def __init__(self, config: TrainConfig, device: torch.device) -> None:
+        super().__init__(config, device)
+        self.critic = Critic(config).to(device)
+        self.optimizer = Optimizer([self.policy, self.critic], config.optimizer, self.dtype)
+
+    def decide(self, inputs: Sequence[Tensor], mask: Tensor, tables: Array, seats: Array) -> tuple[Tensor, Tensor]:
+        options, values = self.config.dmc, self.outputs(self.policy, inputs)
+        temperature = options.temperature * (1 + self.clock.decisions / options.temperature_decisions) ** -0.5
+        return explore(draw(values / temperature, mask), mask, options.epsilon), values
+
+    def learn(self, experience: Experience) -> dict[str, float]:
+        outcomes, figures = experience.returns(), []
+        for rows in self.minibatches(len(experience)):
+            hidden_cards = experience.hidden_cards.index_select(0, rows)
+            with self.precision():
+                values, extra = self.policy(*experience.inputs_of(rows))
+                baseline = self.critic(experience.observation.index_select(0, rows), hidden_cards)
+                own_loss = self.policy.own_loss(extra, hidden_cards)
+            surprise = outcomes[rows] - baseline
+            q_loss = (taken(values, experience.action[rows]) - surprise[:, 0].detach()).square().mean()
+            value_loss = surprise.square().mean()
+            self.optimizer.descend(q_loss + value_loss + own_loss)
+            figures.append({"q_loss": q_loss.detach(), "value_loss": value_loss.detach()})
+        return means(figures, "losses")

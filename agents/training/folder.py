@@ -1,0 +1,96 @@
+"""The run folder: its config, its versions, its checkpoint and its weights."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from filelock import FileLock, Timeout
+from torch import nn
+
+from euchre_env.agents.storage import read_tensors, write_atomically, write_tensors
+from euchre_env.agents.training.config import TrainConfig
+from euchre_env.agents.weights import WEIGHTS_NAME
+from euchre_env.errors import EuchreError
+
+CHECKPOINT_FORMAT = 1
+
+
+@dataclass
+class Clock:
+    """How far a run has come. All of an iteration's randomness follows from the seed and its number."""
+
+    iteration: int = 0
+    decisions: int = 0
+    hands: int = 0
+    seconds: float = 0.0
+
+
+class RunFolder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        self.config = self.path / "config.toml"
+        self.record = self.path / "run.json"
+        self.checkpoint = self.path / "checkpoint.safetensors"
+        self.weights = self.path / WEIGHTS_NAME
+        self._lock = self.path / "run.lock"
+
+    @classmethod
+    def fresh(cls) -> "RunFolder":
+        """A new folder under ``runs``, named for the time."""
+        stamp = time.strftime("%Y%m%d-%H%M%S")
+        for attempt in count(1):
+            path = Path("runs", stamp if attempt == 1 else f"{stamp}-{attempt}")
+            try:
+                path.mkdir(parents=True)
+                break
+            except FileExistsError:
+                if not path.exists():  # `runs` itself is a file
+                    raise
+        return cls(path)
+
+    def require_unused(self) -> None:
+        if self.config.exists():
+            raise EuchreError(f"{self.path} already holds a run: add --resume to go on with it, or name a new folder")
+        leftovers = {self._lock.name, f"{self.config.name}.part"}  # of a run killed as it started
+        if self.path.exists() and (self.path.is_file() or {file.name for file in self.path.iterdir()} - leftovers):
+            raise EuchreError(f"{self.path} is not an empty folder: name a new one for the run")
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Hold the folder. The system releases the lock however the process ends."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(self._lock).acquire(timeout=0)
+        except Timeout:
+            raise EuchreError(f"{self.path} is in use by another run") from None
+        with held:
+            yield
+
+    def write_config(self, config: TrainConfig) -> None:
+        write_atomically(self.config, tomli_w.dumps(config.model_dump(mode="json", exclude_none=True)).encode())
+
+    def write_record(self, record: dict[str, Any]) -> None:
+        write_atomically(self.record, json.dumps(record, indent=2).encode())
+
+    def save(self, trainer: nn.Module, clock: Clock) -> None:
+        write_tensors(self.checkpoint, "checkpoint", CHECKPOINT_FORMAT, {"clock": asdict(clock)}, trainer.state_dict())
+
+    def restore(self, trainer: nn.Module) -> Clock | None:
+        """Load the checkpoint into ``trainer``. None if the run was killed before its first."""
+        if not self.checkpoint.exists():
+            if self.weights.exists():
+                raise EuchreError(f"{self.path} has weights but no {self.checkpoint.name}, so it cannot be resumed")
+            return None
+        header, tensors = read_tensors(self.checkpoint, "checkpoint", CHECKPOINT_FORMAT)
+        try:
+            trainer.load_state_dict(tensors)
+            return Clock(**header["clock"])
+        except (RuntimeError, KeyError, TypeError) as error:
+            raise EuchreError(f"{self.checkpoint} does not belong with {self.config}: {error}") from None

@@ -1,0 +1,67 @@
+"""The optimizer. Its step size depends on the decisions so far and never on the budget, so a run can be extended."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from euchre_env.agents.networks import Mlp
+from euchre_env.agents.training.config import OptimizerConfig
+from euchre_env.errors import EuchreError
+
+_MOMENTUM = 0.9
+_NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # the quintic that Muon uses to push singular values towards 1
+_NEWTON_SCHULZ_STEPS = 4
+
+
+class Optimizer(nn.Module):
+    """Muon for the hidden layers of built-in networks, and Adam for the rest. Its state is its buffers."""
+
+    def __init__(self, networks: Sequence[nn.Module], config: OptimizerConfig, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.config, self.dtype, self.decay = config, dtype, 1.0
+        perceptrons = [part for network in networks for part in network.modules() if isinstance(part, Mlp)]
+        layers = [layer for mlp in perceptrons for layer in mlp.layers if config.matrix_rate]
+        self._matrices = [layer.get_parameter("weight") for layer in layers]
+        learned = [each for network in networks for each in network.parameters() if each.requires_grad]
+        others = [each for each in learned if not any(each is matrix for matrix in self._matrices)]
+        self._adam = torch.optim.Adam(others, betas=(_MOMENTUM, 0.99), fused=True)
+        for index, matrix in enumerate(self._matrices):
+            self.register_buffer(f"momentum_{index}", torch.zeros_like(matrix))
+        for index, parameter in enumerate(others):
+            zeros = torch.zeros_like(parameter)
+            self._adam.state[parameter] = {"step": zeros.new_zeros(()), "exp_avg": zeros, "exp_avg_sq": zeros.clone()}
+            for name, tensor in self._adam.state[parameter].items():
+                self.register_buffer(f"{name}_{index}", tensor)
+
+    def schedule(self, decisions: int) -> float:
+        """Set the step size for this point in the run. Returns Adam's."""
+        self.decay = (1 + decisions / self.config.decay_decisions) ** -0.5
+        rate = self._adam.param_groups[0]["lr"] = self.config.learning_rate * self.decay
+        return rate
+
+    def descend(self, loss: Tensor) -> None:
+        if not loss.isfinite():
+            raise EuchreError(f"the loss became {loss.item()}, so training stopped; the last checkpoint is kept")
+        loss.backward()
+        self._adam.step()
+        self._adam.zero_grad()
+        rate = self.config.matrix_rate * self.decay
+        with torch.no_grad():
+            for index, matrix in enumerate(self._matrices):
+                assert matrix.grad is not None
+                momentum = self.get_buffer(f"momentum_{index}").lerp_(matrix.grad, 1 - _MOMENTUM)
+                direction = _orthogonalised(matrix.grad.lerp_(momentum, _MOMENTUM), self.dtype)
+                matrix.mul_(1 - rate * self.config.weight_decay).sub_(direction, alpha=rate)
+                matrix.grad = None
+
+
+def _orthogonalised(matrix: Tensor, dtype: torch.dtype) -> Tensor:
+    # `torch.optim.Muon` always uses a bfloat16 `addmm`, which on a CPU is a hundred times slower than this.
+    linear, cubic, quintic = _NEWTON_SCHULZ
+    tall = matrix.shape[0] > matrix.shape[1]
+    wide = ((matrix.T if tall else matrix) / (matrix.norm() + 1e-12)).to(dtype)
+    for _ in range(_NEWTON_SCHULZ_STEPS):
+        gram = wide @ wide.T
+        wide = ((gram @ gram).mul_(quintic).add_(gram, alpha=cubic) @ wide).add_(wide, alpha=linear)
+    return wide.T if tall else wide

@@ -1,0 +1,74 @@
+"""`Trainer`: one iteration of any algorithm. It knows nothing of files, budgets or logs."""
+
+import time
+
+import torch
+from torch import nn
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.composed import Composed
+from euchre_env.agents.habits import Habits
+from euchre_env.agents.networks import pick_device, seeded
+from euchre_env.agents.neural import NetworkAgent
+from euchre_env.agents.specs import weights_of
+from euchre_env.agents.training.collection import Collector
+from euchre_env.agents.training.config import TrainConfig
+from euchre_env.agents.training.dmc import Dmc
+from euchre_env.agents.training.equity import Equity
+from euchre_env.agents.training.learner import Learner
+from euchre_env.agents.training.nfsp import Nfsp
+from euchre_env.agents.training.ppo import Ppo
+from euchre_env.engine.rng import seed_key
+from euchre_env.threads import thread_count
+
+ALGORITHMS: dict[str, type[Learner]] = {"ppo": Ppo, "dmc": Dmc, "nfsp": Nfsp}
+
+
+class Trainer(nn.Module):
+    """Its `state_dict` and the learner's clock are the whole state of a run."""
+
+    def __init__(self, config: TrainConfig) -> None:
+        super().__init__()
+        self.config, self.threads = config, thread_count(config.threads)
+        with seeded(seed_key(config.seed, "initial weights")):
+            self.learner = ALGORITHMS[config.algorithm](config, pick_device(config.device))
+            self.equity = Equity(config) if config.episode == "match" else None
+        self.collectors = [Collector(config, game, self.threads) for game in range(len(config.rules))]
+        self.tables = nn.ModuleList(self.collectors)
+
+    def start_from_init(self) -> None:
+        if self.config.init:
+            self.learner.start_from(weights_of(self.config.init, self.learner.code))
+
+    def iterate(self) -> dict[str, float]:
+        """Play a hand at each table of the next game in the mix, and learn. Returns figures to log, by tag."""
+        learner, clock, habits = self.learner, self.learner.clock, Habits()
+        collector = self.collectors[clock.iteration % len(self.collectors)]
+        figures = {"charts/learning_rate": learner.optimizer.schedule(clock.decisions)}
+        with seeded(seed_key(self.config.seed, f"iteration {clock.iteration}")):
+            started = time.perf_counter()
+            experience = collector.collect(learner, self.equity)
+            collected = time.perf_counter()
+            if experience is not None:
+                figures |= learner.learn(experience)
+                with torch.no_grad():
+                    learner.update_average()
+        finished, decisions = time.perf_counter(), len(experience or ())
+        clock.iteration += 1
+        clock.decisions += decisions
+        clock.hands += self.config.tables
+        habits.add(collector.batch.finished())
+        return figures | {
+            "charts/SPS": decisions / (finished - started),
+            "time/collect": collected - started,
+            "time/learn": finished - collected,
+            **{f"rates/{name}": rate for name, rate in habits.rates().items()},
+        }
+
+    def side(self) -> list[Agent]:
+        """The learner as it stands, under the first of its rules, with any frozen helpers: an agent a seat."""
+        rules, frozen = self.config.games[0], self.collectors[0].frozen
+        agent: Agent = NetworkAgent(self.learner.weights(), "trained agent", rules, self.config.seed, self.threads)
+        if "bidder" in frozen or "player" in frozen:
+            agent = Composed(frozen.get("bidder", agent), frozen.get("player", agent))
+        return [agent] + [frozen.get("partner", agent)] * (rules.seats // rules.sides - 1)

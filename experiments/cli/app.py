@@ -1,0 +1,46 @@
+"""The entry point. A subcommand's module is imported only when it is run."""
+
+import io
+import sys
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError, Parameter
+
+from euchre_env.errors import EuchreError
+
+COMMANDS = {
+    "train": "Train an agent by self-play.",
+    "match": "Play one agent against another on duplicate deals.",
+    "league": "Play a round robin, and rate the agents.",
+    "rules": "List the games, or explain one.",
+    "bench": "Time this package beside its peers.",
+}
+USER_MISTAKE, INTERRUPTED = 2, 130
+
+
+def build() -> App:
+    app = App(
+        name="euchre",
+        help="Train, play and benchmark euchre agents.",
+        version=lambda: version("euchre-env"),
+        default_parameter=Parameter(negative=()),
+        suppress_keyboard_interrupt=False,
+        result_action="return_value",
+    )
+    for order, (name, summary) in enumerate(COMMANDS.items()):
+        app.command(f"euchre_env.experiments.cli.{name}:{name}", name=name, help=summary, sort_key=order)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a name may be beyond the console's code page
+    try:
+        build()(arguments, print_error=False, exit_on_error=False)
+    except (EuchreError, CycloptsError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(USER_MISTAKE)
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        sys.exit(INTERRUPTED)

@@ -1,0 +1,67 @@
+"""``euchre match``."""
+
+from euchre_env import agents
+from euchre_env.errors import EuchreError
+from euchre_env.experiments.cli.options import BatchSize, Deals, Json, Logdir, Matches, RulesOption, Seed, Threads
+from euchre_env.experiments.cli.output import print_json, print_table, working
+from euchre_env.rules import Rules
+
+
+def match(
+    *specs: str,
+    deals: Deals = None,
+    matches: Matches = None,
+    rules: RulesOption = "standard",
+    seed: Seed = 0,
+    batch_size: BatchSize = 4096,
+    threads: Threads = None,
+    logdir: Logdir = None,
+    json: Json = False,
+) -> None:
+    """Play A against B on duplicate deals, and report A's result with its 95% interval.
+
+    Parameters
+    ----------
+    specs
+        A and B; or an agent for each seat, clockwise, where A is the first one's side.
+    """
+    game = Rules.of(rules)
+    if len(specs) not in (2, game.seats):
+        counts = " or ".join(map(str, sorted({2, game.seats})))
+        raise EuchreError(f"give {counts} agents, one for each side or for each seat, not {len(specs)}")
+    a = specs[:: game.sides]
+    b = [spec for seat, spec in enumerate(specs) if seat % game.sides]
+    with working("playing") as progress:
+        result = agents.match(
+            a,
+            b,
+            deals=deals,
+            matches=matches,
+            rules=game,
+            seed=seed,
+            batch_size=batch_size,
+            threads=threads,
+            logdir=logdir,
+            progress=progress,
+        )
+    if json:
+        print_json(result.to_dict())
+        return
+    contest = result.contest
+    print(f"{result.names[0]} against {result.names[1]}: {contest.schedule}")
+    if result.wins:
+        print(f"matches won: {result.wins:.1%} (95% interval; even is {1 / game.sides:.1%})")
+        if game.money:
+            print(f"money a match: {result.reward:+.2f}")
+        if contest.truncated:
+            print(f"{contest.truncated:,} playings reached the cap of {game.max_hands} hands, and count as draws")
+    else:
+        print(f"points a hand: {result.reward} (95% interval)")
+    print()
+    print_table(
+        ["", "calls", "of which on the upcard", "alone", "euchred"],
+        (
+            [name, *(f"{rate:.1%}" for rate in habits.rates().values())]
+            for name, habits in zip(result.names, contest.habits, strict=True)
+        ),
+    )

@@ -1,0 +1,74 @@
+"""``euchre train``."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from euchre_env import agents
+from euchre_env.errors import EuchreError
+from euchre_env.experiments.cli.options import Json, Words, split_overrides
+from euchre_env.experiments.cli.output import print_json, print_table, working
+
+if TYPE_CHECKING:
+    from euchre_env.agents.training.run import TrainResult
+
+
+def train(
+    *config: Words,
+    minutes: float | None = None,
+    decisions: int | None = None,
+    out: Path | None = None,
+    resume: bool = False,
+    rules: list[str] | None = None,
+    seed: int | None = None,
+    json: Json = False,
+) -> None:
+    """Train an agent by self-play, and measure it against the baselines.
+
+    Parameters
+    ----------
+    config
+        A TOML file, or the name of a config that ships with the package. Any of its keys can be
+        overridden, as in --ppo.clip 0.1 or --network.hidden 512,512
+    minutes
+        The budget of the whole run in training time; 5 by default.
+    decisions
+        The budget in decisions, which makes the run repeatable.
+    out
+        The run's folder; by default a new one under runs/.
+    resume
+        Go on from the checkpoint in that folder.
+    rules
+        A preset, with any options; standard by default. Repeat it to train on a mix.
+    seed
+        Chooses the deals and the first weights; 0 by default.
+    """
+    files, overrides = split_overrides(config)
+    if len(files) > 1:
+        raise EuchreError(f"expected one config, not {' and '.join(files)}")
+    named = {"minutes": minutes, "decisions": decisions, "rules": rules, "seed": seed}
+    given, folder = {key: value for key, value in named.items() if value is not None}, None
+
+    def show(run: "TrainResult") -> None:
+        nonlocal folder
+        if folder is None:
+            folder = run.folder
+            print(f'training in {folder}; watch with: tensorboard --logdir "{folder}"', file=sys.stderr)
+        strength = "".join(f", {result.reward.mean:+.2f} on {name}" for name, result in run.strength.items())
+        progress(run.done, f"{run.decisions / 1e6:.1f}M decisions{strength}")
+
+    try:
+        with working("training") as progress:
+            result = agents.train(*files, out=out, resume=resume, progress=show, **overrides | given)
+    except KeyboardInterrupt:
+        if folder is not None:
+            print(f'to go on from the last checkpoint: euchre train --resume --out "{folder}"', file=sys.stderr)
+        raise
+    if json:
+        print_json(result.to_dict())
+        return
+    print(f"{result.decisions:,} decisions in {result.seconds:.0f} s. The agent is {result.agent}\n")
+    print_table(
+        ["against", "points a hand [95% interval]", "duplicate deals"],
+        ([each.names[1], f"{each.reward}", f"{each.contest.schedule.units:,}"] for each in result.strength.values()),
+    )

@@ -1,0 +1,149 @@
+"""Round robins and cross-play, with every pairing on the same deals."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, permutations, product
+from typing import Any
+
+import numpy as np
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.board import Board
+from euchre_env.agents.duplicate import Schedule, line_up
+from euchre_env.agents.intervals import Estimate, Tally
+from euchre_env.agents.specs import AgentLike
+from euchre_env.agents.tables import Progress
+from euchre_env.engine.compiled import Array
+from euchre_env.errors import EuchreError
+from euchre_env.rules import RulesLike
+
+_MOST_RESULTS = 2 * 10**8  # pairings times deals, all of which are kept: 1.6 GB
+
+Pairing = tuple[int, int]
+LineUp = tuple[list[Agent], list[Agent]]
+
+
+@dataclass(frozen=True)
+class Standings:
+    """A figure for each pair of agents: points a hand, or the share of the matches won."""
+
+    schedule: Schedule
+    agents: list[Agent]
+    results: dict[Pairing, Estimate]  # by row and column
+    ratings: list[Estimate]  # each agent's mean result, with an interval that respects the shared deals
+    against: Agent | None = None  # in cross-play, where the row and the column are partners
+
+    @property
+    def names(self) -> list[str]:
+        return [agent.label for agent in self.agents]
+
+    @property
+    def ranking(self) -> list[int]:
+        return sorted(range(len(self.agents)), key=lambda index: -self.ratings[index].mean)
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One record a pairing, which `pandas.DataFrame` takes as it is."""
+        figure = "points_per_hand" if self.schedule.episode == "hand" else "win_rate"
+        column = "opponent" if self.against is None else "partner"
+        return [
+            {"agent": self.names[row], column: self.names[other], figure: result.mean, "ci95": list(result.ci95)}
+            for (row, other), result in sorted(self.results.items())
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        ratings = [
+            {
+                **self.agents[index].describe(),
+                "rating": self.ratings[index].mean,
+                "ci95": list(self.ratings[index].ci95),
+            }
+            for index in self.ranking
+        ]
+        against = {"against": self.against.describe()} if self.against else {}
+        return {"ratings": ratings, "results": self.rows(), **against, **self.schedule.describe()}
+
+    def log(self, board: Board) -> None:
+        group = "league" if self.against is None else "cross_play"
+        for name, rating in zip(self.names, self.ratings, strict=True):
+            board.estimate(f"{group}_rating/{name}", rating)
+        for (row, column), result in self.results.items():
+            board.estimate(f"{group}/{self.names[row]}/{self.names[column]}", result)
+        board.record(group, self.to_dict)
+
+
+def league(
+    specs: Sequence[AgentLike],
+    *,
+    against: AgentLike | None = None,
+    deals: int | None = None,
+    matches: int | None = None,
+    rules: RulesLike = "standard",
+    seed: int = 0,
+    threads: int | None = None,
+    logdir: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+) -> Standings:
+    """Play every agent against every other; or with ``against``, every partnership of two against that.
+
+    A league's rating is an agent's mean result against the whole field, itself included, so with two
+    sides the ratings are the least-squares fit whose differences predict the results.
+    """
+    schedule = Schedule.of(rules, deals, matches, seed, threads=threads)
+    if isinstance(specs, str) or len(specs) < 2:
+        raise EuchreError("a league needs a list of two agents or more")
+    if len(specs) ** 2 * schedule.units > _MOST_RESULTS:
+        raise EuchreError(f"agents x agents x deals may be at most {_MOST_RESULTS:,}")
+    field = [schedule.load(spec) for spec in specs]
+    opponent = None if against is None else schedule.load(against)
+    line_ups = _round_robin(schedule, field) if opponent is None else _partnerships(schedule, field, opponent)
+
+    with Board(logdir) as board:
+        even = 0.0 if schedule.episode == "hand" else 1 / schedule.rules.sides
+        results = np.full((len(field), len(field), schedule.units), even)
+        played = _play_all(schedule, list(line_ups.values()), progress)
+        for (row, column), result in zip(line_ups, played, strict=True):
+            results[row, column] = result
+            if opponent is None and schedule.rules.sides == 2:
+                results[column, row] = 2 * even - result
+        standings = _summarise(schedule, field, results, opponent)
+        standings.log(board)
+    return standings
+
+
+def cross_play(specs: Sequence[AgentLike], against: AgentLike = "heuristic", **options: Any) -> Standings:
+    """The matrix of mixed partnerships against fixed opponents. It takes the options of `league`."""
+    return league(specs, against=against, **options)
+
+
+def _round_robin(schedule: Schedule, field: list[Agent]) -> dict[Pairing, LineUp]:
+    # With more than two sides, one A among Bs is not the mirror of one B among As.
+    pairings = (combinations if schedule.rules.sides == 2 else permutations)(range(len(field)), 2)
+    return {(row, column): ([field[row]], [field[column]]) for row, column in pairings}
+
+
+def _partnerships(schedule: Schedule, field: list[Agent], opponent: Agent) -> dict[Pairing, LineUp]:
+    partners = schedule.rules.seats // schedule.rules.sides - 1
+    if not partners:
+        raise EuchreError(f"cross-play needs fixed partners, which {schedule.rules} does not have")
+    pairings = product(range(len(field)), repeat=2)
+    return {(row, column): ([field[row]] + [field[column]] * partners, [opponent]) for row, column in pairings}
+
+
+def _play_all(schedule: Schedule, line_ups: list[LineUp], progress: Progress | None) -> list[Array]:
+    """Each line-up's result on each deal or match."""
+    results = []
+    for done, (a, b) in enumerate(line_ups):
+        overall = progress and (lambda share, done=done: progress((done + share) / len(line_ups)))
+        rewards, shares = zip(*line_up(schedule, a, b).play(overall), strict=True)
+        results.append(np.concatenate(rewards if schedule.episode == "hand" else shares))
+    return results
+
+
+def _summarise(schedule: Schedule, field: list[Agent], results: Array, against: Agent | None) -> Standings:
+    def estimate(values: Array) -> Estimate:
+        return Tally(values).mean() if schedule.episode == "hand" else Tally(values).share()
+
+    pairings = [pair for pair in product(range(len(field)), repeat=2) if against or pair[0] != pair[1]]
+    ratings = [estimate(row.mean(axis=0)) for row in results]
+    return Standings(schedule, field, {pair: estimate(results[pair]) for pair in pairings}, ratings, against)
