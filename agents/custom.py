@@ -45,7 +45,7 @@ class Custom(Agent):
             raise EuchreError(f"{self.name}: {error}") from None
         legal = (view.action_mask & (actions[:, None] == np.arange(len(view.action_names)))).any(axis=1)
         for row in np.flatnonzero(~legal):
-            raise self._illegal(int(actions[row]), view.situation(row))
+            raise self._illegal(int(actions[row]), view.situation(int(row)))
         return actions
 
     def probabilities(self, view: View) -> Array:

@@ -193,11 +193,11 @@ def line_up(schedule: Schedule, a: Side, b: Side) -> Duplicate:
     rules, seated = schedule.rules, []
     a_seats = rules.seats // rules.sides
     for name, side, seats in (("A", a, a_seats), ("B", b, rules.seats - a_seats)):
-        specs = list(side) if isinstance(side, list | tuple) else [side]
+        specs: list[Any] = list(side) if isinstance(side, list | tuple) else [side]
         if len(specs) not in (1, seats):
             raise EuchreError(f"in {rules} {name} has {seats} seats: give one agent or {seats}, not {len(specs)}")
         seated.append([schedule.load(spec) for spec in specs] * (seats // len(specs)))
-    return Duplicate(schedule, *seated)
+    return Duplicate(schedule, a=seated[0], b=seated[1])
 
 
 def match(

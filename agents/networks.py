@@ -73,7 +73,7 @@ def has_fast_bfloat16(device: torch.device) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     found = torch.cpu.get_capabilities()
     has_instructions = any(found.get(name) for name in ("bf16", "avx512_bf16", "amx_bf16"))
-    return device.type == "cpu" and has_instructions and torch.backends.mkldnn.is_available()
+    return device.type == "cpu" and has_instructions and bool(torch.backends.mkldnn.is_available())
 
 
 @contextmanager

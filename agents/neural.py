@@ -48,6 +48,7 @@ class NetworkAgent(Agent):
     """Plays on the CPU, and with the built-in network makes the same choices in any batch."""
 
     Options = NetworkOptions
+    options: NetworkOptions
 
     def __init__(self, weights: Weights, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
         super().__init__(name, rules, seed, threads, options)

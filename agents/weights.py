@@ -48,9 +48,7 @@ class Weights:
         except (LookupError, TypeError, ValueError) as error:
             raise EuchreError(f"{file} is damaged: its header cannot be read ({error})") from None
         if architecture.code and code is None:
-            raise EuchreError(
-                f"{path} was trained with code of your own: load it as {architecture.code}:weights={path}"
-            )
+            raise EuchreError(f"{path} was trained with your own code: load it as {architecture.code}:weights={path}")
         if code is not None and not architecture.code:
             raise EuchreError(f"{path} holds the built-in network: load it by its path alone")
         with seeded(0):

@@ -14,8 +14,12 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     def __init__(self, /, **values: Any) -> None:
-        for key in values.keys() - type(self).model_fields.keys():
-            raise unknown("option", key, self.option_names())
+        fields = type(self).model_fields
+        for key, value in values.items():
+            if key not in fields:
+                raise unknown("option", key, self.option_names())
+            if isinstance(value, bool) and "bool" not in str(fields[key].annotation):  # it would be read as 0 or 1
+                raise EuchreError(f"{key}={value}: this option is not a switch")
         try:
             super().__init__(**values)
         except ValidationError as error:

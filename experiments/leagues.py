@@ -132,10 +132,14 @@ def _partnerships(schedule: Schedule, field: list[Agent], opponent: Agent) -> di
 
 def _play_all(schedule: Schedule, line_ups: list[LineUp], progress: Progress | None) -> list[Array]:
     """Each line-up's result on each deal or match."""
-    results = []
-    for done, (a, b) in enumerate(line_ups):
-        overall = progress and (lambda share, done=done: progress((done + share) / len(line_ups)))
-        rewards, shares = zip(*line_up(schedule, a, b).play(overall), strict=True)
+    results: list[Array] = []
+
+    def report(share: float) -> None:
+        if progress:
+            progress((len(results) + share) / len(line_ups))
+
+    for a, b in line_ups:
+        rewards, shares = zip(*line_up(schedule, a, b).play(report), strict=True)
         results.append(np.concatenate(rewards if schedule.episode == "hand" else shares))
     return results
 
@@ -144,6 +148,6 @@ def _summarise(schedule: Schedule, field: list[Agent], results: Array, against: 
     def estimate(values: Array) -> Estimate:
         return Tally(values).mean() if schedule.episode == "hand" else Tally(values).share()
 
-    pairings = [pair for pair in product(range(len(field)), repeat=2) if against or pair[0] != pair[1]]
+    pairings = [(row, column) for row, column in product(range(len(field)), repeat=2) if against or row != column]
     ratings = [estimate(row.mean(axis=0)) for row in results]
     return Standings(schedule, field, {pair: estimate(results[pair]) for pair in pairings}, ratings, against)

@@ -33,30 +33,29 @@ Deals = Annotated[int, Field(ge=2, le=10**8)]
 
 
 class OptimizerConfig(Settings):
-    learning_rate: Positive = 1.5e-3
-    matrix_rate: Weight = 0.01
-    weight_decay: Weight = 0.0
+    learning_rate: Positive = 2e-3
+    matrix_rate: Weight = 0.02
     decay_decisions: Positive = 4e6
-    minibatch: int = Field(2048, ge=1, le=2**20)
-    epochs: int = Field(1, ge=1, le=100)
-    averaging: Weight = 8.0
+    minibatch: int = Field(default=4096, ge=1, le=2**20)
+    epochs: int = Field(default=1, ge=1, le=100)
+    averaging: Weight = 12.0
 
 
 class CriticConfig(Settings):
-    hidden: Widths = (256, 256, 256)
+    hidden: Widths = (128, 128, 128)
 
 
 class PpoConfig(Settings):
     clip: Positive = 0.2
     gae_lambda: Share = 0.7
-    entropy: Weight = 0.06
-    bidding_entropy: Weight = 0.18
+    entropy: Weight = 0.05
+    bidding_entropy: Weight = 0.2
     entropy_decisions: Positive = 2e6
     magnet: Weight = 0.0
     proximity: Weight = 0.0
     pool_share: Share = 0.0
-    pool_size: int = Field(8, ge=1, le=64)
-    pool_every: int = Field(25, ge=1)
+    pool_size: int = Field(default=8, ge=1, le=64)
+    pool_every: int = Field(default=25, ge=1)
 
 
 class DmcConfig(Settings):
@@ -68,7 +67,7 @@ class DmcConfig(Settings):
 class NfspConfig(Settings):
     anticipation: Annotated[float, Field(gt=0, le=1)] = 0.25
     epsilon: Share = 0.06
-    reservoir: int = Field(100_000, ge=1, le=10**7)
+    reservoir: int = Field(default=100_000, ge=1, le=10**7)
 
 
 class FrozenConfig(Settings):
@@ -92,12 +91,12 @@ class TrainConfig(Settings):
     algorithm: Literal["ppo", "dmc", "nfsp"] = "ppo"
     rules: Annotated[tuple[Any, ...], OneOrMore, Field(min_length=1)] = ("standard",)
     episode: Literal["hand", "match"] = "hand"
-    seed: int = Field(0, ge=0, lt=2**63)
+    seed: int = Field(default=0, ge=0, lt=2**63)
     minutes: Positive | None = None
     decisions: Annotated[int, Field(ge=1, lt=2**63)] | None = None
     init: Text | None = None
     reward: Text | None = None
-    tables: int = Field(1024, ge=1, le=2**16)
+    tables: int = Field(default=1024, ge=1, le=2**16)
     device: str = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     threads: Annotated[int, Field(ge=1, le=MAX_THREADS)] | None = None
@@ -139,7 +138,7 @@ class TrainConfig(Settings):
         """The network, reading also the groups of features that vary only in some runs."""
         varying = ["options"] * (len(self.rules) > 1) + ["score"] * (self.episode == "match")
         features = tuple(dict.fromkeys([*self.network.features, *varying]))
-        return Architecture(**self.network.model_dump() | {"features": features})
+        return self.network.model_copy(update={"features": features})
 
 
 ConfigLike = TrainConfig | Mapping[str, Any] | str | os.PathLike[str] | None
@@ -193,7 +192,7 @@ def resolve(*layers: Mapping[str, Any]) -> TrainConfig:
 
 def flattened(layer: Mapping[str, Any]) -> dict[str, Any]:
     """A config's fields under dotted keys."""
-    fields = {}
+    fields: dict[str, Any] = {}
     for key, value in layer.items():
         inner = value.model_dump(exclude_unset=True) if isinstance(value, Settings) and key != "rules" else value
         if isinstance(inner, Mapping) and key != "rules":

@@ -26,7 +26,7 @@ class Equity(nn.Module):
     def __init__(self, config: TrainConfig) -> None:
         super().__init__()
         rules = config.games[0]
-        features = features_in(rules, ("score", "options")) + [layout_of(rules)["dealer"]]
+        features = [*features_in(rules, ("score", "options")), layout_of(rules)["dealer"]]
         self.network = Mlp(features, (64, 64), rules.sides + 1)
         self.optimizer = Optimizer([self.network], OptimizerConfig(matrix_rate=0), torch.float32)
         self.needed = layout_of(rules)["needed"].columns
@@ -52,4 +52,5 @@ class Equity(nn.Module):
             self.optimizer.descend(
                 (value - reached).square().mean() + (swing - change.abs().mean(dim=1)).square().mean()
             )
-        return (_USUAL_POINTS * change / usual_swing.clamp(min=_SMALLEST_SWING)[:, None]).numpy()
+        worth: Tensor = _USUAL_POINTS * change / usual_swing.clamp(min=_SMALLEST_SWING)[:, None]
+        return worth.numpy()

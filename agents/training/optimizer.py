@@ -19,7 +19,8 @@ class Optimizer(nn.Module):
 
     def __init__(self, networks: Sequence[nn.Module], config: OptimizerConfig, dtype: torch.dtype) -> None:
         super().__init__()
-        self.config, self.dtype, self.decay = config, dtype, 1.0
+        self.config, self.dtype = config, dtype
+        self.decay: float = 1.0
         perceptrons = [part for network in networks for part in network.modules() if isinstance(part, Mlp)]
         layers = [layer for mlp in perceptrons for layer in mlp.layers if config.matrix_rate]
         self._matrices = [layer.get_parameter("weight") for layer in layers]
@@ -37,7 +38,8 @@ class Optimizer(nn.Module):
     def schedule(self, decisions: int) -> float:
         """Set the step size for this point in the run. Returns Adam's."""
         self.decay = (1 + decisions / self.config.decay_decisions) ** -0.5
-        rate = self._adam.param_groups[0]["lr"] = self.config.learning_rate * self.decay
+        rate = self.config.learning_rate * self.decay
+        self._adam.param_groups[0]["lr"] = rate
         return rate
 
     def descend(self, loss: Tensor) -> None:
@@ -52,7 +54,7 @@ class Optimizer(nn.Module):
                 assert matrix.grad is not None
                 momentum = self.get_buffer(f"momentum_{index}").lerp_(matrix.grad, 1 - _MOMENTUM)
                 direction = _orthogonalised(matrix.grad.lerp_(momentum, _MOMENTUM), self.dtype)
-                matrix.mul_(1 - rate * self.config.weight_decay).sub_(direction, alpha=rate)
+                matrix.sub_(direction, alpha=rate)
                 matrix.grad = None
 
 
@@ -60,7 +62,7 @@ def _orthogonalised(matrix: Tensor, dtype: torch.dtype) -> Tensor:
     # `torch.optim.Muon` always uses a bfloat16 `addmm`, which on a CPU is a hundred times slower than this.
     linear, cubic, quintic = _NEWTON_SCHULZ
     tall = matrix.shape[0] > matrix.shape[1]
-    wide = ((matrix.T if tall else matrix) / (matrix.norm() + 1e-12)).to(dtype)
+    wide: Tensor = ((matrix.T if tall else matrix) / (matrix.norm() + 1e-12)).to(dtype)
     for _ in range(_NEWTON_SCHULZ_STEPS):
         gram = wide @ wide.T
         wide = ((gram @ gram).mul_(quintic).add_(gram, alpha=cubic) @ wide).add_(wide, alpha=linear)

@@ -1,6 +1,7 @@
 """The entry point. A subcommand's module is imported only when it is run."""
 
 import io
+import os
 import sys
 from importlib.metadata import version
 
@@ -36,6 +37,8 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name may be beyond the console's code page
+    # PyTorch's threads otherwise spin while they wait, which on a busy machine makes training several times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         build()(arguments, print_error=False, exit_on_error=False)
     except (EuchreError, CycloptsError, OSError) as error:

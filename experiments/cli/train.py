@@ -1,5 +1,6 @@
 """``euchre train``."""
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ def train(
     resume: bool = False,
     rules: list[str] | None = None,
     seed: int | None = None,
+    threads: int | None = None,
     json: Json = False,
 ) -> None:
     """Train an agent by self-play, and measure it against the baselines.
@@ -42,12 +44,17 @@ def train(
         A preset, with any options; standard by default. Repeat it to train on a mix.
     seed
         Chooses the deals and the first weights; 0 by default.
+    threads
+        Every core by default.
     """
     files, overrides = split_overrides(config)
     if len(files) > 1:
         raise EuchreError(f"expected one config, not {' and '.join(files)}")
-    named = {"minutes": minutes, "decisions": decisions, "rules": rules, "seed": seed}
-    given, folder = {key: value for key, value in named.items() if value is not None}, None
+    named = {"minutes": minutes, "decisions": decisions, "rules": rules, "seed": seed, "threads": threads}
+    overrides |= {key: value for key, value in named.items() if value is not None}
+    if threads and threads > 0:  # on Arm, PyTorch's matrix library reads only this, and only as it loads
+        os.environ["OMP_NUM_THREADS"] = str(threads)
+    folder = None
 
     def show(run: "TrainResult") -> None:
         nonlocal folder
@@ -59,7 +66,7 @@ def train(
 
     try:
         with working("training") as progress:
-            result = agents.train(*files, out=out, resume=resume, progress=show, **overrides | given)
+            result = agents.train(*files, out=out, resume=resume, progress=show, **overrides)
     except KeyboardInterrupt:
         if folder is not None:
             print(f'to go on from the last checkpoint: euchre train --resume --out "{folder}"', file=sys.stderr)

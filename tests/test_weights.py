@@ -1,0 +1,76 @@
+"""Weights files: what they record, and what is refused."""
+
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+from tiny import resume, train
+
+from euchre_env import EuchreError, agents
+
+STORED = Path(__file__).parent / "stored" / "format-1"
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    return train(tmp_path_factory.mktemp("run")).folder / "weights.safetensors"
+
+
+def rewritten(file, path, **changes):
+    with safe_open(file, "pt") as opened:
+        header = json.loads(opened.metadata()["euchre-env"])
+    save_file(load_file(file), path, {"euchre-env": json.dumps(header | changes)})
+    return path
+
+
+def test_other_rules_need_a_transfer_and_another_layout_is_refused(file):
+    with pytest.raises(EuchreError, match=r"trained on standard, not columbus.*transfer=true"):
+        agents.load(file, "columbus")
+    assert agents.match(f"{file}:transfer=true", "passer", rules="columbus", deals=4).contest.habits[0].hands == 8
+    with pytest.raises(EuchreError, match="cannot play classic, which has another layout"):
+        agents.load(f"{file}:transfer=true", "classic")
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"format": 2}, "needs a newer euchre-env"),
+        ({"observation_version": 2}, "observation version 2"),
+        ({"kind": "checkpoint"}, "not a euchre-env weights file"),
+        ({"rules": []}, "damaged"),
+        ({"network": {"hidden": [17]}}, "does not fit its network"),
+    ],
+)
+def test_a_header_that_does_not_fit_is_refused(file, tmp_path, changes, message):
+    with pytest.raises(EuchreError, match=message):
+        agents.load(rewritten(file, tmp_path / "weights", **changes))
+
+
+def test_foreign_and_truncated_files_are_refused_by_name(file, tmp_path):
+    (tmp_path / "cut").write_bytes(file.read_bytes()[:-10])
+    (tmp_path / "pickled").write_bytes(pickle.dumps({"weights": 1}))
+    (tmp_path / "empty").mkdir()
+    save_file({"x": torch.zeros(1)}, tmp_path / "foreign")
+    for name in ("cut", "pickled", "empty", "foreign"):
+        with pytest.raises(EuchreError, match=f"{name} is"):
+            agents.load(tmp_path / name)
+
+
+def test_a_weights_file_runs_no_code(file, tmp_path):
+    (tmp_path / "net.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    with pytest.raises(EuchreError, match=r"load it as .*net.py:Net:weights="):
+        agents.load(rewritten(file, tmp_path / "weights", network={"code": f"{tmp_path / 'net.py'}:Net"}))
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_run_stored_in_the_first_format_still_opens(tmp_path):
+    """The files are never rewritten: a new format adds a folder of its own."""
+    record, folder = json.loads((STORED / "run.json").read_text()), shutil.copytree(STORED, tmp_path / "run")
+    stored = record["strength"]["passer"]
+    assert list(agents.match(folder, "passer", deals=stored["deals"]).ci95) == pytest.approx(stored["ci95"])
+    assert resume(folder, decisions=record["decisions"] + 1).clock.iteration == record["iteration"] + 1

@@ -1,0 +1,30 @@
+"""Training runs small enough for tests."""
+
+from euchre_env import agents
+from euchre_env.agents.training.config import flattened
+
+TINY = {
+    "tables": 32,
+    "threads": 1,
+    "device": "cpu",
+    "network.hidden": [16],
+    "critic.hidden": [16],
+    "optimizer.minibatch": 128,
+    "nfsp.reservoir": 150,
+    "evaluation.against": ["passer"],
+    "evaluation.deals": 4,
+    "evaluation.final_deals": 4,
+}
+TINY_FLAGS = [f"--{key}={value}" for key, value in TINY.items()]
+
+
+def train(out, decisions=1000, **overrides):
+    return agents.train(TINY | flattened(overrides), out=out, decisions=decisions)
+
+
+def resume(out, **overrides):
+    return agents.train(out=out, resume=True, **overrides)
+
+
+def weights(folder):
+    return (folder / "weights.safetensors").read_bytes()
