@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
 from euchre_env.agents.custom import Custom, import_from_file
+from euchre_env.agents.tomlfiles import shipped
 from euchre_env.errors import EuchreError, unknown
 from euchre_env.rules import Rules, RulesLike
 from euchre_env.settings import parse_options
@@ -84,6 +85,8 @@ def _single(text: str) -> _Builder | None:
     name, _, options = text.strip().partition(":")
     if name.lower() in BUILT_INS and "+" not in options:
         return partial(_built_in, text.strip(), name.lower(), options)
+    if system := shipped("bidding").get(text.strip().lower()):
+        return partial(_point_count, text.strip(), system, "")
     return _file(text) or _file(text.strip())
 
 
@@ -99,7 +102,8 @@ def _file(text: str) -> _Builder | None:
     path, rest = _split_path(text) or (None, "")
     if path is None or ("+" in rest and not _split_path(rest.partition(":weights=")[2])):
         return None
-    return partial(_user_code if path.suffix == ".py" else _network, text, path, rest)
+    readers: dict[str, Callable[..., Agent]] = {".py": _user_code, ".toml": _point_count}
+    return partial(readers.get(path.suffix, _network), text, path, rest)
 
 
 def _split_path(text: str) -> tuple[Path, str] | None:
@@ -130,6 +134,13 @@ def _user_code(text: str, path: Path, rest: str, rules: Rules, seed: int, thread
     return _network(text, *weights, rules, seed, threads, code)
 
 
+def _point_count(text: str, path: Path, options: str, rules: Rules, seed: int, threads: int) -> Agent:
+    from euchre_env.agents.rulebased.pointcount import PointCount, System
+
+    _options(PointCount, text, options)
+    return PointCount(System.read(path), text, rules, seed, threads)
+
+
 def _network(text: str, path: Path, options: str, rules: Rules, seed: int, threads: int, code: Any = None) -> Agent:
     from euchre_env.agents.neural import NetworkAgent  # imports torch
 
@@ -151,4 +162,4 @@ def _not_found(text: str) -> EuchreError:
         return EuchreError(f"{text!r} has too many parts: BIDDER+PLAYER joins two agents")
     if any(mark in missing[0] for mark in "/\\."):
         return EuchreError(f"no such file or run folder for the agent {text!r}")
-    return unknown("agent", missing[0].partition(":")[0], BUILT_INS)
+    return unknown("agent", missing[0].partition(":")[0], [*BUILT_INS, *shipped("bidding")])

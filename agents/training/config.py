@@ -1,15 +1,13 @@
 """What a training run is told. docs/training.md explains each field."""
 
 import os
-import tomllib
 from collections.abc import Mapping
-from importlib.resources import files
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from euchre_env.agents.policy import Architecture, OneOrMore, Widths
+from euchre_env.agents.tomlfiles import read_toml
 from euchre_env.errors import EuchreError, unknown
 from euchre_env.layout import layout_of
 from euchre_env.rules import Rules
@@ -18,7 +16,6 @@ from euchre_env.threads import MAX_THREADS
 
 DEFAULT_MINUTES = 5.0
 BUDGETS = ("minutes", "decisions")
-_LARGEST_CONFIG = 1 << 20  # bytes
 
 
 def _as_text(value: Any) -> Any:
@@ -150,23 +147,7 @@ def read_config(source: ConfigLike) -> dict[str, Any]:
         return source.model_dump(exclude_unset=True)
     if source is None or isinstance(source, Mapping):
         return dict(source or {})
-    path = Path(source).expanduser()
-    if not path.is_file():
-        folder = Path(str(files("euchre_env.configs")))
-        shipped = {file.stem: file for file in folder.glob("*.toml")}
-        if path.parent != Path() or path.suffix:
-            raise EuchreError(f"no such config file: {path}")
-        if path.name not in shipped:
-            raise unknown("config", path.name, sorted(shipped))
-        path = shipped[path.name]
-    if path.stat().st_size > _LARGEST_CONFIG:
-        raise EuchreError(f"{path} is too large for a config: the limit is {_LARGEST_CONFIG:,} bytes")
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise EuchreError(f"{path} is not UTF-8 text: save it as UTF-8, which TOML requires") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise EuchreError(f"{path} is not valid TOML: {error}") from None
+    return read_toml(source, "config")
 
 
 def resolve(*layers: Mapping[str, Any]) -> TrainConfig:

@@ -1,0 +1,35 @@
+"""Reading a TOML file that a user names: their own, or one that ships with the package."""
+
+import os
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from euchre_env.errors import EuchreError, unknown
+
+_LARGEST_FILE = 1 << 20  # bytes
+
+
+def shipped(folder: str = "") -> dict[str, Path]:
+    """The TOML files in a folder of ``configs``, by name."""
+    return {file.stem: file for file in sorted(Path(str(files("euchre_env.configs")), folder).glob("*.toml"))}
+
+
+def read_toml(source: str | os.PathLike[str], kind: str, folder: str = "") -> dict[str, Any]:
+    """The fields of a file, or of the one of that name in `shipped`. Errors call it a ``kind``."""
+    path = Path(source).expanduser()
+    if not path.is_file():
+        if path.parent != Path() or path.suffix:
+            raise EuchreError(f"no such {kind} file: {path}")
+        if path.name not in shipped(folder):
+            raise unknown(kind, path.name, shipped(folder))
+        path = shipped(folder)[path.name]
+    if path.stat().st_size > _LARGEST_FILE:
+        raise EuchreError(f"{path} is too large for a {kind}: the limit is {_LARGEST_FILE:,} bytes")
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise EuchreError(f"{path} is not UTF-8 text: save it as UTF-8, which TOML requires") from None
+    except (ValueError, RecursionError) as error:
+        raise EuchreError(f"{path} is not valid TOML: {error}") from None

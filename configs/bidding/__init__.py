@@ -1,0 +1,1 @@
+"""The point-count bidding systems that ship with the package."""

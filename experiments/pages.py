@@ -1,0 +1,85 @@
+"""Self-contained HTML pages: one file, with its style and its plots inside, that asks nothing of the network."""
+
+import base64
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from euchre_env.cards import SUIT_LETTERS, parse_card
+from euchre_env.errors import EuchreError
+
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # told apart with any colour vision
+GREY = "#777777"
+_DOTS_AN_INCH = 150
+_PLOT_STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": "medium",
+    "font.size": 9,
+    "legend.frameon": False,
+    "text.parse_math": False,  # a name with dollar signs in it stays text
+}
+
+
+@contextmanager
+def plot(width: float, height: float) -> Iterator[Figure]:
+    """A figure of this many inches, to draw on in the house style. It needs no display."""
+    with matplotlib.rc_context(_PLOT_STYLE):
+        yield Figure(figsize=(width, height), dpi=_DOTS_AN_INCH, layout="constrained")
+
+
+def png(figure: Figure) -> bytes:
+    image = io.BytesIO()
+    with matplotlib.rc_context(_PLOT_STYLE):
+        figure.savefig(image, format="png", metadata={"Software": None})
+    return image.getvalue()
+
+
+def render(template: str, /, **values: Any) -> str:
+    """A page from ``templates/``, with every value escaped.
+
+    A template extends ``base.html``, and has the filters ``figure(description)``, ``card`` and ``cards``.
+    """
+    return _environment().get_template(template).render(**values)
+
+
+def _figure(figure: Figure, description: str) -> Markup:
+    content = base64.b64encode(png(figure)).decode()
+    width = round(100 * figure.get_figwidth())
+    return Markup('<img src="data:image/png;base64,{}" alt="{}" width="{}">').format(content, description, width)
+
+
+def _card(name: str) -> Markup:
+    """A card with its suit's symbol. Any other action is left as text."""
+    try:
+        rank, letter = parse_card(name)
+    except EuchreError:
+        return Markup.escape(name)
+    face = rank.replace("T", "10") + "♣♦♥♠"[SUIT_LETTERS.index(letter)] if letter in SUIT_LETTERS else "joker"
+    return Markup('<span class="card{}">{}</span>').format(" red" * (letter in "dh"), face)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "figure": _figure,
+        "card": _card,
+        "cards": lambda names: Markup(" ").join(map(_card, names)),
+    }
+    return environment
