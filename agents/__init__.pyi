@@ -1,8 +1,16 @@
 from .base import Agent as Agent
 from .duplicate import MatchResult as MatchResult
 from .duplicate import match as match
+from .envs.one_seat import OneSeatEnv as OneSeatEnv
+from .envs.one_seat import OneSeatVectorEnv as OneSeatVectorEnv
+from .envs.phases import BiddingEnv as BiddingEnv
+from .envs.phases import PlayEnv as PlayEnv
+from .openspiel import OpenSpielAgent as OpenSpielAgent
+from .openspiel import OpenSpielBot as OpenSpielBot
 from .search.beliefs import Beliefs as Beliefs
 from .search.beliefs import beliefs as beliefs
+from .search.rollouts import Rollouts as Rollouts
+from .search.rollouts import rollouts as rollouts
 from .search.solver import solve as solve
 from .search.solver import solve_actions as solve_actions
 from .search.worlds import worlds as worlds

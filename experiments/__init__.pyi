@@ -1,3 +1,10 @@
+from .advice import advise as advise
 from .benchmarks import bench as bench
+from .charts import chart as chart
+from .comparisons import compare as compare
+from .equities import arkansas_loners as arkansas_loners
+from .equities import equity as equity
+from .exploits import exploit as exploit
 from .leagues import cross_play as cross_play
 from .leagues import league as league
+from .sweeps import sweep as sweep

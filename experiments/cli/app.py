@@ -13,6 +13,12 @@ COMMANDS = {
     "train": "Train an agent by self-play.",
     "match": "Play one agent against another on duplicate deals.",
     "league": "Play a round robin, and rate the agents.",
+    "exploit": "Train a best response to an agent.",
+    "sweep": "Train many settings over several seeds.",
+    "compare": "Play groups of runs against each other.",
+    "advise": "Value every option in a position.",
+    "chart": "Chart the call for every hand, and fit a point count.",
+    "equity": "Tabulate the chance of winning from every score.",
     "rules": "List the games, or explain one.",
     "bench": "Time this package beside its peers.",
 }

@@ -1,0 +1,68 @@
+"""`search`: the champion, overruled where rollouts of its own policy clearly find a better action."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.champion import Champion
+from euchre_env.agents.neural import NetworkOptions
+from euchre_env.agents.search.rollouts import POOL_FACTOR, rollouts
+from euchre_env.agents.search.winning import Equity, rough_equity, why_no_equity
+from euchre_env.engine.compiled import Array
+from euchre_env.rules import Rules
+from euchre_env.settings import Settings
+from euchre_env.view import View
+
+_FEWEST_WORLDS = 8  # effective ones; with fewer, a standard error says little
+_WORLDS_AT_ONCE = 65_536
+
+
+class SearchOptions(Settings):
+    worlds: int = Field(256, ge=16, le=8192)  # played out for each action
+    pool: int = Field(POOL_FACTOR, ge=1, le=32)  # worlds weighed for each one played
+    evidence: float = Field(2.0, ge=0, le=100)  # standard errors by which an action must beat the champion's
+    transfer: bool = False
+
+
+class Search(Agent):
+    """Plays for points at 0-0, where single hands are dealt, and for the match at any other score."""
+
+    Options = SearchOptions
+    options: SearchOptions
+    sampled = True
+
+    def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
+        super().__init__(name, rules, seed, threads, options)
+        self.policy: Agent = Champion(name, rules, seed, threads, NetworkOptions(transfer=self.options.transfer))
+
+    def choose(self, view: View) -> Array:
+        view = view.concealed()
+        actions = self.policy.act(view)
+        undecided = np.flatnonzero(np.bitwise_count(view.tables["legal"]) > 1)
+        at_once = _WORLDS_AT_ONCE // self.options.worlds
+        for first in range(0, len(undecided), at_once):
+            rows = undecided[first : first + at_once]
+            actions[rows] = self._improve(view[rows], actions[rows])
+        return actions
+
+    def describe(self) -> dict[str, Any]:
+        return self.policy.describe() | super().describe()
+
+    def _improve(self, view: View, usual: Array) -> Array:
+        count, pool = self.options.worlds, self.options.worlds * self.options.pool
+        played = rollouts(view, self.policy, count, pool=pool, seed=self.seed, threads=self.threads)
+        values, in_match = played.rewards, view.tables["score"].any(axis=1)
+        if in_match.any() and not why_no_equity(self.rules):
+            values = np.where(in_match[played.row, None], self._equity.of_rollouts(played), values)
+        gain, error = played.gains(usual, values)
+        with np.errstate(invalid="ignore"):  # no evidence asked for, times an infinite error
+            assured = np.nan_to_num(gain - self.options.evidence * error, nan=-np.inf)
+        convinced = (assured.max(axis=1) > 0) & (played.effective_size >= _FEWEST_WORLDS)
+        return np.where(convinced, assured.argmax(axis=1), usual)
+
+    @cached_property
+    def _equity(self) -> Equity:
+        return rough_equity(self.policy, self.seed)

@@ -1,0 +1,73 @@
+"""A bidding chart as a grid: trumps down the side, and the other cards along the top."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+_COLOURS = {"does not call it": "#ececec", "calls with partner": "#7db8e0", "goes alone": "#f0a04b"}
+_CELL_WIDTH, _CELL_HEIGHT = 0.55, 0.27  # inches
+
+Group = dict[str, Any]
+
+
+def grid_of(groups: list[Group]) -> tuple[list[tuple[int, str]], list[tuple[int, int]], dict[Any, Group]]:
+    """One suit's rows, strongest first; its columns; and the group in each cell."""
+    cells = {((g["trumps"], g["bowers"]), (g["side_aces"], g["side_suits"])): g for g in groups}
+    columns = sorted({column for _, column in cells}, key=lambda column: (column[0], -column[1]))
+    return list(dict.fromkeys(row for row, _ in cells))[::-1], columns, cells
+
+
+def by_suit(groups: list[Group]) -> dict[str, list[Group]]:
+    suits = sorted({group["suit"] for group in groups}, reverse=True)
+    return {suit: [group for group in groups if group["suit"] == suit] for suit in suits}
+
+
+def row_name(trumps: int, bowers: str) -> str:
+    return f"{trumps} trump{'s' * (trumps != 1)}, {bowers}" if trumps else "no trumps"
+
+
+def cell_text(group: Group) -> str:
+    """The percentage that calls, and after it the percentage that goes alone."""
+    call, alone = (round(100 * group[key]) for key in ("call", "alone"))
+    return f"{call}/{alone}" if alone else str(call)
+
+
+def draw_chart(title: str, groups: list[Group]) -> Figure:
+    panels = by_suit(groups)
+    grids = [grid_of(panel) for panel in panels.values()]
+    width = sum(2 + _CELL_WIDTH * len(columns) for _, columns, _ in grids)
+    figure = Figure((width, 2.2 + _CELL_HEIGHT * max(len(rows) for rows, _, _ in grids)), layout="constrained")
+    for axes, (suit, panel) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True):
+        _draw_panel(axes, suit, panel)
+    figure.suptitle(title, parse_math=False, wrap=True)
+    figure.legend(
+        handles=[Patch(color=colour, label=label) for label, colour in _COLOURS.items()],
+        title="Of the hands as dealt: % that call the suit / % that go alone",
+        loc="outside lower center",
+        ncols=len(_COLOURS),
+        frameon=False,
+    )
+    return figure
+
+
+def _draw_panel(axes: Axes, suit: str, groups: list[Group]) -> None:
+    rows, columns, cells = grid_of(groups)
+    picture, palette = np.ones((len(rows), len(columns), 3)), np.array([to_rgb(each) for each in _COLOURS.values()])
+    for (row, column), group in cells.items():
+        down, across = rows.index(row), columns.index(column)
+        picture[down, across] = np.array([1 - group["call"], group["call"] - group["alone"], group["alone"]]) @ palette
+        axes.text(across, down, cell_text(group), ha="center", va="center", fontsize=8)
+    axes.imshow(picture.clip(0, 1), aspect="auto", interpolation="nearest")
+    axes.set_yticks(range(len(rows)), [row_name(*row) for row in rows], fontsize=9)
+    axes.set_xticks(range(len(columns)), [f"{aces}\n{suits}" for aces, suits in columns], fontsize=9)
+    axes.set_xlabel("side aces (above) and side suits held (below)", fontsize=9)
+    axes.set_title(f"Calling {suit}", fontsize=10)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    for draw_line, keys in ((axes.axhline, rows), (axes.axvline, columns)):
+        for at in range(1, len(keys)):
+            draw_line(at - 0.5, color="white", linewidth=3 if keys[at][0] != keys[at - 1][0] else 0.7)

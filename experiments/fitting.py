@@ -1,0 +1,135 @@
+"""A point count that imitates an agent's bidding, in whole numbers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.composed import Composed
+from euchre_env.agents.duplicate import MatchResult, match
+from euchre_env.agents.rulebased.pointcount import CALLS, SEATS, TERMS, System, call_of, seat_of, term_counts
+from euchre_env.agents.tables import Progress
+from euchre_env.batch import BatchEnv
+from euchre_env.engine.compiled import Array
+from euchre_env.engine.table import ALONE, DISCARD, NAME, NO_TRUMP, ORDER, TABLE
+from euchre_env.view import View
+
+BEST_CARD = 10  # points
+MOST_FITTED = 20_000  # deals
+_COUNTED = [
+    index
+    for index, term in enumerate(TERMS)
+    if term[0] == "trump"
+    or term in (("side", "ace"), ("side", "king"), ("bonus", "void"), ("bonus", "bower_to_opponent"))
+]
+_CELLS = len(CALLS) * len(SEATS)
+_RIDGE = 0.1  # in decisions; it keeps a seat that never passes, or never calls, finite
+_NEVER = 99
+
+
+@dataclass(frozen=True)
+class Fit:
+    system: System
+    agreement: float  # the share of the agent's fitted calls and passes that the system repeats
+    result: MatchResult  # of the system's bidding with the agent's card play, against the agent, on other deals
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "toml": self.system.to_toml(),
+            "agreement": self.agreement,
+            "points_per_hand": self.result.points_per_hand,
+            "ci95": list(self.result.ci95),
+            "deals": self.result.contest.schedule.units,
+        }
+
+
+def fit_system(agent: Agent, deals: int, seed: int, progress: Progress | None = None) -> Fit:
+    """Fit card values and thresholds to the agent's self-play at 0-0, then play the system against it."""
+    rules, game = agent.rules, agent.games[0]
+    usual = System.read("balanced").agent(rules)  # only to choose the five cards that a dealer would keep
+    view, actions = _decisions(agent, min(deals, MOST_FITTED), seed)
+    is_lone_choice = view.phase == ALONE
+    calls, called = view[~is_lone_choice], game["trump_named"][actions[~is_lone_choice]]
+    suits = [np.full(len(calls), suit) for suit in range(4)]
+    may = calls.action_mask[:, [*game["trump_action"][:4], game["pass_action"]]]
+    cells = np.stack([_cells(calls, suit) for suit in suits], axis=1)
+
+    counts = np.stack([term_counts(calls, suit, usual.kept(calls, suit))[:, _COUNTED] for suit in suits], axis=1)
+    values = _fit_choices(counts, cells, may, called)[0]
+    tables: dict[str, Any] = {"trump": {}, "side": {}, "bonus": {}}
+    for index, value in zip(_COUNTED, (BEST_CARD * values / max(np.abs(values).max(), 1e-9)).round(), strict=True):
+        tables[TERMS[index][0]][TERMS[index][1]] = value
+
+    counter = System(**tables, call=_by_cell(np.zeros(_CELLS))).agent(rules)
+    tables["call"] = _thresholds(np.stack([counter.count(calls, suit) for suit in suits], axis=1), cells, may, called)
+    if is_lone_choice.any():
+        makers, chosen = view[is_lone_choice], np.where(actions[is_lone_choice] == game["alone_action"], 0, 1)
+        trump, both = makers.tables["trump"].astype(np.int64), np.ones((len(makers), 2), np.bool_)
+        tables["alone"] = _thresholds(
+            counter.count(makers, trump)[:, None], _cells(makers, trump)[:, None], both, chosen
+        )
+
+    system = System(description=f"Fitted to the bidding of {agent.name} at 0-0.", **tables)
+    bidder = system.agent(rules, "fitted point count")
+    agreement = float((bidder.act(calls.concealed()) == actions[~is_lone_choice]).mean())
+    player = Composed(bidder, agent)
+    result = match(player, agent, deals=deals, rules=rules, seed=seed, threads=agent.threads, progress=progress)
+    return Fit(system, agreement, result)
+
+
+def _decisions(agent: Agent, deals: int, seed: int) -> tuple[View, Array]:
+    """The choices of a suit, a pass or a loner that the agent meets in self-play, and what it chose."""
+    batch = BatchEnv(deals, agent.rules, seed=seed, autoreset=False, purpose="tuning", observations=False)
+    batch.deal()
+    game, tables, actions = agent.games[0], [], []
+    counted = [*game["trump_action"][:4], game["pass_action"], game["alone_action"], game["partner_action"]]
+    while len(batch):
+        view = batch.view(agent.sees_all)
+        chosen, seen = agent.act(view), view.concealed().tables
+        is_counted = np.isin(chosen, counted) & (np.bitwise_count(seen["legal"]) > 1)
+        is_counted &= np.where(view.phase == ALONE, seen["trump"] < NO_TRUMP, seen["upcard"] != game["joker_card"])
+        is_counted &= np.isin(view.phase, (ORDER, NAME, ALONE))
+        tables.append(seen[is_counted])
+        actions.append(chosen[is_counted])
+        batch.step(chosen)
+        batch = batch[np.isin(batch.tables["phase"], (ORDER, NAME, ALONE, DISCARD))]
+    joined = np.concatenate(tables, dtype=TABLE)
+    return View(agent.rules, joined, joined["player"].astype(np.int64), revealed=False), np.concatenate(actions)
+
+
+def _cells(view: View, trump: Array) -> Array:
+    return np.asarray(call_of(view, trump) * len(SEATS) + seat_of(view))
+
+
+def _by_cell(numbers: Array) -> dict[str, dict[str, float]]:
+    rows = numbers.reshape(len(CALLS), len(SEATS)).tolist()
+    return {call: dict(zip(SEATS, row, strict=True)) for call, row in zip(CALLS, rows, strict=True)}
+
+
+def _thresholds(counts: Array, cells: Array, may: Array, chosen: Array) -> dict[str, dict[str, float]]:
+    slope, bars = _fit_choices(counts[..., None] / BEST_CARD, cells, may, chosen)
+    return _by_cell(np.ceil(BEST_CARD * bars / max(slope[0], 1e-9)).clip(-_NEVER, _NEVER) + 0.0)
+
+
+def _fit_choices(features: Array, cells: Array, may: Array, chosen: Array) -> tuple[Array, Array]:
+    """A conditional logit: an option scores its features' values less its cell's bar, and the last one scores 0."""
+    width, rows = features.shape[2], np.arange(len(features))
+    flat, barred = features.reshape(-1, width).astype(np.float64), np.where(may, 0, -np.inf)
+
+    def loss(guess: Array) -> tuple[float, Array]:
+        values, offsets, bar = guess[:width], guess[width:-1], guess[-1]
+        scores = barred.copy()
+        scores[:, :-1] += (flat @ values).reshape(cells.shape) - offsets[cells] - bar
+        logs = log_softmax(scores, axis=1)
+        slopes = np.exp(logs)
+        slopes[rows, chosen] -= 1
+        by_option = slopes[:, :-1].reshape(-1)
+        by_cell = np.bincount(cells.reshape(-1), by_option, _CELLS)
+        gradient = np.concatenate([by_option @ flat, -by_cell, [-by_cell.sum()]]) + _RIDGE * guess
+        return (_RIDGE * guess @ guess / 2 - logs[rows, chosen].sum()) / len(rows), gradient / len(rows)
+
+    found = minimize(loss, np.zeros(width + _CELLS + 1), jac=True, method="L-BFGS-B").x
+    return found[:width], found[width:-1] + found[-1]
