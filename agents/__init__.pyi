@@ -19,3 +19,4 @@ from .specs import compose as compose
 from .specs import load as load
 from .training.run import TrainResult as TrainResult
 from .training.run import train as train
+from .exports import export as export

@@ -12,11 +12,13 @@ from euchre_env.agents.board import Board
 from euchre_env.agents.habits import Habits
 from euchre_env.agents.intervals import Estimate, Tally
 from euchre_env.agents.provenance import versions
+from euchre_env.agents.recorder import Recorder
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.agents.tables import Progress, play_out
 from euchre_env.batch import MAX_TABLES, BatchEnv, Episode, Purpose
 from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError, whole_number
+from euchre_env.records import require_recordable
 from euchre_env.rules import Rules, RulesLike
 from euchre_env.threads import thread_count
 
@@ -68,6 +70,10 @@ class Schedule:
         return f"{self.units:,} duplicate {self.unit_name} of {self.rules}, seed {self.seed}"
 
     @property
+    def figure(self) -> str:
+        return "points_per_hand" if self.episode == "hand" else "win_rate"
+
+    @property
     def unit_name(self) -> str:
         return "deals" if self.episode == "hand" else "matches"
 
@@ -91,6 +97,13 @@ class Duplicate:
     b: list[Agent]  # for the other seats, clockwise
     habits: tuple[Habits, Habits] = field(default_factory=lambda: (Habits(), Habits()))
     truncated: int = 0
+    recorder: Recorder | None = None
+
+    def record(self, folder: str | os.PathLike[str]) -> None:
+        """Have the games written there as they are played."""
+        plan, players = self.schedule, self.a + self.b
+        names = [[players[index].label for index in seats] for seats in self._seating(players)]
+        self.recorder = Recorder(folder, plan.rules, plan.episode, plan.units, names)
 
     def play(self, progress: Progress | None = None) -> Iterator[tuple[Array, Array]]:
         """Batch by batch, A's reward and its share of the wins for each unit, as means over the sides."""
@@ -124,9 +137,13 @@ class Duplicate:
                 by_a = hands.maker % sides == side[step.hand_over]
                 self.habits[0].add(hands, by_a)
                 self.habits[1].add(hands, ~by_a)
+                if self.recorder:
+                    self.recorder.add(hands, side[step.hand_over])
             if progress:
                 progress((units[0] + np.sum(step.terminated | step.truncated) / sides) / plan.units)
         self.truncated += int(step.truncated.sum())
+        if self.recorder:
+            self.recorder.write(int(units[-1]) + 1)
 
         winners = batch.finished().winners | ~batch.finished().winners.any(axis=1, keepdims=True)  # none: a draw
         shares = winners[rows, side] / winners.sum(axis=1)
@@ -185,6 +202,8 @@ class MatchResult:
             key: {"name": name, "rates": habits.rates(), "seats": [agent.describe() for agent in agents]}
             for key, name, habits, agents in zip("ab", self.names, contest.habits, (contest.a, contest.b), strict=True)
         }
+        if contest.recorder:
+            figures["records"] = sorted(map(str, contest.recorder.files))
         return figures | sides | contest.schedule.describe()
 
 
@@ -212,13 +231,19 @@ def match(
     batch_size: int = DEFAULT_BATCH,
     threads: int | None = None,
     logdir: str | os.PathLike[str] | None = None,
+    record: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> MatchResult:
     """Play A against B on duplicate deals, or duplicate matches. A list gives each of a side's seats its agent.
 
-    Without fixed teams A takes each seat in turn, and B all of the others.
+    Without fixed teams A takes each seat in turn, and B all of the others. ``record`` is a folder for EGN files.
     """
-    contest = line_up(Schedule.of(rules, deals, matches, seed, purpose, batch_size, threads), a, b)
+    schedule = Schedule.of(rules, deals, matches, seed, purpose, batch_size, threads)
+    if record is not None:
+        require_recordable(schedule.rules)
+    contest = line_up(schedule, a, b)
+    if record is not None:
+        contest.record(record)
     with Board(logdir) as board:
         rewards, shares = Tally(), Tally()
         for batch_rewards, batch_shares in contest.play(progress):

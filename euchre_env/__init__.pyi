@@ -1,6 +1,8 @@
 from . import agents as agents
 from . import experiments as experiments
+from . import records as records
 from .aec import env as env
+from .aec import parallel_env as parallel_env
 from .batch import BatchEnv as BatchEnv
 from .batch import Step as Step
 from .deal import Deal as Deal

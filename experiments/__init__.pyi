@@ -8,3 +8,8 @@ from .exploits import exploit as exploit
 from .leagues import cross_play as cross_play
 from .leagues import league as league
 from .sweeps import sweep as sweep
+from .playing import play as play
+from .reviews import review as review
+from .bidders.benchmark import bidding as bidding
+from .bidders.counting import arithmetic as arithmetic
+from .studies.running import study as study

@@ -1,5 +1,7 @@
 """``euchre match``."""
 
+from pathlib import Path
+
 from euchre_env import agents
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.cli.options import BatchSize, Deals, Json, Logdir, Matches, RulesOption, Seed, Threads
@@ -16,6 +18,7 @@ def match(
     batch_size: BatchSize = 4096,
     threads: Threads = None,
     logdir: Logdir = None,
+    record: Path | None = None,
     json: Json = False,
 ) -> None:
     """Play A against B on duplicate deals, and report A's result with its 95% interval.
@@ -24,6 +27,8 @@ def match(
     ----------
     specs
         A and B; or an agent for each seat, clockwise, where A is the first one's side.
+    record
+        Write the games to this folder as EGN files: for each seating, one for each match or 100 deals.
     """
     game = Rules.of(rules)
     if len(specs) not in (2, game.seats):
@@ -42,6 +47,7 @@ def match(
             batch_size=batch_size,
             threads=threads,
             logdir=logdir,
+            record=record,
             progress=progress,
         )
     if json:
@@ -57,6 +63,8 @@ def match(
             print(f"{contest.truncated:,} playings reached the cap of {game.max_hands} hands, and count as draws")
     else:
         print(f"points a hand: {result.reward} (95% interval)")
+    if contest.recorder:
+        print(f"{len(contest.recorder.files):,} records written to {record}")
     print()
     print_table(
         ["", "calls", "of which on the upcard", "alone", "euchred"],

@@ -1,0 +1,145 @@
+"""Playing a record through the engine."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from euchre_env.batch import BatchEnv
+from euchre_env.deal import Deal
+from euchre_env.engine.table import HIDDEN, OVER
+from euchre_env.errors import EuchreError, IllegalActionError
+from euchre_env.finished import Finished
+from euchre_env.records.files import PathLike, read
+from euchre_env.records.holdings import Holdings
+from euchre_env.records.rulesets import require_recordable, rules_of
+from euchre_env.records.schema import Record, RecordedDeal
+from euchre_env.records.scripts import SEATS, script_of
+from euchre_env.records.tracing import Turn, trace
+from euchre_env.rules import Rules, RulesLike
+from euchre_env.situation import members
+from euchre_env.view import View
+
+
+@dataclass(frozen=True)
+class Decision:
+    """One move of a deal, forced or not."""
+
+    seat: int
+    phase: str
+    action: str | None  # None for a discard that the record does not show
+    place: int  # the index that its annotations have: among the cards played, or else among the calls
+    trick: int | None  # from 1, for a card played
+    view: View | None = field(repr=False)  # what the player knew; None where the record does not show his cards
+
+
+@dataclass(frozen=True)
+class ReplayedDeal:
+    number: int  # from 1
+    dealer: int
+    upcard: str
+    score: tuple[int, ...]  # before it
+    hands: tuple[tuple[str, ...], ...]  # by seat: the cards known to have been dealt to it
+    decisions: tuple[Decision, ...]
+    result: Finished | None = field(repr=False)  # None if the record stops first; stand-ins fill the unknown cards
+
+    @property
+    def points(self) -> tuple[int, ...]:
+        return (0, 0) if self.result is None else tuple(self.result.points[0].tolist())
+
+    @property
+    def score_after(self) -> tuple[int, ...]:
+        return tuple(before + won for before, won in zip(self.score, self.points, strict=True))
+
+    @property
+    def labels(self) -> list[str]:
+        """The book's names for its outcome. None rests on a stand-in."""
+        if self.result is None:
+            return []
+        low_hand = any(sum(card[0] in "9T" for card in hand) == self.result.rules.hand_size for hand in self.hands)
+        earned = [name for name, rows in self.result.labels.items() if rows[0]]
+        return [name for name in earned if name != "farmers_hand" or low_hand]
+
+
+@dataclass(frozen=True)
+class Replay:
+    record: Record = field(repr=False)
+    rules: Rules
+    deals: tuple[ReplayedDeal, ...]
+    final_score: tuple[int, ...]  # after the last finished deal: seats 0 and 2, then seats 1 and 3
+
+
+def replay(source: Record | PathLike, rules: RulesLike | None = None) -> Replay:
+    """Check every move of a record or a file, and score it. ``rules`` takes the place of the record's own."""
+    record = source if isinstance(source, Record) else read(source)
+    try:
+        return _replay(record, None if rules is None else require_recordable(rules))
+    except EuchreError as error:
+        raise type(error)(error if source is record else f"{source}: {error}") from None
+
+
+def _replay(record: Record, given: Rules | None) -> Replay:
+    rules, score = given or rules_of(record.metadata), tuple(record.metadata.initial_score or (0, 0))
+    if len(score) != rules.sides or min(score) < 0:
+        raise EuchreError(f"initialScore must be two scores of 0 or more, not {list(score)}")
+    deals: list[ReplayedDeal] = []
+    for number, recorded in enumerate(record.deals, 1):
+        with _in_deal(number, recorded):
+            if rules.target and max(score) >= rules.target:
+                raise EuchreError(f"the game to {rules.target} was already over, at {score[0]}-{score[1]}")
+            if rules.deals and sum(deal.result is not None for deal in deals) >= rules.deals:
+                raise EuchreError(f"the game was already over, for num_deals is {rules.deals}")
+            script = script_of(recorded, rules)
+            holdings = Holdings(script, trace(script, rules), rules)
+        if holdings.discard == script.upcard and not (rules.may_discard_upcard or given):
+            return _replay(record, rules.replace(may_discard_upcard=True))  # EGN does not forbid it
+        with _in_deal(number, recorded):
+            deals.append(_replay_deal(number, holdings, score))
+        score = deals[-1].score_after
+    return Replay(record, rules, tuple(deals), score)
+
+
+@contextmanager
+def _in_deal(number: int, recorded: RecordedDeal) -> Iterator[None]:
+    try:
+        yield
+    except EuchreError as error:
+        raise type(error)(f"deal {number} (dealNumber {recorded.deal_number}), {error}") from None
+
+
+def _replay_deal(number: int, holdings: Holdings, score: tuple[int, ...]) -> ReplayedDeal:
+    script, (hands, discard) = holdings.script, holdings.complete()
+    batch = BatchEnv(1, holdings.rules, autoreset=False, observations=False)
+    batch.deal([Deal(script.dealer, hands, script.upcard, score)], episodes=[number])
+    decisions, discarded = [], False
+    for turn in holdings.traced.turns:
+        action = discard if turn.phase == "discard" else turn.action
+        legal = [batch.action_names[each] for each in members(int(batch.tables["legal"][0]))]
+        if turn in holdings.faults or action not in legal:
+            raise _illegal(turn, action, legal, holdings)
+        view, has_discarded = None, discarded and turn.seat == script.dealer
+        if holdings.is_known(turn.seat, has_discarded):
+            view = batch.view()
+            if has_discarded and holdings.discard is None:  # so that the stand-in is taken for no knowledge of his
+                view.tables["discard"] = view.tables["action"][0, view.tables["discard_move"][0]] = HIDDEN
+        shown = holdings.discard if turn.phase == "discard" else action
+        decisions.append(Decision(turn.seat, turn.phase, shown, turn.place, turn.trick, view))
+        discarded |= turn.phase == "discard"
+        batch.step(np.array([batch.action_names.index(action)]))
+    result = batch.finished() if batch.tables["phase"][0] == OVER else None
+    known = tuple(holdings.dealt(seat) for seat in range(SEATS))
+    return ReplayedDeal(number, script.dealer, script.upcard, score, known, tuple(decisions), result)
+
+
+def _illegal(turn: Turn, action: str | None, legal: list[str], holdings: Holdings) -> IllegalActionError:
+    if turn.phase == "discard":
+        return IllegalActionError(f"the discard, seat {turn.seat}: {action} is illegal in {holdings.rules}")
+    if not turn.trick:
+        return IllegalActionError(f"{turn}: {action} is illegal in {holdings.rules} with the cards that it holds")
+    held = [card for card in legal if card in holdings.holder or card == holdings.script.upcard]
+    if held and turn not in holdings.faults:
+        return IllegalActionError(f"{turn}: {action} is a revoke; it had to follow suit with {' or '.join(held)}")
+    for faulty, problem in holdings.faults.items():
+        return IllegalActionError(f"{faulty}: {faulty.action} {problem}")
+    return IllegalActionError(f"{turn}: {action} does not follow suit, and too few cards are left for it to be void")

@@ -1,0 +1,96 @@
+"""Between `Rules` and a record's ruleset."""
+
+import re
+from typing import Any
+
+from euchre_env.errors import EuchreError
+from euchre_env.records.schema import Metadata, Ruleset
+from euchre_env.rules import Rules, RulesLike
+
+_UNSUPPORTED = ("farmers", "partners_best", "go_under", "fast_break", "four_trick_tokens")
+_DECKS = {9: 24, 8: 28, 7: 32}  # by the lowest rank
+_LONER_LEADS = {"LEFT_OF_DEALER": "dealer_left", "LEFT_OF_LONER": "loner_left"}
+_SAME_MEANING = {
+    "std": "stick_the_dealer",
+    "canadian": "canadian_loner",
+    "loner_march_score": "lone_march_points",
+    "joker": "joker",
+    "allow_no_trump": "no_trump",
+}
+_WRITTEN = (*_SAME_MEANING.values(), "loner_lead", "euchred_loner_points", "target", "deals")
+
+# EGN has no word for these, but a game played under them is a legal record with the same score in any reader.
+_NOTED = (
+    "loners",
+    "brownstown",
+    "dealer_needs_trump",
+    "may_discard_upcard",
+    "discard_before_alone",
+    "money",
+    "stake_per_game",
+    "stake_per_point",
+    "max_hands",
+)
+_NOTE = re.compile(r"euchre-env rules: (\S+)")
+
+
+def rules_of(metadata: Metadata) -> Rules:
+    """The game that a record's ruleset describes, with any options that we noted in its description."""
+    ruleset = metadata.ruleset or Ruleset()
+    refused = [name for name in _UNSUPPORTED if getattr(ruleset, name)]
+    refused += [f"num_players={ruleset.num_players}"] * (ruleset.num_players != 4)
+    refused += [f"min_rank={ruleset.min_rank}"] * (ruleset.min_rank not in _DECKS)
+    if refused:
+        raise EuchreError(f"the ruleset has {' and '.join(refused)}, which is not supported")
+    if ruleset.joker and ruleset.allow_no_trump:
+        raise EuchreError("the ruleset has joker together with allow_no_trump, which is not supported")
+    options: dict[str, Any] = {ours: getattr(ruleset, theirs) for theirs, ours in _SAME_MEANING.items()} | {
+        "deck": _DECKS[ruleset.min_rank],
+        "loner_lead": _LONER_LEADS[ruleset.loner_lead],
+        "defend_alone": "vs_loner" if ruleset.defend_alone else "off",
+        "euchred_loner_points": None if ruleset.loner_euchred_score == 2 else ruleset.loner_euchred_score,
+        "deals": ruleset.num_deals or None,
+        "target": None if ruleset.num_deals else ruleset.winning_score,
+    }
+    try:
+        note = _NOTE.search(metadata.description or "")
+        options |= Rules.preset(note[1] if note else "standard").model_dump(include=set(_NOTED))
+        return Rules(**options | {"max_hands": max(options["max_hands"], ruleset.num_deals)})
+    except EuchreError as error:
+        raise EuchreError(f"the ruleset is not supported: {error}") from None
+
+
+def require_recordable(rules: RulesLike) -> Rules:
+    """The rules, refused with the options at fault unless a record can hold a game of them."""
+    rules = Rules.of(rules)
+    allowed = {"deck": tuple(_DECKS.values()), "defend_alone": ("off", "vs_loner")}
+    beyond = [
+        f"{key}={value}".lower()
+        for key, value in rules.model_dump().items()
+        if key not in _WRITTEN + _NOTED and value not in allowed.get(key, [Rules.model_fields[key].default])
+    ]
+    if beyond:
+        raise EuchreError(f"an EGN record cannot hold {rules}, because of {', '.join(beyond)}")
+    return rules
+
+
+def ruleset_of(rules: Rules) -> dict[str, Any]:
+    """A record's ``ruleset``. Beyond the three entries that every record has, it leaves out the defaults."""
+    entries = {theirs: getattr(rules, ours) for theirs, ours in _SAME_MEANING.items()} | {
+        "min_rank": next(rank for rank, deck in _DECKS.items() if deck == rules.deck),
+        "loner_lead": next(theirs for theirs, ours in _LONER_LEADS.items() if ours == rules.loner_lead),
+        "defend_alone": rules.defend_alone != "off",
+        "loner_euchred_score": rules.euchred_loner_points,
+        "num_deals": rules.deals,
+        "winning_score": rules.target,
+    }
+    return {
+        key: value
+        for key, value in entries.items()
+        if key in ("std", "canadian", "loner_lead") or value not in (None, Ruleset.model_fields[key].default)
+    }
+
+
+def note_of(rules: Rules) -> str:
+    """The words for a record's description from which `rules_of` recovers what the ruleset cannot say."""
+    return f"euchre-env rules: {rules}"

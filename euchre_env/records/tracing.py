@@ -1,0 +1,107 @@
+"""Who made each of a record's moves. A record leaves that to the rules, so the engine is asked."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from euchre_env.batch import BatchEnv
+from euchre_env.cards import card_names
+from euchre_env.deal import Deal
+from euchre_env.engine.table import ALONE, DEFEND, DISCARD, NONE, OVER, PLAY
+from euchre_env.errors import EuchreError, IllegalActionError
+from euchre_env.layout import PHASES
+from euchre_env.records.scripts import SEATS, Script
+from euchre_env.rules import Rules
+from euchre_env.situation import members
+
+
+class Turn(NamedTuple):
+    seat: int
+    phase: str
+    action: str | None  # None for a discard that the record omits
+    place: int  # the index that its annotations have: among the cards played, or else among the calls
+    trick: int | None  # from 1, for a card played
+
+    def __str__(self) -> str:
+        return f"trick {self.trick}, seat {self.seat}" if self.trick else f"call {self.place + 1}, seat {self.seat}"
+
+
+class Trace(NamedTuple):
+    turns: tuple[Turn, ...]
+    table: np.void  # after the last of them; its hands mean nothing
+
+    def played_by(self, seat: int) -> list[str]:
+        return [turn.action for turn in self.turns if turn.trick and turn.action and turn.seat == seat]
+
+
+def trace(script: Script, rules: Rules) -> Trace:
+    """Run a deal through the engine, handing each player the card that he is about to play.
+
+    That settles the order of play and checks the calls. Whether the cards could be played is checked later.
+    """
+    rules = rules.replace(dealer_needs_trump=False) if rules.dealer_needs_trump else rules
+    others, size = [name for name in card_names(rules.deck, rules.joker) if name != script.upcard], rules.hand_size
+    batch = BatchEnv(1, rules, autoreset=False, observations=False)
+    batch.deal([Deal(script.dealer, [others[seat * size :][:size] for seat in range(SEATS)], script.upcard)])
+    table, names, turns = batch.tables[0], batch.action_names, list[Turn]()
+    for turn in _turns(script, table, size):
+        if turn.phase == "discard":
+            action = members(int(table["legal"]))[0]
+        elif turn.trick:
+            _refuse_a_repeat(turn, turns)
+            action = names.index(turn.action)
+            table["hand"][turn.seat] = table["legal"] = 1 << action
+        else:
+            legal = [names[each] for each in members(int(table["legal"]))]
+            if turn.action not in legal:
+                raise IllegalActionError(f"{turn}: {turn.action} is illegal; the rules allow only {', '.join(legal)}")
+            action = names.index(turn.action)
+        turns.append(turn)
+        batch.step([action])
+    if script.alone and not rules.loners:
+        raise IllegalActionError(f"isAlone is true, and {rules} has no loners")
+    return Trace(tuple(turns), table)
+
+
+def _turns(script: Script, table: np.void, hand_size: int) -> Iterator[Turn]:
+    """The record's answer to each question that the table asks. The caller makes each move."""
+    place = 0
+    for place, call in script.calls:
+        if table["maker"] != NONE or table["phase"] == OVER:
+            raise IllegalActionError(f"call {place + 1}: {call} comes after the bidding has ended")
+        yield Turn(int(table["player"]), PHASES[table["phase"]], call, place, None)
+    if table["maker"] == NONE:
+        if script.tricks:
+            raise IllegalActionError("cards are played, but nobody has made trump")
+        return
+    cards = [(number, card) for number, trick in enumerate(script.tricks, 1) for card in trick]
+    played = 0
+    while table["phase"] != OVER:
+        seat, phase = int(table["player"]), int(table["phase"])
+        if phase != PLAY:
+            alone = {ALONE: script.alone, DEFEND: seat == script.lone_defender}.get(phase)
+            action = script.discard if phase == DISCARD else "alone" if alone else "partner"
+            yield Turn(seat, PHASES[phase], action, place, None)
+            continue
+        if played == 0:
+            _check_the_tricks(script, int(table["active"]), hand_size)
+        if played == len(cards):
+            return
+        yield Turn(seat, PHASES[phase], cards[played][1], played, cards[played][0])
+        played += 1
+
+
+def _check_the_tricks(script: Script, active: int, hand_size: int) -> None:
+    if len(script.tricks) > hand_size:
+        raise EuchreError(f"there are {len(script.tricks)} tricks, and a hand has {hand_size}")
+    for number, trick in enumerate(script.tricks, 1):
+        if len(trick) > active or (len(trick) < active and number < len(script.tricks)):
+            raise EuchreError(f"trick {number}: {' '.join(trick)} is {len(trick)} cards, and {active} are playing")
+
+
+def _refuse_a_repeat(turn: Turn, earlier: list[Turn]) -> None:
+    """At once: one of the two is a slip of the pen, after which nobody can tell who played what."""
+    for other in earlier:
+        if other.trick and other.action == turn.action:
+            raise IllegalActionError(f"{turn}: {turn.action} was already played, in trick {other.trick}")

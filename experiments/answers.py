@@ -1,0 +1,69 @@
+"""What a person types, as a move."""
+
+from euchre_env.cards import JOKER, SUIT_LETTERS, SUITS, parse_card
+from euchre_env.errors import EuchreError
+from euchre_env.situation import Situation
+
+
+def is_card(action: str) -> bool:
+    return len(action) == 2
+
+
+def in_display_order(seen: Situation, cards: tuple[str, ...]) -> list[str]:
+    """By suit with trump first, and from high to low."""
+    return sorted(cards, key=lambda card: (seen.suit(card) != seen.trump, seen.suit(card), -seen.power(card)))
+
+
+def menu(seen: Situation) -> dict[str, str]:
+    """The legal moves by the key that picks each. A bid's key is its number of tricks."""
+    if seen.phase == "auction":
+        return {"p" if action == "pass" else action.removeprefix("bid-"): action for action in seen.legal}
+    actions = in_display_order(seen, seen.legal) if is_card(seen.legal[0]) else seen.legal
+    return {str(number): action for number, action in enumerate(actions, 1)}
+
+
+def understand(typed: str, seen: Situation) -> str:
+    """The legal move that some text means. The error says why it means none."""
+    text = "-".join(typed.lower().split())
+    if text in menu(seen):
+        return menu(seen)[text]
+    if is_card(seen.legal[0]) and (card := _card_in(typed)):
+        if card not in seen.legal:
+            raise EuchreError(_why_not(card, seen))
+        return card
+    if text in seen.legal:
+        return text
+    meant = {action for word, action in _words(seen).items() if word.startswith(text) and action in seen.legal}
+    if len(meant) == 1:
+        return meant.pop()
+    raise EuchreError(f"{typed.strip()[:40]!r} is not one of your choices.")
+
+
+def _card_in(typed: str) -> str | None:
+    try:
+        return parse_card("".join(typed.split()))
+    except EuchreError:
+        return None
+
+
+def _words(seen: Situation) -> dict[str, str]:
+    words = {action: action for action in seen.legal if not is_card(action)}
+    if seen.phase == "order" and seen.upcard and seen.upcard != JOKER:
+        suit = SUITS[SUIT_LETTERS.index(seen.upcard[1])]
+        words |= {"order-up": suit, "yes": suit, "no": "pass"}
+    if seen.phase in ("alone", "defend"):
+        words |= {"yes": "alone", "no": "partner"}
+    return words
+
+
+def _why_not(card: str, seen: Situation) -> str:
+    if card not in seen.hand:
+        return f"You do not hold {card}."
+    if seen.phase == "discard":
+        return "You may not discard the upcard."
+    if seen.phase == "give":
+        return f"{card} may not go under."
+    if not seen.trick:
+        return "You must lead a trump."
+    bower = f", and {card} is a trump" * (seen.suit(card) == seen.trump and card[0] == "J")
+    return f"You must follow {seen.suit(seen.trick[0].action)}{bower}."

@@ -1,0 +1,50 @@
+"""``euchre play``."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from euchre_env import experiments
+from euchre_env.experiments.cli.options import Json, RulesOption, Threads
+from euchre_env.experiments.cli.output import print_json
+
+_PAUSE = 0.5
+
+
+def play(
+    *specs: str,
+    partner: str | None = None,
+    hints: str | None = None,
+    record: Path | None = None,
+    pause: float | None = None,
+    rules: RulesOption = "standard",
+    seed: int | None = None,
+    threads: Threads = None,
+    json: Json = False,
+) -> None:
+    """Play a match in the terminal. Type ? for a hint.
+
+    Parameters
+    ----------
+    specs
+        One agent for all of the other seats, or one for each, from your left. By default champion, or ismcts where
+        champion cannot play the rules.
+    partner
+        Your partner, if not the same agent.
+    hints
+        Who gives the hints; the default is as for the other seats.
+    record
+        Save the finished hands to this .egn file.
+    pause
+        Seconds before each move that is not yours; 0.5 in a terminal.
+    seed
+        Chooses the deals; new ones each time by default.
+    """
+    if pause is None:
+        pause = _PAUSE if sys.stdin.isatty() else 0
+    with redirect_stdout(sys.stderr if json else sys.stdout):
+        sitting = experiments.play(
+            *specs, partner=partner, hints=hints, rules=rules, seed=seed, record=record, pause=pause, threads=threads
+        )
+    if json:
+        print_json(sitting.to_dict())

@@ -1,0 +1,134 @@
+"""A table in words, for the person in seat 0. All of it is told from what that seat can see."""
+
+from collections.abc import Iterable
+
+from rich.console import Console
+from rich.text import Text
+
+from euchre_env.cards import JOKER, SUIT_LETTERS
+from euchre_env.experiments.answers import in_display_order, is_card, menu
+from euchre_env.finished import Finished
+from euchre_env.rules import Rules
+from euchre_env.situation import FACE_DOWN, Move, Situation
+
+PERSON = 0
+
+_SEAT_NAMES = {2: ("Opponent",), 3: ("Left", "Right"), 4: ("Left", "Across", "Right")}
+_QUESTIONS = {
+    "order": "Order it up?",
+    "name": "Name trump:",
+    "alone": "Go alone?",
+    "discard": "Discard:",
+    "play": "Your card:",
+    "auction": "How many tricks?",
+    "defend": "Defend alone?",
+    "call-partner": "Call a suit for your partner:",
+    "give": "Put a card under:",
+}
+_DEEDS = {
+    ("order", "under"): "went under",
+    ("alone", "alone"): "went alone",
+    ("alone", "partner"): "did not go alone",
+    ("defend", "alone"): "defended alone",
+    ("defend", "partner"): "did not defend alone",
+}
+_SWEEP_DEEDS = {"alone": "promised every trick", "partner": "did not promise every trick"}  # with two seats
+_VERBS = {"order": "ordered up", "name": "named", "discard": "discarded", "call-partner": "called", "give": "put under"}
+
+
+def seat_names(rules: Rules) -> tuple[str, ...]:
+    names = ["You", *_SEAT_NAMES.get(rules.seats, [f"Seat {seat}" for seat in range(1, rules.seats)])]
+    for seat in range(rules.sides, rules.seats, rules.sides):
+        names[seat] = "Partner" if rules.seats == 4 else f"Partner {seat}"
+    return tuple(names)
+
+
+class Narrator:
+    def __init__(self, rules: Rules, console: Console) -> None:
+        self.rules, self.console, self.names = rules, console, seat_names(rules)
+        self.side_names = ("We", "They") if rules.sides < rules.seats else self.names
+        self._suits = "♣♦♥♠" if console.encoding.startswith("utf") else SUIT_LETTERS
+
+    def say(self, *parts: str | Text, style: str = "") -> None:
+        self.console.print(Text.assemble(*parts, style=style))
+
+    def shown(self, action: str) -> Text:
+        if action == FACE_DOWN or not is_card(action):
+            return Text("a card" if action == FACE_DOWN else action.replace("-", " "))
+        if action == JOKER:
+            return Text("Joker", "bold")
+        face = action[0].replace("T", "10") + self._suits[SUIT_LETTERS.index(action[1])]
+        return Text(face, "bold red" if action[1] in "dh" else "bold")
+
+    def tally(self, by_side: Iterable[int]) -> str:
+        return ", ".join(f"{name} {number}" for name, number in zip(self.side_names, by_side, strict=True))
+
+    def new_hand(self, number: int, seen: Situation) -> None:
+        self.say()
+        self.console.rule(Text(f"Hand {number}: {self.tally(seen.score)}", "bold"), style="dim", align="left")
+        turned = [" and turned up ", self.shown(seen.upcard)] if seen.upcard else []
+        self.say(f"{self.names[seen.dealer]} dealt", *turned, ".")
+
+    def move(self, before: Situation, after: Situation, move: Move) -> None:
+        phase, action = before.phase, move.action
+        deed: list[str | Text] = [_VERBS.get(phase, "played" if before.trick else "led"), " ", self.shown(action)]
+        if action == "pass":
+            deed = ["passed"]
+        elif phase == "auction":
+            deed = [self.shown(action)]
+        elif phase == "alone" and self.rules.seats == 2:
+            deed = [_SWEEP_DEEDS[action]]
+        elif (phase, action) in _DEEDS:
+            deed = [_DEEDS[phase, action]]
+        elif phase == "order" and move.seat == before.dealer:
+            deed[0] = "picked up"
+        self.say(f"  {self.names[move.seat]} ", *deed)
+        if len(after.tricks) > len(before.tricks):
+            winner = next(seat for seat, won in enumerate(after.tricks_won) if won > before.tricks_won[seat])
+            self.say(f"  {self.names[winner]} won trick {len(after.tricks)}: {self._tricks(after)}\n", style="cyan")
+
+    def question(self, seen: Situation) -> None:
+        self.say()
+        if seen.trump:
+            maker = f"{self.names[seen.maker or 0]}{', alone' * seen.alone}"
+            self._row("Trump", Text(f"{seen.trump.replace('-', ' ')} ({maker})"))
+        elif seen.upcard:
+            state = "turned down" if seen.phase == "name" and seen.upcard != JOKER else "up"
+            self._row("Upcard", self.shown(seen.upcard) + f" {state}; {self.names[seen.dealer]} dealt")
+        for seat, cards in enumerate(seen.face_up):
+            if cards:
+                self._row("Face up", self._cards(seen, cards) + f" ({self.names[seat]})")
+        if seen.trick:
+            self._row("Trick", Text("  ").join(self._play(*move) for move in seen.trick))
+        self._row("Your hand", self._cards(seen, seen.hand) if seen.hand else Text("not yet seen"))
+        self.choices(seen)
+
+    def choices(self, seen: Situation) -> None:
+        question = _QUESTIONS[seen.phase]
+        if seen.phase == "alone" and self.rules.seats == 2:
+            question = "Promise every trick? (alone is yes, partner is no)"
+        options = [Text.assemble((f"{key}) ", "dim"), self.shown(action)) for key, action in menu(seen).items()]
+        self.say(Text(f"{question}  ", "bold"), Text("  ").join(options))
+
+    def hand_over(self, hand: Finished) -> None:
+        if hand.maker[0] < 0:
+            self.say("Everyone passed, and the hand is thrown in.", style="bold")
+            return
+        makers = " and ".join(name for name, made in zip(self.names, hand.makers[0], strict=True) if made)
+        taken = int((hand.tricks * hand.makers).sum())
+        result = f"{makers} took {taken} of {self.rules.hand_size}{': euchred' * bool(hand.euchred[0])}."
+        changes = -hand.points[0] if self.rules.countdown else hand.points[0]
+        scored = ", ".join(f"{name} {n:+}" for name, n in zip(self.side_names, changes.tolist(), strict=True) if n)
+        self.say(f"{result} {scored}", style="bold")
+
+    def _play(self, seat: int, card: str) -> Text:
+        return Text.assemble(f"{self.names[seat]} ", self.shown(card))
+
+    def _tricks(self, seen: Situation) -> str:
+        return self.tally(sum(seen.tricks_won[side :: self.rules.sides]) for side in range(self.rules.sides))
+
+    def _cards(self, seen: Situation, cards: tuple[str, ...]) -> Text:
+        return Text(" ").join(map(self.shown, in_display_order(seen, cards)))
+
+    def _row(self, title: str, content: Text) -> None:
+        self.say(Text(f"{title:<11}", "dim"), content)

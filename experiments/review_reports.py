@@ -1,0 +1,97 @@
+"""A review in words, as annotations in its record, and as a page."""
+
+from collections.abc import Sequence
+
+from euchre_env.experiments.appraisals import Value
+from euchre_env.experiments.reviews import Review, ReviewedDeal, ReviewedMove
+from euchre_env.records import Decision, Record
+from euchre_env.records.schema import MOST_NOTES, RecordedDeal
+
+MARKS = {"blunder": "??", "mistake": "?", "dubious": "?!"}  # EGN's labels
+
+_SIGNATURE = " (euchre review)"
+_PHASES = {"order": "round 1", "name": "round 2", "alone": "lone call", "discard": "discard", "defend": "lone defence"}
+_PROPER_NAMES = {"farmers_hand": "farmer's hand"} | {
+    label: label.replace("_", " ") for label in ("pass_hand", "march", "euchre", "coup", "going_green", "at_the_bridge")
+}
+
+
+def when(move: Decision) -> str:
+    return f"trick {move.trick}" if move.trick else _PHASES[move.phase]
+
+
+def label_names(deal: ReviewedDeal) -> str:
+    return ", ".join(_PROPER_NAMES.get(label, label.replace("_", " ").capitalize()) for label in deal.labels)
+
+
+def sides(names: Sequence[str]) -> list[str]:
+    return [f"{names[side]} & {names[side + 2]}" for side in (0, 1)]
+
+
+def outcome(deal: ReviewedDeal, names: Sequence[str]) -> str:
+    """One sentence on who called what, and how it went."""
+    call, tricks = deal.call, deal.tricks
+    if call is None:
+        return "The record stops in the bidding." if tricks is None else "Thrown in."
+    verb = "named" if call.phase == "name" else "picked up" if call.seat == deal.deal.dealer else "ordered up"
+    made = f"{names[call.seat]} {verb} {call.action}{' alone' * deal.alone}"
+    if tricks is None:
+        return f"{made}, and the record stops in mid-hand."
+    taken, (ours, theirs) = tricks[call.seat % 2], deal.deal.points[:: 1 if call.seat % 2 == 0 else -1]
+    result = f"{theirs} to the defenders" if theirs else f"{ours} to the makers"
+    return f"{made}: {taken} trick{'s' * (taken != 1)}, {result}."
+
+
+def cost_in_words(cost: Value) -> str:
+    if cost.win_probability is None:
+        return f"{cost.points:.2f} points"
+    return f"{cost.win_probability:.1%} of the game" + f" and {cost.points:.2f} points" * (cost.points >= 0.005)
+
+
+def verdict(move: ReviewedMove) -> str:
+    found = move.appraisal
+    if found is None:
+        return "forced" if move.status == "forced" else "cannot be valued: cards not in the record"
+    if found.grade:
+        return f"{found.best} was better, by {cost_in_words(found.cost)}"
+    return "best" if found.best == move.decision.action else f"not clearly worse than {found.best}"
+
+
+def annotated(review: Review) -> Record:
+    """Other people's annotations are kept, and those of an earlier review are replaced."""
+    record = review.replay.record.model_copy(deep=True)
+    for recorded, deal in zip(record.deals, review.deals, strict=True):
+        notes = [
+            (move.decision, f"[{MARKS[move.grade]}] {_played(move.decision, review.names)}: {verdict(move)}.")
+            for move in deal.moves
+            if move.grade
+        ]
+        if deal.labels:
+            notes.append((deal.moves[-1].decision, f"Outcome: {label_names(deal)}."))
+        _annotate(recorded, notes)
+    return record
+
+
+def page(review: Review) -> str:
+    from euchre_env.experiments.pages import render  # imports matplotlib
+
+    words = {"when": when, "label_names": label_names, "outcome": outcome, "cost_in_words": cost_in_words}
+    return render("review.html", review=review, sides=sides(review.names), marks=MARKS, verdict=verdict, **words)
+
+
+def _played(move: Decision, names: Sequence[str]) -> str:
+    return f"{names[move.seat]}, {when(move)}, {move.action}"
+
+
+def _annotate(recorded: RecordedDeal, notes: Sequence[tuple[Decision, str]]) -> None:
+    def merged(earlier: dict[str, list[str]] | None, in_play: bool) -> dict[str, list[str]] | None:
+        kept = {at: [text for text in texts if not text.endswith(_SIGNATURE)] for at, texts in (earlier or {}).items()}
+        for move, text in notes:
+            if bool(move.trick) == in_play:
+                kept.setdefault(str(move.place), []).append(text + _SIGNATURE)
+        return {at: texts[:MOST_NOTES] for at, texts in kept.items() if texts} or None
+
+    if bidding := recorded.bidding:
+        bidding.call_annotations = merged(bidding.call_annotations, in_play=False)
+    if play := recorded.play:
+        play.play_annotations = merged(play.play_annotations, in_play=True)
