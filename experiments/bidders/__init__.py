@@ -1,0 +1,1 @@
+"""Benchmarking bidding policies. docs/bidding.md is the manual."""

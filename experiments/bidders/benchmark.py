@@ -1,0 +1,143 @@
+"""`bidding`: every policy bids the same deals against the same opponents, with the card play held fixed."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.composed import Composed
+from euchre_env.agents.duplicate import DEFAULT_BATCH, DEFAULT_DEALS, Schedule, line_up
+from euchre_env.agents.search.rollouts import rewards_of
+from euchre_env.agents.specs import AgentLike
+from euchre_env.agents.tables import Progress
+from euchre_env.batch import Purpose
+from euchre_env.engine.compiled import Array
+from euchre_env.engine.table import NONE
+from euchre_env.errors import EuchreError, whole_number
+from euchre_env.experiments.bidders.auctions import dealt, place_of, play_deals
+from euchre_env.experiments.bidders.losses import find_losses
+from euchre_env.experiments.bidders.rates import Rates
+from euchre_env.experiments.bidders.report import FILES, write_report
+from euchre_env.experiments.bidders.results import HAND, Benchmark, PolicyResult
+from euchre_env.experiments.reporting import Stages, claim_folder
+from euchre_env.finished import Finished
+from euchre_env.records.files import printable
+from euchre_env.rules import RulesLike
+
+DEFAULT_LOST_DEALS = 250
+DEFAULT_WORLDS = 64
+MAX_POLICIES = 20
+_MOST_RESULTS = 3 * 10**7  # policies times deals, all of which are kept: about a gigabyte with two sides
+_MOST_LOST_DEALS = 100_000
+_MOST_WORLDS = 4096
+_DEALS_A_MATCH = 20  # by default: the matches then take about half as long as the deals
+_FEWEST_MATCHES = 20
+
+
+def bidding(
+    policies: AgentLike | Sequence[AgentLike],
+    *more: AgentLike,
+    against: AgentLike = "champion",
+    play: AgentLike = "champion",
+    check_play: AgentLike = "heuristic",
+    deals: int = DEFAULT_DEALS,
+    matches: int | None = None,
+    lost_deals: int | None = None,
+    worlds: int = DEFAULT_WORLDS,
+    rules: RulesLike = "standard",
+    seed: int = 0,
+    purpose: Purpose = "reporting",
+    batch_size: int = DEFAULT_BATCH,
+    threads: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+) -> Benchmark:
+    """Benchmark a list of bidding policies. docs/bidding.md explains the options and the figures.
+
+    ``matches=0`` leaves out the match-win probability, and ``lost_deals=0`` the rollouts for lost points.
+    """
+    schedule = Schedule.of(rules, deals, None, seed, purpose, batch_size, threads)
+    specs = [*policies, *more] if isinstance(policies, list | tuple) else [policies, *more]
+    whole_number("the number of policies", len(specs), 1, MAX_POLICIES)
+    deals = schedule.units
+    if len(specs) * deals > _MOST_RESULTS:
+        raise EuchreError(f"policies x deals may be at most {_MOST_RESULTS:,}")
+    matches = _size("matches", matches, max(deals // _DEALS_A_MATCH, _FEWEST_MATCHES), _MOST_RESULTS // len(specs))
+    lost_deals = min(_size("lost_deals", lost_deals, DEFAULT_LOST_DEALS, _MOST_LOST_DEALS), deals)
+    worlds = whole_number("worlds", worlds, 8, _MOST_WORLDS)
+    *bidders, opponents, player, checker = _load_each_once(schedule, [*specs, against, play, check_play])
+    folder = None if out is None else claim_folder(out, FILES)
+
+    results = [
+        PolicyResult(name, agent, np.zeros((deals, schedule.rules.sides), HAND), Rates(schedule.rules))
+        for name, agent in zip(_distinct_names(bidders), bidders, strict=True)
+    ]
+    cards = np.zeros((deals, schedule.rules.seats, schedule.rules.hand_size), np.int8)
+    benchmark = Benchmark(
+        results, schedule, opponents, player, checker, matches, worlds, cards, np.zeros(deals, np.int8)
+    )
+    match_cost, rollout_cost = 12 * matches, 6 * worlds * lost_deals  # in deals
+    stages = Stages(progress, len(specs) * (deals + match_cost + rollout_cost))
+    _play_hands(benchmark, stages.next(len(specs) * deals))
+    for result in results:
+        if matches:
+            plan = replace(schedule, episode="match", units=matches)
+            contest = line_up(plan, Composed(result.agent, player), Composed(opponents, player))
+            result.match_shares = np.concatenate([shares for _, shares in contest.play(stages.next(match_cost))])
+        if lost_deals:
+            report = stages.next(rollout_cost)
+            result.losses = find_losses(schedule, result.agent, opponents, player, lost_deals, worlds, report)
+    if folder:
+        write_report(benchmark, folder)
+    return benchmark
+
+
+def _size(name: str, given: int | None, default: int, most: int) -> int:
+    if whole_number(name, default if given is None else given, 0, most) == 1:
+        raise EuchreError(f"{name} must be 0, to leave them out, or at least 2 for an interval")
+    return default if given is None else int(given)
+
+
+def _load_each_once(schedule: Schedule, specs: list[AgentLike]) -> list[Agent]:
+    keys = [spec if isinstance(spec, str) else id(spec) for spec in specs]
+    loaded = {key: schedule.load(spec) for key, spec in dict(zip(keys, specs, strict=True)).items()}
+    return [loaded[key] for key in keys]
+
+
+def _distinct_names(agents: list[Agent]) -> list[str]:
+    names: list[str] = []
+    for place, agent in enumerate(agents, 1):
+        name = printable(agent.label)
+        while name in names:
+            name += f" #{place}"
+        names.append(name)
+    return names
+
+
+def _play_hands(benchmark: Benchmark, progress: Progress) -> None:
+    """Fill in the cards, and each policy's hands and rates."""
+    schedule, results = benchmark.schedule, benchmark.policies
+    rules, players = schedule.rules, list(dict.fromkeys([benchmark.play, benchmark.check_play]))
+    at_once = max(schedule.batch_size // rules.sides, 1)
+    for first in range(0, schedule.units, at_once):
+        deals = np.arange(first, min(first + at_once, schedule.units))
+        batch, side = dealt(schedule, deals)
+        ended = list(play_deals(batch, side, [result.agent for result in results], benchmark.against, players))
+        for result, tables, checked in zip(results, ended[0], ended[-1], strict=True):
+            hands, records = Finished(rules, tables), np.zeros(len(tables), HAND)
+            records["points"], records["checked"] = _rewards(hands, side), _rewards(Finished(rules, checked), side)
+            records["maker"] = np.where(hands.maker == NONE, NONE, place_of(rules, tables, hands.maker))
+            records["trump"], records["alone"] = hands.trump, hands.alone
+            result.hands[deals] = records.reshape(-1, rules.sides)
+            result.rates.add(hands, side)
+        once = hands[:: rules.sides]
+        in_bidding_order = (once.dealer[:, None] + 1 + np.arange(rules.seats)) % rules.seats
+        benchmark.cards[deals] = np.take_along_axis(once.cards, in_bidding_order[..., None], axis=1)
+        benchmark.upcards[deals] = once.upcard
+        progress((deals[-1] + 1) / schedule.units)
+
+
+def _rewards(hands: Finished, side: Array) -> Array:
+    return rewards_of(hands.points[:, None], side)[:, 0]

@@ -1,0 +1,99 @@
+"""The plots of a bidding benchmark."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from euchre_env.agents.intervals import Estimate
+from euchre_env.experiments.bidders.results import Benchmark, PolicyResult
+from euchre_env.experiments.pages import COLOURS, GREY, plot
+from euchre_env.records.files import printable
+
+_LONGEST_LABEL = 32
+_HATCHES = ("", "///", "...", "xxx")  # for when the colours run out
+_RATES = {
+    "call": "Calls, of its turns",
+    "loner": "Goes alone, of its calls",
+    "march": "Marches, of its calls",
+    "euchre": "Is euchred, of its calls",
+}
+
+
+def ranking_plot(benchmark: Benchmark) -> Figure:
+    policies, rows = benchmark.ranking, np.arange(len(benchmark.policies))
+    with plot(9, 1.4 + 0.4 * len(policies)) as figure:
+        points, *wins = figure.subplots(1, 1 + bool(benchmark.matches), sharey=True, squeeze=False)[0]
+        played, checked = (f"{_label(agent.label)} plays the cards" for agent in (benchmark.play, benchmark.check_play))
+        marks = [_dots(points, rows - 0.1, [each.points for each in policies], COLOURS[0], "o")]
+        if benchmark.check_play is not benchmark.play:
+            marks.append(_dots(points, rows + 0.1, [each.checked for each in policies], COLOURS[1], "s"))
+        points.set_yticks(rows, [_label(each.name) for each in policies])
+        points.set(xlabel="points a hand against the opponents", ylim=(len(policies) - 0.5, -0.5))
+        points.axvline(0, color=GREY, linewidth=0.8)
+        for axes in wins:
+            _dots(axes, rows, [each.wins for each in policies if each.wins], COLOURS[0], "o")
+            axes.axvline(1 / benchmark.schedule.rules.sides, color=GREY, linewidth=0.8)
+            axes.set_xlabel("matches won")
+            axes.xaxis.set_major_formatter(PercentFormatter(1))
+        figure.legend(marks, [played, checked][: len(marks)], loc="outside upper center", ncols=2)
+    return figure
+
+
+def rates_plot(benchmark: Benchmark) -> Figure:
+    with plot(9, 5.5) as figure:
+        for axes, (key, title) in zip(figure.subplots(2, 2).flat, _RATES.items(), strict=True):
+            bars = _bars(axes, benchmark, key, lambda policy: policy.rates.rows())
+            axes.set_title(title)
+            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        _legend(figure, benchmark, bars)
+    return figure
+
+
+def losses_plot(benchmark: Benchmark) -> Figure:
+    with plot(9, 3.2) as figure:
+        axes = figure.subplots()
+        bars = _bars(axes, benchmark, "points_per_hand", lambda each: each.losses.by_seat() if each.losses else [])
+        axes.axhline(0, color=GREY, linewidth=0.8)
+        axes.set_ylabel("points lost a hand")
+        _legend(figure, benchmark, bars)
+    return figure
+
+
+def _dots(axes: Axes, rows: Any, estimates: Sequence[Estimate], colour: str, marker: str) -> Any:
+    means, lows, highs = np.array([(each.mean, each.low, each.high) for each in estimates]).T
+    axes.hlines(rows, lows, highs, color=colour)
+    return axes.plot(means, rows, marker, color=colour, markersize=4)[0]
+
+
+def _bars(
+    axes: Axes, benchmark: Benchmark, key: str, records: Callable[[PolicyResult], list[dict[str, Any]]]
+) -> list[Any]:
+    """A group for each seat and round, with a bar for each policy."""
+    places = [(row["seat"], row["round"]) for row in benchmark.policies[0].rates.rows()]
+    width, bars = 0.8 / len(benchmark.policies), []
+    for index, policy in enumerate(benchmark.ranking):
+        found = {(row["seat"], row["round"]): row for row in records(policy)}
+        rows = [found.get(place, {}) for place in places]
+        middles = np.arange(len(places)) - 0.4 + (index + 0.5) * width
+        lap, colour = divmod(index, len(COLOURS))
+        heights = [row.get(key) or 0 for row in rows]
+        bars.append(axes.bar(middles, heights, width, color=COLOURS[colour], hatch=_HATCHES[lap]))
+        for middle, row in zip(middles, rows, strict=True):
+            if "ci95" in row:
+                axes.vlines(middle, *row["ci95"], color="black", linewidth=0.8)
+    axes.set_xticks(range(len(places)), [f"{seat}\nround {number}" for seat, number in places], fontsize=7)
+    return bars
+
+
+def _legend(figure: Figure, benchmark: Benchmark, bars: list[Any]) -> None:
+    figure.legend(bars, [_label(each.name) for each in benchmark.ranking], loc="outside upper center", ncols=3)
+
+
+def _label(name: str) -> str:
+    """The end of a long path tells more than its start."""
+    name = printable(name)
+    return name if len(name) <= _LONGEST_LABEL else "..." + name[3 - _LONGEST_LABEL :]

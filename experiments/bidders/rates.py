@@ -1,0 +1,48 @@
+"""How often a policy calls, goes alone, marches and is euchred, by seat and round."""
+
+from typing import Any
+
+import numpy as np
+
+from euchre_env.engine.compiled import Array
+from euchre_env.experiments.questions import seat_names
+from euchre_env.finished import Finished
+from euchre_env.rules import Rules
+
+_OF_CALLS = ("loner", "march", "euchre")
+
+
+class Rates:
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        rounds = 2 if rules.bidding == "upcard" else 1
+        self._counts = np.zeros((rounds, rules.seats, 2 + len(_OF_CALLS)), np.int64)
+
+    def add(self, hands: Finished, side: Array) -> None:
+        """Count what each hand's ``side`` did."""
+        rules, tables = self.rules, hands.tables
+        marched = (hands.tricks * hands.makers).sum(axis=1) == rules.hand_size
+        outcomes = (hands.alone, marched, hands.euchred)
+        rounds = [(tables["passed_upcard"], hands.picked_up), (tables["passed"], ~hands.picked_up)]
+        for counts, (passed, made_then) in zip(self._counts, rounds[-len(self._counts) :], strict=True):
+            for place in range(rules.seats):
+                seat = (hands.dealer + 1 + place) % rules.seats
+                ours = seat % rules.sides == side
+                called = ours & made_then & (hands.maker == seat)
+                had_turn = called | ours & (passed >> seat & 1 == 1)
+                counts[place] += [had_turn.sum(), called.sum(), *((called & outcome).sum() for outcome in outcomes)]
+
+    def rows(self) -> list[dict[str, Any]]:
+        """``call`` is a share of the turns, and the others are shares of the calls; None where there were none."""
+        return [
+            {
+                "seat": seat,
+                "round": number,
+                "turns": turns,
+                "calls": calls,
+                "call": calls / turns if turns else None,
+                **{name: times / calls if calls else None for name, times in zip(_OF_CALLS, outcomes, strict=True)},
+            }
+            for number, by_seat in enumerate(self._counts.tolist(), 1)
+            for seat, (turns, calls, *outcomes) in zip(seat_names(self.rules), by_seat, strict=True)
+        ]

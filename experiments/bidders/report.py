@@ -1,0 +1,50 @@
+"""A bidding benchmark's folder: the page, the deals, the JSON and the TensorBoard log."""
+
+import csv
+import json
+import warnings
+from itertools import chain
+from pathlib import Path
+
+from euchre_env.agents.board import Board
+from euchre_env.experiments.bidders import wording
+from euchre_env.experiments.bidders.results import Benchmark
+
+FILES = PAGE, DEALS, RESULT, LOG = "report.html", "deals.csv", "result.json", "tensorboard"
+
+
+def write_report(benchmark: Benchmark, folder: Path) -> None:
+    (folder / RESULT).write_text(json.dumps(benchmark.to_dict(), indent=2), encoding="utf-8")
+    with (folder / DEALS).open("w", encoding="utf-8-sig", newline="") as file:  # the mark is for Excel
+        deals = benchmark.deals()
+        first = next(deals)
+        csv.writer(file).writerows(chain([first.keys()], (deal.values() for deal in chain([first], deals))))
+    (folder / PAGE).write_text(page(benchmark), encoding="utf-8")
+    with Board(folder / LOG) as board:
+        _log(benchmark, board)
+
+
+def page(benchmark: Benchmark) -> str:
+    from euchre_env.experiments import pages  # matplotlib is slow to import
+    from euchre_env.experiments.bidders import plots
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables show any name in full
+        return pages.render("bidding.html", benchmark=benchmark, wording=wording, plots=plots)
+
+
+def _log(benchmark: Benchmark, board: Board) -> None:
+    for policy in benchmark.policies:
+        figures = {
+            "points_per_hand": policy.points,
+            "checked_points_per_hand": policy.checked,
+            "win_probability": policy.wins,
+            "points_lost": policy.losses.total if policy.losses else None,
+        }
+        for figure, estimate in figures.items():
+            if estimate:
+                board.estimate(f"bidding_{figure}/{policy.name}", estimate)
+        for row in policy.rates.rows():
+            rates = {key: row[key] for key in ("call", "loner", "march", "euchre") if row[key] is not None}
+            board.scalars(rates, group=f"bidding_rates/{policy.name}/round_{row['round']}_{row['seat']}")
+    board.record("bidding", benchmark.to_dict)

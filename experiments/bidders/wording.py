@@ -1,0 +1,66 @@
+"""A benchmark's headings and tables as text, for the terminal and the page alike."""
+
+from euchre_env.agents.intervals import Estimate
+from euchre_env.experiments.bidders.results import Benchmark, PolicyResult
+from euchre_env.experiments.reporting import TextTable
+from euchre_env.records.files import printable
+
+KINDS_SHOWN = 5
+
+
+def setting(benchmark: Benchmark) -> str:
+    against, play = (printable(agent.label) for agent in (benchmark.against, benchmark.play))
+    matches = f", and {benchmark.matches:,} duplicate matches" * bool(benchmark.matches)
+    return f"Bidding against {against}, with {play} playing every card: {benchmark.schedule}{matches}."
+
+
+def standings(benchmark: Benchmark) -> TextTable:
+    header = ["policy", "points a hand", "matches won", _checked(benchmark), "points lost"]
+    rows = [
+        [
+            each.name,
+            _points(each.points),
+            _share(each.wins),
+            _points(each.checked),
+            _points(each.losses.total if each.losses else None, ".3f"),
+        ]
+        for each in benchmark.ranking
+    ]
+    return _without_empty_columns(TextTable(header, rows))
+
+
+def differences(benchmark: Benchmark) -> TextTable:
+    rows = [
+        [pair.policy, pair.other, _points(pair.points), _share(pair.wins, "+.1%"), _points(pair.checked)]
+        for pair in benchmark.pairs
+    ]
+    return _without_empty_columns(
+        TextTable(["policy", "less", "points a hand", "matches won", _checked(benchmark)], rows, 2)
+    )
+
+
+def rates(policy: PolicyResult) -> TextTable:
+    rows = [
+        [row["seat"], str(row["round"]), f"{row['turns']:,}"]
+        + ["-" if row[key] is None else f"{row[key]:.1%}" for key in ("call", "loner", "march", "euchre")]
+        for row in policy.rates.rows()
+    ]
+    return TextTable(["seat", "round", "turns", "calls", "of which alone", "marched", "euchred"], rows)
+
+
+def _checked(benchmark: Benchmark) -> str:
+    return f"with {printable(benchmark.check_play.label)}'s play"
+
+
+def _points(estimate: Estimate | None, style: str = "+.3f") -> str:
+    return f"{estimate.mean:{style}} +/-{estimate.margin:.3f}" if estimate else ""
+
+
+def _share(estimate: Estimate | None, style: str = ".1%") -> str:
+    return f"{estimate.mean:{style}} +/-{estimate.margin:.1%}" if estimate else ""
+
+
+def _without_empty_columns(table: TextTable) -> TextTable:
+    kept = [column for column in range(len(table.header)) if any(row[column] for row in table.rows)]
+    header, *rows = ([row[column] for column in kept] for row in (table.header, *table.rows))
+    return TextTable(header, rows, table.text_columns)

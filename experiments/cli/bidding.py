@@ -1,0 +1,149 @@
+"""``euchre bidding``."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from euchre_env import experiments
+from euchre_env.errors import EuchreError
+from euchre_env.experiments.cli.options import BatchSize, Json, RulesOption, Seed, Threads
+from euchre_env.experiments.cli.output import print_json, print_table, working
+
+
+def bidding(
+    *policies: str,
+    against: str = "champion",
+    play: str = "champion",
+    check_play: str = "heuristic",
+    deals: int = 10_000,
+    matches: int | None = None,
+    lost_deals: int | None = None,
+    worlds: int = 64,
+    out: Path | None = None,
+    hand: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
+    up: str | None = None,
+    seat: str | None = None,
+    score: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    rules: RulesOption = "standard",
+    seed: Seed = 0,
+    batch_size: BatchSize = 4096,
+    threads: Threads = None,
+    json: Json = False,
+) -> None:
+    """Benchmark bidding policies on the same deals, against the same opponents, with the card play held fixed.
+
+    Parameters
+    ----------
+    policies
+        Agent specs: balanced, cautious, three-trumps, my_system.toml, my_bot.py:name, heuristic and so on.
+    against
+        Who bids for the opponents.
+    play
+        Who plays the cards in every seat.
+    check_play
+        A card player that reads nothing into the bids, under which the ranking is checked.
+    deals
+        Duplicate deals for each policy.
+    matches
+        Duplicate matches for the match-win probability: one for 20 deals by default, or 0 for none.
+    lost_deals
+        Deals on which rollouts look for lost points: 250 by default, or 0 for none.
+    worlds
+        Rollouts of each option, on those deals.
+    out
+        A folder for report.html, deals.csv, result.json and the TensorBoard log.
+    hand
+        Instead of playing, show each point-count system's arithmetic for these cards: "Jh Ah Ad 9c Tc".
+    up
+        With --hand, the upcard.
+    seat
+        With --hand: first, second, third or dealer.
+    score
+        With --hand, your side's and then theirs: 9-6.
+    """
+    if not policies:
+        raise EuchreError("name at least one bidding policy, such as balanced or my_system.toml")
+    if hand or up or seat or score:
+        if not (hand and up):
+            raise EuchreError("to show a system's arithmetic, give both --hand and --up")
+        _show_arithmetic(policies, " ".join(hand), up, seat or "first", score, rules, json)
+        return
+    with working("bidding") as progress:
+        benchmark = experiments.bidding(
+            policies,
+            against=against,
+            play=play,
+            check_play=check_play,
+            deals=deals,
+            matches=matches,
+            lost_deals=lost_deals,
+            worlds=worlds,
+            rules=rules,
+            seed=seed,
+            batch_size=batch_size,
+            threads=threads,
+            out=out,
+            progress=progress,
+        )
+    if json:
+        print_json(benchmark.to_dict())
+        return
+
+    from euchre_env.experiments.bidders import report, wording  # here, so that --help stays quick
+
+    print(wording.setting(benchmark), "Intervals are 95%.\n")
+    print_table(*wording.standings(benchmark))
+    print(f"\n{benchmark.ranking_check()['verdict']}")
+    if benchmark.pairs:
+        print("\nPaired differences:\n")
+        print_table(*wording.differences(benchmark))
+    for policy in benchmark.ranking:
+        print(f"\n{policy.name}\n")
+        print_table(*wording.rates(policy))
+        if policy.losses:
+            _print_costliest(policy.losses.costliest()[: wording.KINDS_SHOWN])
+    if out:
+        print(f"\nThe report is {out / report.PAGE}")
+
+
+def _print_costliest(kinds: list[dict[str, Any]]) -> None:
+    print("\nCostliest, in points a hand:" if kinds else "\nNo kind of decision has a cost that is clear of the noise.")
+    for kind in kinds:
+        lost, example = kind["points_per_hand"], kind["examples"][0]
+        print(f"  {lost:.3f} +/-{kind['ci95'][1] - lost:.3f}  {kind['kind']}")
+        cards = " ".join(example["hand"]) + f" with {example['upcard']} up" * bool(example["upcard"])
+        trump = f", {example['trump']} trump" * bool(example["trump"])
+        print(f"{'':18}such as {cards}{trump}: {example['chose']} instead of {example['better']}")
+
+
+def _show_arithmetic(
+    systems: Sequence[str], hand: str, up: str, seat: str, score: str | None, rules: str, json: bool
+) -> None:
+    from euchre_env.agents.duplicate import RESULT_FORMAT
+    from euchre_env.agents.provenance import versions
+    from euchre_env.agents.specs import load
+    from euchre_env.records.files import printable
+
+    agents = [load(system, rules) for system in systems]
+    sums = [experiments.arithmetic(agent, hand, up, seat, score, rules=rules) for agent in agents]
+    if json:
+        listed = [agent.describe() | {"arithmetic": records} for agent, records in zip(agents, sums, strict=True)]
+        print_json({"policies": listed, "format": RESULT_FORMAT, "rules": str(agents[0].rules), "versions": versions()})
+        return
+    for agent, records in zip(agents, sums, strict=True):
+        print(f"{printable(agent.name)}\n")
+        header = ["round", "trump", "sum", "does", "count", "to call", "alone"]
+        print_table(header, map(_arithmetic_row, records), text_columns=4)
+        print()
+
+
+def _arithmetic_row(record: dict[str, Any]) -> list[str]:
+    terms = [
+        f"{' '.join(term['cards']) or term['term'].removeprefix('bonus.')} {term['points']:+g}"
+        for term in record["terms"]
+    ]
+    does = "goes alone" if record["alone"] else "calls" * record["called"]
+    numbers = ("-" if record[key] is None else f"{record[key]:g}" for key in ("count", "to_call", "to_go_alone"))
+    return [str(record["round"]), f"{record['trump']} ({record['call']})", ", ".join(terms), does, *numbers]

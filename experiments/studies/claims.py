@@ -1,0 +1,223 @@
+"""The book's claims, each as a share that must lie within bounds. Where it gives no number, the bound is ours."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.duplicate import Schedule, line_up
+from euchre_env.agents.search.rollouts import finish, rewind
+from euchre_env.batch import BatchEnv
+from euchre_env.engine.compiled import Array
+from euchre_env.engine.table import NO_TRUMP, NONE, take
+from euchre_env.experiments.studies.dealing import with_brownstown
+from euchre_env.experiments.studies.designs import BOOK, LONE_ACE, Design
+from euchre_env.experiments.studies.trials import Arms
+from euchre_env.finished import Finished
+from euchre_env.tactics import FIRST_SEAT, THIRD_SEAT
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Its evidence is in one of three places: self-play's auctions, a trial's arms, or duplicate matches."""
+
+    name: str
+    statement: str
+    measured: str
+    above: float = -math.inf
+    below: float = math.inf
+    in_auctions: Callable[[BatchEnv, Agent], Array] | None = None
+    in_trial: tuple[Design, Callable[[Arms], Array]] | None = None
+    in_matches: Callable[[Agent, int], Array] | None = None
+
+
+def _hand(batch: BatchEnv, seats: Array) -> Array:
+    return np.asarray(batch.tables["hand"][np.arange(len(batch)), seats % 4])
+
+
+def _made_by(batch: BatchEnv, place: int) -> Array:
+    return np.asarray(batch.tables["maker"] == (batch.tables["dealer"] + place) % 4)
+
+
+def _thrown_in(batch: BatchEnv, agent: Agent) -> Array:
+    return np.asarray(batch.tables["maker"] == NONE)
+
+
+def _without_a_bower(batch: BatchEnv, agent: Agent) -> Array:
+    made = batch[batch.tables["trump"] < NO_TRUMP]
+    trump, jack_of_clubs = made.tables["trump"].astype(np.int64), batch.action_names.index("Jc")
+    return np.asarray(_hand(made, made.tables["maker"]) >> jack_of_clubs & (1 << trump | 1 << (trump ^ 3)) == 0)
+
+
+def _named_next(batch: BatchEnv, agent: Agent) -> Array:
+    named = take(batch.tables, _made_by(batch, FIRST_SEAT) & ~batch.tables["picked_up"])
+    return np.asarray(named["trump"] == named["upcard"] & 3 ^ 3)
+
+
+def _dealer_is_void(batch: BatchEnv, agent: Agent) -> Array:
+    down = batch[~batch.tables["picked_up"]]
+    suit = batch.games[0]["suit_cards"][NO_TRUMP, down.tables["upcard"] & 3]
+    return np.asarray(_hand(down, down.tables["dealer"]) & suit == 0)
+
+
+def _lone_marches(batch: BatchEnv, agent: Agent, place: int) -> Array:
+    """Whether each first-seat loner on the upcard marches when it is dealt to ``place`` and called there."""
+    tables = take(batch.tables, _made_by(batch, FIRST_SEAT) & batch.tables["picked_up"] & batch.tables["alone"])
+    if not len(tables):
+        return np.zeros(0)
+    rows, size, names = np.arange(len(tables)), batch.rules.hand_size, batch.action_names
+    here, there = ((tables["dealer"][:, None] + each) % 4 * size + np.arange(size) for each in (FIRST_SEAT, place))
+    deck, column = tables["deck"], rows[:, None]
+    deck[column, here], deck[column, there] = deck[column, there], deck[column, here]
+    replay = rewind(agent.rules, tables)
+    for _ in range(place - FIRST_SEAT):
+        replay.step(np.full(len(rows), names.index("pass")))
+    replay.step(replay.games[0]["trump_action"][tables["upcard"] & 3])
+    if agent.rules.discard_before_alone:
+        replay.step(agent.act(replay.view(agent.sees_all)))
+    replay.step(np.full(len(rows), names.index("alone")))
+    finish(replay, agent)
+    return np.asarray(replay.tables["tricks"][rows, replay.tables["maker"]] == size, np.float64)
+
+
+def _third_seat_less_first(batch: BatchEnv, agent: Agent) -> Array:
+    return np.asarray(_lone_marches(batch, agent, THIRD_SEAT) - _lone_marches(batch, agent, FIRST_SEAT))
+
+
+def _brownstown_less_none(batch: BatchEnv, agent: Agent) -> Array:
+    with_it, without = (_lone_marches(batch, with_brownstown(agent, on), THIRD_SEAT) for on in (True, False))
+    return np.asarray(with_it - without)
+
+
+def _takes_its_trick(hands: Finished, cards: Array) -> Array:
+    """Whether each row's card, given as a set of one, won the trick that it was played to."""
+    tables, rows = hands.tables, np.arange(len(hands))
+    trick = (tables["trick_cards"] & cards[:, None] != 0).argmax(axis=1)
+    first_card = tables["moves"] - (hands.rules.hand_size - trick) * tables["active"]
+    # The winner leads the next trick, and is left as the player after the last.
+    next_leader = tables["mover"][rows, first_card + tables["active"]]
+    winner = np.where(trick == hands.rules.hand_size - 1, tables["player"], next_leader)
+    return np.asarray(tables["played"][rows, winner] & cards != 0, np.float64)
+
+
+def _finesse_wins(arms: Arms) -> Array:
+    return _takes_its_trick(arms.followed, arms.allowed)
+
+
+def _kept_less_led(arms: Arms) -> Array:
+    return np.asarray(_takes_its_trick(arms.broken, arms.allowed) - _takes_its_trick(arms.followed, arms.allowed))
+
+
+def _call_is_made(arms: Arms) -> Array:
+    return ~arms.followed.euchred
+
+
+def _they_march_alone(arms: Arms) -> Array:
+    hands = arms.broken
+    theirs = hands.maker % 2 != arms.start.tables["player"] % 2
+    return np.asarray(theirs & hands.alone & (hands.tricks.max(axis=1) == hands.rules.hand_size) & ~hands.euchred)
+
+
+def _matches_won(opponent: str, agent: Agent, matches: int) -> Array:
+    schedule = Schedule.of(agent.rules, matches=matches, seed=agent.seed, threads=agent.threads)
+    return np.concatenate([shares for _, shares in line_up(schedule, agent, opponent).play()])
+
+
+_LISTED = (
+    Claim(
+        "programs_pass_out",
+        "Programmed players would pass out a third to a half of the deals",
+        "hands thrown in",
+        above=1 / 3,
+        below=1 / 2,
+        in_auctions=_thrown_in,
+    ),
+    Claim(
+        "programs_need_a_bower",
+        "They hardly ever call without a bower",
+        "makers with no bower",
+        below=0.05,
+        in_auctions=_without_a_bower,
+    ),
+    Claim(
+        "programs_ignore_next",
+        "They ignore next",
+        "first seat's second-round calls that are next; a third by chance",
+        below=0.4,
+        in_auctions=_named_next,
+    ),
+    Claim(
+        "finesse_beats_evens",
+        "A finesse does better than evens",
+        "finesses that take the trick",
+        above=0.5,
+        in_trial=(BOOK["finesse"], _finesse_wins),
+    ),
+    Claim(
+        "third_seat_loner_is_hard",
+        "A loner is hard from third seat",
+        "marches from third seat, less those of the same cards from first",
+        below=0,
+        in_auctions=_third_seat_less_first,
+    ),
+    Claim(
+        "brownstown_stops_loners",
+        "That is partly because of the Brownstown maneuver",
+        "third seat's lone marches with it, less those without",
+        below=0,
+        in_auctions=_brownstown_less_none,
+    ),
+    Claim(
+        "coups_often_score",
+        "Coups often score anyway",
+        "Columbus coups that are made",
+        above=0.2,
+        in_trial=(BOOK["columbus_coup"], _call_is_made),
+    ),
+    Claim(
+        "bloomington_is_often_made",
+        "Bloomington pickups are often made",
+        "those that are made",
+        above=0.2,
+        in_trial=(BOOK["bloomington"], _call_is_made),
+    ),
+    Claim(
+        "a_loner_is_never_likely",
+        "The opponents' chance of a loner is never high",
+        "their lone marches when first seat passes a jack on a coup hand with no ace",
+        below=1 / 3,
+        in_trial=(BOOK["bubinski"], _they_march_alone),
+    ),
+    Claim(
+        "dealer_is_void",
+        "A dealer who turned a suit down is void in it",
+        "dealers who are",
+        above=0.5,
+        in_auctions=_dealer_is_void,
+    ),
+    Claim(
+        "a_lone_ace_can_wait",
+        "Against a loner, a lone ace is nearly as likely to win later as on the opening lead",
+        "aces that win when kept, less those that win when led",
+        above=-0.05,
+        in_trial=(LONE_ACE, _kept_less_led),
+    ),
+    Claim(
+        "strategy_is_minor",
+        "Strategy counts for little",
+        "matches won against the beginner's rule three-trumps",
+        below=0.55,
+        in_matches=partial(_matches_won, "three-trumps"),
+    ),
+    Claim(
+        "formulas_are_not_enough",
+        "Formulas are not enough",
+        "matches won against heuristic",
+        above=0.5,
+        in_matches=partial(_matches_won, "heuristic"),
+    ),
+)
+CLAIMS = {claim.name: claim for claim in _LISTED}

@@ -1,0 +1,78 @@
+"""The hands that studies draw on: fresh deals, each at a score as likely as it is in real matches."""
+
+import copy
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.tables import play_out
+from euchre_env.batch import BatchEnv
+from euchre_env.engine.compiled import Array
+from euchre_env.engine.game import game_of
+from euchre_env.rules import Rules
+
+HANDS_AT_ONCE = 8192  # fixed, since a study stops at the end of a batch
+
+
+@dataclass(frozen=True)
+class Dealing:
+    seed: int
+    scores: Array  # (n, 2): of the dealer's side and the other, at every hand of some matches
+
+    @classmethod
+    def as_in_matches_of(cls, agent: Agent, matches: int, seed: int) -> "Dealing":
+        batch = BatchEnv(
+            matches,
+            agent.rules,
+            "match",
+            seed,
+            agent.threads,
+            False,
+            purpose="tuning",
+            skip_forced=True,
+            observations=False,
+        )
+        batch.deal()
+        scores = []
+        for step in play_out(batch, [agent], np.zeros((matches, agent.rules.seats), np.int64)):
+            hands = batch.finished(step.hand_over)
+            scores.append(_swapped_for(hands.dealer, hands.score))
+        return cls(seed, np.concatenate(scores))
+
+    def batches(self, agent: Agent, hands: int) -> Iterator[BatchEnv]:
+        """The same deals and scores each time."""
+        for first in range(0, hands, HANDS_AT_ONCE):
+            episodes = np.arange(first, min(first + HANDS_AT_ONCE, hands))
+            batch = BatchEnv(
+                len(episodes),
+                agent.rules,
+                seed=self.seed,
+                threads=agent.threads,
+                autoreset=False,
+                purpose="reporting",
+                skip_forced=True,
+                observations=False,
+            )
+            batch.deal(episodes=episodes)
+            drawn = np.random.default_rng([self.seed, first]).choice(self.scores, len(episodes))
+            batch.tables["score"][:, :2] = _swapped_for(batch.tables["dealer"], drawn)
+            yield batch
+
+
+def _swapped_for(seats: Array, by_side: Array) -> Array:
+    """Pairs with each seat's side first. It is its own inverse."""
+    return np.where(seats[:, None] % 2 == 1, by_side[:, ::-1], by_side)
+
+
+def with_brownstown(agent: Agent, brownstown: bool) -> Agent:
+    """The same player, at a table with or without that house rule."""
+    return _under(agent, agent.rules.replace(brownstown=brownstown))
+
+
+def _under(agent: Agent, rules: Rules) -> Agent:
+    twin = copy.copy(agent)
+    twin.rules, twin.games = rules, game_of(rules)
+    vars(twin).update({key: _under(inner, rules) for key, inner in vars(agent).items() if isinstance(inner, Agent)})
+    return twin

@@ -1,0 +1,157 @@
+"""What is tested: each ploy of the book, or a user's maxim, as the design of an experiment."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from euchre_env.agents.custom import run_user_code
+from euchre_env.agents.rulebased.moment import SILENT
+from euchre_env.agents.rulebased.ploys import PLOYS, consult_ploys
+from euchre_env.engine.compiled import Array
+from euchre_env.engine.game import game_of
+from euchre_env.engine.table import PLAY, take
+from euchre_env.errors import EuchreError
+from euchre_env.render import render_text
+from euchre_env.situation import Situation
+from euchre_env.view import View
+
+Maxim = Callable[[Situation], str | Iterable[str] | None]
+Measure = Literal["win_probability", "points"]
+
+
+class Setting(NamedTuple):
+    """How the hands are played, with the ploy and without it."""
+
+    agreed: tuple[str, ...] = ()  # ploys that are followed throughout: the other half of a convention
+    brownstown: bool = True  # False takes that house rule away
+    stakes: bool = False  # every point is paid for, so the agent plays each hand as it would at 0-0
+
+
+_AS_USUAL = Setting()
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The decision now being made at some tables."""
+
+    view: View
+    score: Array  # by side
+    stakes: bool
+
+    @cached_property
+    def book(self) -> Array:
+        """``(n, ploys)``: the actions that each allows, or SILENT where it is silent or an earlier one speaks."""
+        rules, tables = self.view.rules, self.view.tables
+        if self.stakes:
+            rules, tables = rules.replace(money=True), take(tables, slice(None))
+            tables["score"][:, :2] = self.score
+        allowed = np.empty((len(tables), len(PLOYS)), np.int64)
+        consult_ploys(game_of(rules), tables, allowed)
+        speaks = (allowed != SILENT) & [ploy.default for ploy in PLOYS]
+        first = np.where(speaks.any(axis=1), speaks.argmax(axis=1), len(PLOYS))
+        return np.where(np.arange(len(PLOYS)) <= first[:, None], allowed, SILENT)
+
+
+@dataclass(frozen=True)
+class Design:
+    name: str
+    summary: str
+    advice: Callable[[Turn], Array]  # for each row, some but not all of the legal actions, or SILENT
+    measure: Measure = "points"
+    bidding_only: bool = False  # it never arises once the cards are being played
+    setting: Setting = _AS_USUAL
+    follow_up: tuple[str, ...] = ()  # ploys that are followed for the rest of the hand, when this one is
+    partner_knew: bool | None = None  # for a convention
+
+
+_NAMES = [ploy.name for ploy in PLOYS]
+_SETTINGS = {
+    "alone_for_stakes": Setting(stakes=True),
+    "third_seat_response": Setting(agreed=("strict_coup",)),
+    # Under the Brownstown rule the dealer sees the lead before he discards, and needs no convention.
+    "discard_next": Setting(agreed=("next_against_third_seat",), brownstown=False),
+}
+_FOLLOW_UPS = {
+    "three_sure_tricks": ("not_alone_at_eight", "three_sure_tricks"),
+    "woods": ("woods",),
+    "high_low": ("high_low",),
+    "squeeze": ("squeeze",),
+}
+_PARTNER_KNEW = dict.fromkeys(("third_seat_response", "discard_next", "woods"), True) | dict.fromkeys(
+    (
+        "order_at_the_bridge",
+        "strict_coup",
+        "columbus_coup",
+        "bubinski",
+        "next",
+        "cross",
+        "high_low",
+        "next_against_third_seat",
+        "low_trump_after_next",
+        "b_there",
+        "mirror_b_there",
+    ),
+    False,
+)
+
+
+def _from_the_book(index: int, turn: Turn) -> Array:
+    return turn.book[:, index]
+
+
+def _design(index: int) -> Design:
+    name = _NAMES[index]
+    is_call = index < _NAMES.index("brownstown_discard")
+    return Design(
+        name,
+        PLOYS[index].summary,
+        partial(_from_the_book, index),
+        measure="win_probability" if is_call and name != "alone_for_stakes" else "points",
+        bidding_only=is_call or name in ("discard_next", "discard_singleton"),
+        setting=_SETTINGS.get(name, _AS_USUAL),
+        follow_up=_FOLLOW_UPS.get(name, ()),
+        partner_knew=_PARTNER_KNEW.get(name),
+    )
+
+
+BOOK = {name: _design(index) for index, name in enumerate(_NAMES)}
+
+
+def lone_aces(view: View) -> Array:
+    """For a defender about to open against a loner with just one side ace, the set of that card."""
+    tables, game = view.tables, game_of(view.rules)[0]
+    trump, aces = tables["trump"] & 3, 15 << view.action_names.index("Ac")
+    held = tables["hand"][np.arange(len(view)), view.player] & aces & ~game["suit_cards"][trump, trump]
+    opening = (tables["phase"] == PLAY) & (tables["gone"] == 0) & tables["alone"] & (view.player != tables["maker"])
+    return np.where(opening & (np.bitwise_count(held) == 1), held, SILENT)
+
+
+LONE_ACE = Design("lone_ace", "Opening against a loner with one side ace: lead it.", lambda turn: lone_aces(turn.view))
+
+
+def maxim_design(maxim: Maxim, name: str, bidding_only: bool) -> Design:
+    """A user's function of one `Situation` that returns the actions it allows, or None where it has nothing to say."""
+
+    def advice(turn: Turn) -> Array:
+        return np.array([_ask(maxim, name, turn.view.situation(row), turn.view) for row in range(len(turn.view))])
+
+    summary = (getattr(maxim, "__doc__", None) or "").strip().partition("\n")[0]
+    return Design(name, summary, advice, "win_probability" if bidding_only else "points", bidding_only)
+
+
+def _ask(maxim: Maxim, name: str, seen: Situation, view: View) -> int:
+    try:
+        answer = run_user_code(name, "at this hand:", maxim, seen)
+    except EuchreError as error:
+        raise EuchreError(f"{error}\n{render_text(seen)}") from error.__cause__
+    if answer is None:
+        return SILENT
+    actions = list(answer) if isinstance(answer, Iterable) and not isinstance(answer, str) else [answer]
+    if illegal := [action for action in actions if action not in seen.legal]:
+        raise EuchreError(f"{name} chose {illegal[0]!r}, which is illegal here:\n{render_text(seen)}")
+    if set(actions) == set(seen.legal):
+        return SILENT
+    return sum(1 << view.action_names.index(action) for action in set(actions))

@@ -1,0 +1,135 @@
+"""`study`: choose the experiments, run them, and judge them."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.custom import import_from_file
+from euchre_env.agents.rulebased.columbus import Columbus
+from euchre_env.agents.search.winning import require_equity
+from euchre_env.agents.specs import AgentLike, load
+from euchre_env.agents.tables import Progress
+from euchre_env.engine.compiled import Array
+from euchre_env.errors import EuchreError, unknown, whole_number
+from euchre_env.experiments.bidders.auctions import bid
+from euchre_env.experiments.equities import MAX_HANDS, equity
+from euchre_env.experiments.reporting import Stages, claim_folder
+from euchre_env.experiments.studies.claims import CLAIMS, Claim
+from euchre_env.experiments.studies.dealing import Dealing
+from euchre_env.experiments.studies.designs import BOOK, Design, Maxim, maxim_design
+from euchre_env.experiments.studies.summary import FILES, write_study
+from euchre_env.experiments.studies.trials import Trial, run_trials
+from euchre_env.experiments.studies.verdicts import ClaimVerdict, PloyVerdict, Study, corrected
+from euchre_env.records.files import printable
+from euchre_env.rules import Rules, RulesLike
+
+DEFAULT_HANDS = 600_000
+DEFAULT_SITUATIONS = 10_000
+_MOST_HANDS = 10**8
+_MOST_SITUATIONS = 10**6
+_MOST_MATCHES = 100_000
+_GROUPS = {"all": [*BOOK, *CLAIMS], "ploys": [*BOOK], "claims": [*CLAIMS]}
+
+# The other samples grow with the hands.
+_HANDS_AN_AUCTION = 3
+_HANDS_A_MATCH = 300
+_HANDS_AN_EQUITY_HAND = 400
+
+
+def study(
+    names: str | Maxim | Sequence[str | Maxim] = "all",
+    *more: str | Maxim,
+    agent: AgentLike = "champion",
+    hands: int = DEFAULT_HANDS,
+    situations: int = DEFAULT_SITUATIONS,
+    bidding_only: bool = False,
+    rules: RulesLike = "columbus",
+    seed: int = 0,
+    threads: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+) -> Study:
+    """Test ploys and claims by name, the groups ``all``, ``ploys`` and ``claims``, or maxims of your own.
+
+    ``agent`` sits in every seat. Up to ``hands`` hands are dealt, until each ploy has arisen in ``situations`` of them.
+    With ``bidding_only``, a maxim of yours is judged in match-win probability, and no cards are played to look for it.
+    """
+    asked = [*names, *more] if isinstance(names, list | tuple) else [names, *more]
+    designs, claims, comparisons = _choose(asked, bidding_only)
+    hands = whole_number("hands", hands, 100, _MOST_HANDS)
+    situations = whole_number("situations", situations, 2, _MOST_SITUATIONS)
+    Columbus.over("heuristic", rules)  # it refuses a game that the book does not cover
+    require_equity(Rules.of(rules))
+    player = load(agent, rules, seed, threads)
+    folder = None if out is None else claim_folder(out, FILES)
+
+    matches = min(max(hands // _HANDS_A_MATCH, 30), _MOST_MATCHES)
+    dealing = Dealing.as_in_matches_of(player, matches, seed)
+    trials = {
+        design: _trial(design, player, claims) for design in [*designs, *(c.in_trial[0] for c in claims if c.in_trial)]
+    }
+    stages = Stages(progress, len(trials) + len(claims) / 4 + 4 * bool(designs))
+    run_trials(list(trials.values()), dealing, hands, situations, stages.next(len(trials)))
+    evidence = {name: values for trial in trials.values() for name, values in trial.probed.items()}
+    evidence |= _census(claims, player, dealing, hands // _HANDS_AN_AUCTION, stages.next(len(claims) / 4))
+    evidence |= {claim.name: claim.in_matches(player, matches) for claim in claims if claim.in_matches}
+
+    ploys = []
+    if designs:
+        at_each_score = min(max(hands // _HANDS_AN_EQUITY_HAND, 10), MAX_HANDS)
+        table = equity(player, hands=at_each_score, rules=rules, seed=seed, progress=stages.next(4))
+        ploys = [PloyVerdict.of(trials[design], table, comparisons) for design in designs]
+    judged = [ClaimVerdict(c, len(evidence[c.name]), corrected(evidence[c.name], comparisons)) for c in claims]
+    result = Study(player, seed, hands, situations, comparisons, ploys, judged)
+    if folder:
+        write_study(result, folder)
+    return result
+
+
+def _choose(asked: list[str | Maxim], bidding_only: bool) -> tuple[list[Design], list[Claim], int]:
+    """The book counts in full, so that a ploy has the same verdict by itself as among the rest."""
+    if not asked:
+        raise EuchreError("name a ploy or a claim to study, or all")
+    names, maxims = [], []
+    for each in asked:
+        if callable(each):
+            maxims.append(maxim_design(each, printable(getattr(each, "__name__", type(each).__name__)), bidding_only))
+        elif isinstance(each, str) and ".py:" in each:
+            maxims.append(maxim_design(_from_file(each), printable(each), bidding_only))
+        else:
+            name = str(each).strip().lower().replace("-", "_")
+            if name not in (known := [*_GROUPS, *_GROUPS["all"]]):
+                raise unknown("study", each, known)
+            names += _GROUPS.get(name, [name])
+    designs = [design for name, design in BOOK.items() if name in names] + maxims
+    claims = [claim for name, claim in CLAIMS.items() if name in names]
+    return designs, claims, len(_GROUPS["all"]) * bool(names) + len(maxims)
+
+
+def _from_file(spec: str) -> Maxim:
+    file, _, name = spec.rpartition(":")
+    if not (path := Path(file).expanduser()).is_file():
+        raise EuchreError(f"no such file for the maxim {spec!r}")
+    maxim: Maxim = import_from_file(path, name)
+    return maxim
+
+
+def _trial(design: Design, agent: Agent, claims: list[Claim]) -> Trial:
+    probes = {claim.name: claim.in_trial[1] for claim in claims if claim.in_trial and claim.in_trial[0] is design}
+    return Trial(design, agent, probes)
+
+
+def _census(claims: list[Claim], agent: Agent, dealing: Dealing, hands: int, progress: Progress) -> dict[str, Array]:
+    """The evidence that lies in the agent's auctions."""
+    probes = {claim.name: claim.in_auctions for claim in claims if claim.in_auctions}
+    pieces: dict[str, list[Array]] = {name: [] for name in probes}
+    for batch in dealing.batches(agent, hands if probes else 0):
+        for _ in bid(batch, np.full(len(batch), -1), agent, agent):
+            pass
+        for name, probe in probes.items():
+            pieces[name].append(probe(batch, agent))
+        progress((batch.tables["episode"][-1] + 1) / hands)
+    return {name: np.concatenate(values).astype(np.float64) for name, values in pieces.items()}

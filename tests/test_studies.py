@@ -1,0 +1,133 @@
+"""The studies, against whole matches, hands played plainly, and maxims whose worth is known."""
+
+import json
+
+import numpy as np
+import pytest
+from commands import euchre, euchre_json, mistake
+from scipy import stats
+
+from euchre_env import BatchEnv, EuchreError, agents, experiments
+from euchre_env.agents.rulebased.ploys import PLOYS
+from euchre_env.experiments.studies.claims import CLAIMS, _takes_its_trick
+from euchre_env.experiments.studies.verdicts import corrected
+
+
+def study(*names, **options):
+    return experiments.study(names, **{"agent": "heuristic", "threads": 1} | options)
+
+
+@pytest.fixture(scope="module")
+def book():
+    return study("all", hands=40_000, situations=500)
+
+
+@pytest.fixture(scope="module")
+def plain_hands():
+    """The hands of the heuristic's own matches."""
+    batch, agent, hands = BatchEnv(800, "columbus", "match", autoreset=False), agents.load("heuristic", "columbus"), []
+    step = batch.reset()
+    while not step.terminated.all():
+        step = batch.step(agent.act(batch.view()))
+        hands.append(batch.finished(step.hand_over))
+    return [each for each in hands if len(each)]
+
+
+def test_every_ploy_arises_and_every_claim_has_evidence(book):
+    assert [row["name"] for row in book.rows() if row["situations"]] == [ploy.name for ploy in PLOYS]
+    assert [row["name"] for row in book.claim_rows() if row["cases"]] == list(CLAIMS)
+    assert book.comparisons == len(PLOYS) + len(CLAIMS)
+
+
+def test_a_ploy_has_the_same_result_by_itself(book):
+    (alone,) = study("Two-Sure-Tricks", hands=40_000, situations=500).rows()
+    assert alone in book.rows()
+    assert (alone["verdict"], alone["measure"]) == ("gains", "win_probability")
+
+
+def test_frequencies_are_those_of_real_matches(book, plain_hands):
+    rows = {row["name"]: row for row in book.rows() + book.claim_rows()}
+    at_eight = [(each.maker >= 0) & (each.score[np.arange(len(each)), each.maker % 2] >= 8) for each in plain_hands]
+    found = rows["not_alone_at_eight"]["frequency"] + rows["keep_partner_off_lead"]["frequency"]
+    assert found == pytest.approx(np.concatenate(at_eight).mean(), abs=0.025)
+    low, high = rows["programs_pass_out"]["ci95"]
+    assert low - 0.005 < np.concatenate([each.labels["pass_hand"] for each in plain_hands]).mean() < high + 0.005
+    assert rows["programs_pass_out"]["verdict"] == "false"
+
+
+def test_a_trick_is_credited_to_the_card_that_took_it(plain_hands):
+    for hands in plain_hands[:20]:
+        hands = hands[hands.maker >= 0]
+        names, taken = BatchEnv(1).action_names, np.zeros((len(hands), 4))
+        for row, tricks in enumerate(hands.plays):
+            for seat, card in (move for trick in tricks for move in trick):
+                taken[row, seat] += _takes_its_trick(hands[row], np.array([1 << names.index(card)]))[0]
+        assert (taken == hands.tricks).all()
+
+
+def third_seat_orders(seen):
+    """Always order up from third seat."""
+    return seen.legal[-1] if seen.phase == "order" and seen.position == 3 else None
+
+
+def test_a_maxims_cost_is_what_a_player_who_obeys_it_loses():
+    heuristic = agents.load("heuristic", "columbus")
+
+    class Obeys:
+        def act(self, view):
+            third = (view.phase == 0) & ((view.player - view.tables["dealer"]) % 4 == 3)
+            return np.where(third, view.action_names.index("clubs") + view.tables["upcard"] % 4, heuristic.act(view))
+
+    result = study(third_seat_orders, hands=6000, bidding_only=True)
+    (row,) = result.rows()
+    assert (row["verdict"], row["summary"], result.comparisons) == ("loses", "Always order up from third seat.", 1)
+    # A side has third seat in half of the hands, and near even chances small changes add up over a match.
+    hands_a_match = 11
+    predicted = row["over_judgement"] * row["frequency"] / 2 * hands_a_match
+    won = agents.match(Obeys(), heuristic, rules="columbus", matches=1500).win_rate
+    assert won - 0.5 == pytest.approx(predicted, rel=0.25)
+
+
+def test_a_maxim_and_its_opposite_cancel():
+    def keeps(seen):
+        return "partner" if seen.phase == "alone" else None
+
+    def leaves(seen):
+        return "alone" if seen.phase == "alone" else None
+
+    first, second = study(keeps, leaves, hands=600, bidding_only=True).rows()
+    assert first["gain"] == pytest.approx(-second["gain"])
+    assert first["gain"] > 0
+    assert first["agrees"] + second["agrees"] == pytest.approx(1)
+
+
+def test_the_interval_allows_for_the_comparisons():
+    values = np.random.default_rng(0).normal(size=50)
+    expected = stats.ttest_1samp(values, 0).confidence_interval(1 - 0.05 / 40)
+    assert corrected(values, 40).ci95 == pytest.approx(tuple(expected))
+
+
+def test_a_network_chooses_within_a_ploy_and_outside_it():
+    rows = study("next", "discard_next", "lead_trump", agent="champion", hands=300).rows()
+    assert [row["situations"] > 0 for row in rows if row["name"] != "discard_next"] == [True, True]
+
+
+def test_the_command_writes_its_table_and_plot(tmp_path):
+    asked = ("study", "next", "woods", "dealer_is_void", "--agent", "heuristic", "--hands", 2000)
+    printed = euchre_json(*asked, "--out", tmp_path)
+    assert json.loads((tmp_path / "result.json").read_text()) == printed
+    assert [row["partner_knew"] for row in printed["ploys"]] == [False, True]
+    assert f"{100 * printed['ploys'][0]['gain']:+.2f}" in (tmp_path / "verdicts.md").read_text()
+    assert (tmp_path / "verdicts.png").read_bytes().startswith(b"\x89PNG")
+    assert "did not know" in euchre(*asked)
+    assert "already holds" in mistake(*asked, "--out", tmp_path)
+
+
+def test_mistakes_are_named():
+    assert "did you mean 'columbus_coup'" in mistake("study", "columbus_coop")
+    assert "does not cover" in mistake("study", "next", "--rules", "six-hand")
+    assert "hands must be" in mistake("study", "next", "--hands", 10**9)
+    assert "no such file" in mistake("study", "absent.py:maxim")
+    for maxim, cause in ((lambda seen: 1 / 0, "ZeroDivisionError"), (lambda seen: "fold", "'fold'")):
+        with pytest.raises(EuchreError, match=f"(?s){cause}.*upcard"):
+            study(maxim, hands=100)
