@@ -11,13 +11,13 @@ from euchre_env.agents.duplicate import RESULT_FORMAT
 from euchre_env.agents.intervals import Estimate
 from euchre_env.agents.provenance import versions
 from euchre_env.agents.search.rollouts import TABLES_AT_ONCE, finish, resume, rewards_of, weighted_means
-from euchre_env.agents.search.winning import why_no_equity
+from euchre_env.agents.search.winning import Equity, why_no_equity
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.agents.tables import Progress
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import take
 from euchre_env.errors import EuchreError
-from euchre_env.experiments.conditioning import Heard, condition
+from euchre_env.experiments.conditioning import Heard, condition, remembering
 from euchre_env.experiments.equities import quick_equity
 from euchre_env.experiments.questions import ME, Score, Words, in_words, plans, position, who
 from euchre_env.rules import Rules, RulesLike
@@ -114,12 +114,15 @@ def advise(
     rules = Rules.of(rules)
     batch, seen = position(hand, up, seat, score, history, round, rules, seed)
     view, model = batch.view(), load(agent, rules, seed, threads)
-    heard = condition(view, model, max(int((_Z * _WIDEST_SPREAD / precision) ** 2), _FIRST_WORLDS), seed)
-    trial = _Trial(seen, plans(batch), heard, model, seed)
+    player, equity, obstacle = remembering(model), None, why_no_equity(rules)
+    heard = condition(view, player, max(int((_Z * _WIDEST_SPREAD / precision) ** 2), _FIRST_WORLDS), seed)
+    if not obstacle:
+        equity = quick_equity(agent, score=(seen.our_score, seen.their_score), rules=rules, seed=seed, threads=threads)
+    trial = _Trial(seen, plans(batch), heard, player, equity)
     trial.play(float(precision), progress)
     options = [trial.option(index) for index in trial.ranking()]
     notes = _surprises(view, heard, model) + _doubts(options, heard, float(precision))
-    if obstacle := why_no_equity(rules):
+    if obstacle:
         notes.append(f"The options are ranked by points: this game has no equity table, since {obstacle}.")
     return Advice(seen, options, notes, model, seed, float(precision))
 
@@ -127,22 +130,21 @@ def advise(
 class _Trial:
     """Each plan played out in the first so many of the same worlds."""
 
-    def __init__(self, seen: Situation, courses: list[tuple[int, ...]], heard: Heard, model: Agent, seed: int) -> None:
+    def __init__(
+        self, seen: Situation, courses: list[tuple[int, ...]], heard: Heard, model: Agent, equity: Equity | None
+    ) -> None:
         self.seen, self.plans, self.heard, self.model = seen, courses, heard, model
         self.points = np.zeros((len(courses), len(heard.weights), seen.rules.sides), np.int8)
         self.used = np.zeros(len(courses), np.int64)
-        self.equity = None
-        if not why_no_equity(seen.rules):
-            score = (seen.our_score, seen.their_score)
-            self.equity = quick_equity(model, score=score, rules=seen.rules, seed=seed)
+        self.equity = equity
 
     def play(self, precision: float, progress: Progress | None) -> None:
-        """Give each plan the worlds that its own spread calls for, and the best plan as many as any."""
+        """Give each plan the worlds that its own spread calls for, and the best and its rivals as many as any."""
         available = len(self.heard.weights)
         wanted = np.full(len(self.plans), min(_FIRST_WORLDS, available))
         while (wanted > self.used).any():
-            for index in np.flatnonzero(wanted > self.used):
-                self._extend(int(index), int(wanted[index]))
+            for index in np.flatnonzero(wanted > self.used).tolist():
+                self._extend(index, int(wanted[index]))
                 if progress and self.used.min():
                     progress(self.used.sum() / wanted.sum())
             best = self.ranking()[0]
@@ -152,15 +154,13 @@ class _Trial:
                 if max(margins) > precision:
                     enough = max(used * margins[0] ** 2, shared * margins[1] ** 2) / precision**2
                     wanted[index] = max(used, min(1.03 * enough + 64, available))
-            wanted[best] = wanted.max()
+            gain = self._win if self.equity else self._points
+            wanted[[gain(index, best).high >= 0 for index in range(len(wanted))]] = wanted.max()
 
     def ranking(self) -> list[int]:
-        measure = self._wins if self.equity else self._rewards
-        means = [self._estimate(measure(index)).mean for index in range(len(self.plans))]
-        leader = int(np.argmax(means))
-        gains = [self._estimate(_difference(measure(index), measure(leader))).mean for index in range(len(means))]
-        points = [self._points(index, leader).mean for index in range(len(means))]
-        return sorted(range(len(means)), key=lambda index: (-gains[index], -points[index]))
+        points = [self._points(index).mean for index in range(len(self.plans))]
+        wins = [self._estimate(self._wins(index)).mean if self.equity else 0 for index in range(len(points))]
+        return sorted(range(len(points)), key=lambda index: (-wins[index], -points[index]))
 
     def option(self, index: int) -> Option:
         best, rewards = self.ranking()[0], self._rewards(index).round(6)

@@ -8,7 +8,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-_COLOURS = {"does not call it": "#ececec", "calls with partner": "#7db8e0", "goes alone": "#f0a04b"}
+_COLOURS = {"passes": "#ececec", "calls with partner": "#7db8e0", "goes alone": "#f0a04b"}
 _CELL_WIDTH, _CELL_HEIGHT = 0.55, 0.27  # inches
 
 Group = dict[str, Any]
@@ -40,13 +40,13 @@ def draw_chart(title: str, groups: list[Group]) -> Figure:
     panels = by_suit(groups)
     grids = [grid_of(panel) for panel in panels.values()]
     width = sum(2 + _CELL_WIDTH * len(columns) for _, columns, _ in grids)
-    figure = Figure((width, 2.2 + _CELL_HEIGHT * max(len(rows) for rows, _, _ in grids)), layout="constrained")
+    figure = Figure((max(width, 7), 2.2 + _CELL_HEIGHT * max(len(rows) for rows, _, _ in grids)), layout="constrained")
     for axes, (suit, panel) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True):
         _draw_panel(axes, suit, panel)
     figure.suptitle(title, parse_math=False, wrap=True)
     figure.legend(
         handles=[Patch(color=colour, label=label) for label, colour in _COLOURS.items()],
-        title="Of the hands as dealt: % that call the suit / % that go alone",
+        title="% that call / % that go alone, of the hands as dealt that call no other suit",
         loc="outside lower center",
         ncols=len(_COLOURS),
         frameon=False,

@@ -19,7 +19,7 @@ from euchre_env.agents.provenance import versions
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.agents.tables import Progress
 from euchre_env.batch import BatchEnv
-from euchre_env.cards import JOKER, SUITS, card_names, parse_card
+from euchre_env.cards import JOKER, SUIT_LETTERS, SUITS, card_names, parse_card
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.episodes import start_hands
 from euchre_env.engine.table import ALONE, DISCARD, NONE
@@ -73,26 +73,25 @@ class Chart:
 
     @cached_property
     def groups(self) -> list[dict[str, Any]]:
-        """The hands grouped by their cards in a suit that may be called, with the shares that call it."""
+        """The hands grouped by their cards in a suit, with the shares that call it rather than pass."""
         game, names = self.agent.games[0], self.agent.action_names
-        turned, held = names.index(self.up) & 3, (1 << self.hands).sum(axis=1)
-        aces = sum(1 << card for card, name in enumerate(names) if len(name) == 2 and name[0] == "A")
-        kinds = (
-            {turned: SUITS[turned]}
-            if self.round == 1
-            else {turned ^ 3: "next", turned ^ 1: "green", turned ^ 2: "green"}
-        )
+        turned, (call, alone, _) = names.index(self.up) & 3, self.calls.T
+        held, aces = (1 << self.hands).sum(axis=1), sum(1 << names.index("A" + letter) for letter in SUIT_LETTERS)
+        second_round = {turned ^ 3: "next", turned ^ 1: "green", turned ^ 2: "green"}
         tallies: defaultdict[tuple[Any, ...], Counter[int]] = defaultdict(Counter)
-        for suit, kind in kinds.items():
-            by_suit = held[:, None] & game["suit_cards"][suit]
-            left, right = (held >> names.index("J" + "cdhs"[each]) & 1 for each in (suit ^ 3, suit))
+        for suit, kind in ({turned: SUITS[turned]} if self.round == 1 else second_round).items():
+            by_suit, calls_it = held[:, None] & game["suit_cards"][suit], call == game["trump_action"][suit]
+            left, right = (held >> names.index("J" + SUIT_LETTERS[each]) & 1 for each in (suit ^ 3, suit))
             sides = np.delete(by_suit, suit, axis=1)
-            keys = (np.bitwise_count(by_suit[:, suit]), left + 2 * right, np.bitwise_count(sides & aces).sum(axis=1))
-            strength = (self.calls[:, 0] == game["trump_action"][suit]) * (
-                1 + (self.calls[:, 1] == game["alone_action"])
-            )
-            for *key, call in np.column_stack([*keys, np.count_nonzero(sides, axis=1), strength]).astype(int).tolist():
-                tallies[kind, *key][call] += 1
+            facts = [
+                np.bitwise_count(by_suit[:, suit]),
+                left + 2 * right,
+                np.bitwise_count(sides & aces).sum(axis=1, dtype=np.int64),
+                np.count_nonzero(sides, axis=1),
+                calls_it * (1 + (alone == game["alone_action"])),
+            ]
+            for *key, boldness in np.column_stack(facts)[calls_it | (game["trump_named"][call] == NONE)].tolist():
+                tallies[kind, *key][boldness] += 1
         return [
             {
                 "suit": kind,

@@ -1,7 +1,7 @@
 """Many worlds for one position, weighted by what the other seats have done.
 
-`agents.beliefs` gives the same weights for a batch of positions. With one position, worlds in which the mover holds
-the same cards share one question to the model, and each move's own likelihood is kept.
+`agents.beliefs` gives the same weights for a batch of positions. Here the pool is drawn in pieces until it is
+large enough, and each move's own likelihood is kept.
 """
 
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from euchre_env.agents.search.rollouts import pick_worlds, priorities_of, rewind
 from euchre_env.agents.search.worlds import worlds
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.rng import seed_key
-from euchre_env.engine.table import MAX_CARDS, TABLE, take
+from euchre_env.engine.table import TABLE, take
 from euchre_env.errors import EuchreError
 from euchre_env.view import View
 
@@ -22,6 +22,30 @@ NOISE = 0.001  # low, so that a rare call is taken at its word
 _PIECE = 32_768
 _POOL_FACTOR = 16
 _SPARE = 1.25  # worlds kept for each effective one
+
+
+class _Remembering(Agent):
+    """Asks a deterministic agent each question once. It serves the worlds of one position, which share the rest."""
+
+    def __init__(self, agent: Agent) -> None:
+        super().__init__(agent.name, agent.rules, agent.seed, agent.threads)
+        self.agent = agent
+        self.answers: dict[bytes, int] = {}
+
+    def choose(self, view: View) -> Array:
+        tables, mover = view.tables, (np.arange(len(view)), view.player)
+        cards = np.column_stack([tables["hand"][mover], tables["packet"][mover], tables["moves"]])
+        known = np.hstack([cards.view(np.int8), tables["action"]])
+        questions = known.view(f"V{known.shape[1]}").ravel().tolist()
+        if new := {question: row for row, question in enumerate(questions) if question not in self.answers}:
+            self.answers.update(zip(new, self.agent.act(view[list(new.values())]).tolist(), strict=True))
+        return np.array([self.answers[question] for question in questions])
+
+
+def remembering(agent: Agent) -> Agent:
+    """The same agent for the worlds of one position, and quicker if it is a greedy network."""
+    described = agent.describe()
+    return _Remembering(agent) if described["play"] == "greedy" and "sha256" in described else agent
 
 
 class Heard(NamedTuple):
@@ -60,19 +84,12 @@ def condition(view: View, model: Agent, wanted: int, seed: int) -> Heard:
 def _weigh(drawn: Array, view: View, model: Agent, made: Array) -> Array:
     """Each world's likelihood. Adds to ``made``, by move, the weight that agreed with it and the weight in all."""
     replay, weights = rewind(view.rules, drawn), np.ones(len(drawn))
-    dealer, face_down = view.tables["dealer"][0], len(view.action_names)
     for move, (seat, token) in enumerate(zip(*(tokens[0, : made.shape[1]] for tokens in view.history()), strict=True)):
         actions, choices = drawn["action"][:, move].astype(np.int64), np.bitwise_count(replay.tables["legal"])
         if seat != view.seat[0] and len(asked := np.flatnonzero(choices > 1)):
-            # A dealer's discard, made or being made, is all that he knows beyond his cards and the history.
-            discards = actions if token == face_down else replay.tables["discard"].astype(np.int64)
-            known = replay.tables["hand"][asked, seat] | (discards[asked] + 1 << MAX_CARDS) * (seat == dealer)
-            shared = not model.sees_all and view.rules.bidding != "forced"
-            _, firsts, same = np.unique(known if shared else asked, return_index=True, return_inverse=True)
             chances = np.ones(len(drawn))
-            rows = asked[firsts]
-            chances[asked] = _chances(model, replay.view(model.sees_all, rows=rows), actions[rows])[same]
-            if token != face_down:  # a face-down card surprises nobody
+            chances[asked] = _chances(model, replay.view(model.sees_all, rows=asked), actions[asked])
+            if token < len(view.action_names):  # a face-down card surprises nobody
                 made[:, move] += weights @ chances, weights.sum()
             weights *= (1 - NOISE) * chances + NOISE / choices
         replay.step(actions)

@@ -19,12 +19,17 @@ from euchre_env.view import View
 
 BEST_CARD = 10  # points
 MOST_FITTED = 20_000  # deals
-_COUNTED = [
-    index
-    for index, term in enumerate(TERMS)
-    if term[0] == "trump"
-    or term in (("side", "ace"), ("side", "king"), ("bonus", "void"), ("bonus", "bower_to_opponent"))
-]
+_SHARING_A_VALUE = (
+    ("trump.joker", "trump.right"),
+    ("trump.left",),
+    ("trump.ace",),
+    ("trump.king", "trump.queen"),
+    ("trump.ten", "trump.nine", "trump.eight", "trump.seven"),
+    ("side.ace",),
+    ("side.king",),
+    ("bonus.void",),
+)
+_VALUE_OF_TERM = np.array([[".".join(term) in terms for terms in _SHARING_A_VALUE] for term in TERMS], np.float64)
 _CELLS = len(CALLS) * len(SEATS)
 _RIDGE = 0.1  # in decisions; it keeps a seat that never passes, or never calls, finite
 _NEVER = 99
@@ -57,11 +62,12 @@ def fit_system(agent: Agent, deals: int, seed: int, progress: Progress | None = 
     may = calls.action_mask[:, [*game["trump_action"][:4], game["pass_action"]]]
     cells = np.stack([_cells(calls, suit) for suit in suits], axis=1)
 
-    counts = np.stack([term_counts(calls, suit, usual.kept(calls, suit))[:, _COUNTED] for suit in suits], axis=1)
-    values = _fit_choices(counts, cells, may, called)[0]
+    counts = np.stack([term_counts(calls, suit, usual.kept(calls, suit)) for suit in suits], axis=1)
+    values = _VALUE_OF_TERM @ _fit_choices(counts @ _VALUE_OF_TERM, cells, may, called)[0]
+    points = (BEST_CARD * values / max(np.abs(values).max(), 1e-9)).round()
     tables: dict[str, Any] = {"trump": {}, "side": {}, "bonus": {}}
-    for index, value in zip(_COUNTED, (BEST_CARD * values / max(np.abs(values).max(), 1e-9)).round(), strict=True):
-        tables[TERMS[index][0]][TERMS[index][1]] = value
+    for term in np.flatnonzero(counts.any(axis=(0, 1))):  # those of this pack
+        tables[TERMS[term][0]][TERMS[term][1]] = points[term]
 
     counter = System(**tables, call=_by_cell(np.zeros(_CELLS))).agent(rules)
     tables["call"] = _thresholds(np.stack([counter.count(calls, suit) for suit in suits], axis=1), cells, may, called)
@@ -104,12 +110,12 @@ def _cells(view: View, trump: Array) -> Array:
     return np.asarray(call_of(view, trump) * len(SEATS) + seat_of(view))
 
 
-def _by_cell(numbers: Array) -> dict[str, dict[str, float]]:
+def _by_cell(numbers: Array) -> Any:
     rows = numbers.reshape(len(CALLS), len(SEATS)).tolist()
     return {call: dict(zip(SEATS, row, strict=True)) for call, row in zip(CALLS, rows, strict=True)}
 
 
-def _thresholds(counts: Array, cells: Array, may: Array, chosen: Array) -> dict[str, dict[str, float]]:
+def _thresholds(counts: Array, cells: Array, may: Array, chosen: Array) -> Any:
     slope, bars = _fit_choices(counts[..., None] / BEST_CARD, cells, may, chosen)
     return _by_cell(np.ceil(BEST_CARD * bars / max(slope[0], 1e-9)).clip(-_NEVER, _NEVER) + 0.0)
 

@@ -69,6 +69,17 @@ def test_conditioning_agrees_with_beliefs():
     assert belief.holds[0, 1, view.action_names.index("Js")] > 0.4  # so the call was heard
 
 
+@pytest.mark.parametrize(("preset", "seat"), [("standard", "dealer"), ("openspiel", "third")])
+def test_remembering_a_networks_answers_changes_no_advice(preset, seat):
+    network = "champion:transfer=true"  # joined to itself, it is asked every time
+    once, always = (
+        advise(HAND, "Kh", seat, rules=f"{preset}:deals=4", precision=0.5, agent=agent).rows()
+        for agent in (network, f"{network}+{network}")
+    )
+    assert once == always
+
+
+@pytest.mark.slow
 def test_intervals_reach_the_precision_and_cover():
     truth = by_actions(advise(HAND, "Kh", "second", precision=0.02, rules="standard:deals=4"))["pass"].points.mean
     runs = [advise(HAND, "Kh", "second", precision=0.15, rules="standard:deals=4", seed=seed) for seed in range(1, 61)]

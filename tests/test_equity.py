@@ -43,6 +43,7 @@ def test_the_table_predicts_whole_matches(rules):
     assert np.isnan(rough.before(0, 0, True))
 
 
+@pytest.mark.slow
 def test_intervals_cover_a_longer_run():
     rules, covered = "standard:target=3", []
     truth = experiments.equity("heuristic", hands=20_000, rules=rules).before(0, 1, True)

@@ -54,7 +54,7 @@ class Search(Agent):
     def _improve(self, view: View, usual: Array) -> Array:
         count, pool = self.options.worlds, self.options.worlds * self.options.pool
         played = rollouts(view, self.policy, count, pool=pool, seed=self.seed, threads=self.threads)
-        values, in_match = played.rewards, view.tables["score"].any(axis=1)
+        values, in_match = played.rewards, np.count_nonzero(view.score, axis=1) > 0
         if in_match.any() and not why_no_equity(self.rules):
             values = np.where(in_match[played.row, None], self._equity.of_rollouts(played), values)
         gain, error = played.gains(usual, values)

@@ -20,7 +20,7 @@ from euchre_env.layout import CLOSE_TO_WINNING
 from euchre_env.rules import Rules
 
 MAX_TARGET = 30
-QUICK_HANDS = 10_000  # in all
+QUICK_HANDS = 8000  # in all
 _RESAMPLES = 400
 
 

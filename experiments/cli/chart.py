@@ -63,7 +63,8 @@ def chart(
     from euchre_env.experiments.chart_drawing import by_suit, cell_text, grid_of, row_name  # --help stays quick
 
     print(f"{made.title}, over {len(made.hands):,} hands.")
-    print("A cell is the % that call the suit / the % that go alone; a column is side aces, side suits held.")
+    print("A cell is the % that call / the % that go alone, of the hands that call no other suit.")
+    print("A column is the number of side aces, and of side suits held.")
     for suit, groups in by_suit(made.groups).items():
         rows, columns, cells = grid_of(groups)
         print()
@@ -80,7 +81,8 @@ def chart(
             f"\nA point count for every seat, which repeats {made.fit.agreement:.1%} of the fitted calls and passes:\n"
         )
         for kind in ("trump", "side", "bonus"):
-            print(f"{kind:<6} {', '.join(f'{name} {points:g}' for name, points in system.get(kind, {}).items())}")
+            values = sorted(system.get(kind, {}).items(), key=lambda item: -item[1])
+            print(f"{kind:<6} {', '.join(f'{name} {points:g}' for name, points in values) or 'none'}")
         print()
         print_table(
             ["points needed", *system["call"]["order"]],
