@@ -59,7 +59,7 @@ def condition(view: View, model: Agent, wanted: int, seed: int) -> Heard:
     kept, weights = np.empty(0, TABLE), np.empty(0)
     made, sums = np.zeros((2, view.tables["moves"][0])), np.zeros(2)
     size = min(_PIECE, 2 * wanted)
-    for piece in range(-(-_POOL_FACTOR * wanted // size)):
+    for piece in range(-(-max(_POOL_FACTOR * wanted, 2 * _PIECE) // size)):
         try:
             drawn = worlds(view, size, seed_key(seed, f"piece {piece}") % 2**64, model.threads).tables
         except EuchreError:

@@ -69,6 +69,7 @@ def advise(
         return
     print(textwrap.fill(advice.position, _WIDTH), end="\n\n")
     outcomes = sorted({points for option in advice.options for points in option.outcomes}, reverse=True)
+    labels = {points: f"{points:+3.3g}" for points in outcomes}
     rows = []
     for option in advice.options:
         behind = option is not advice.options[0]
@@ -78,9 +79,10 @@ def advise(
             row.append(f"{100 * option.win_gain.mean:+.1f} +/-{100 * option.win_gain.margin:.1f}" * behind)
         else:
             row.append(f"{option.points_gain.mean:+.2f} +/-{option.points_gain.margin:.2f}" * behind)
-        rows.append([*row, " ".join(f"{100 * option.outcomes.get(points, 0):3.0f}" for points in outcomes)])
+        shares = (f"{100 * option.outcomes.get(points, 0):{len(label)}.0f}" for points, label in labels.items())
+        rows.append([*row, " ".join(shares)])
     wins = ["match won, %"] * bool(advice.options[0].win_probability)
-    print_table(["option", "points", *wins, "to the best", " ".join(f"{points:+3.3g}" for points in outcomes)], rows)
+    print_table(["option", "points", *wins, "to the best", " ".join(labels.values())], rows)
     legend = f"95% intervals, with {advice.agent.label} in every seat. On the right: how often, in %, each result came."
     for note in (legend, *advice.notes):
         print(f"\n{textwrap.fill(note, _WIDTH)}")
