@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from euchre_env.batch import BatchEnv, Episode, Purpose
 from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.layout import layout_of
-from euchre_env.records.files import require_free
+from euchre_env.records.files import new_file, require_free
 from euchre_env.rules import Rules, RulesLike
 
 EXPORT_FORMAT = 1
@@ -39,15 +38,9 @@ class Export:
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """As a ``.npz`` file that `numpy.load` reads without pickles."""
-        require_free(path, overwrite)
         entries: dict[str, Any] = {"format": EXPORT_FORMAT, "header": json.dumps(self.header), **self.arrays}
-        draft = Path(f"{path}.{os.getpid()}.part")
-        try:
-            with draft.open("wb") as file:
-                np.savez_compressed(file, allow_pickle=False, **entries)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with new_file(path, overwrite) as file:
+            np.savez_compressed(file, **entries)
 
 
 def export(

@@ -83,7 +83,9 @@ def _appraisals(played: Rollouts, taken: Array, equity: Equity | None, may_grade
     means, gains = [played.means(each) for each in measures], [played.gains(taken, each) for each in measures]
     names, enough, found = played.view.action_names, played.effective_size >= _FEWEST_WORLDS, []
     for row, legal in enumerate(played.view.action_mask):
-        ranked = sorted(np.flatnonzero(legal), key=lambda a: (-gains[-1].mean[row, a].round(9), a != taken[row]))
+        ranked = sorted(
+            np.flatnonzero(legal).tolist(), key=lambda a: (-gains[-1].mean[row, a].round(9), a != taken[row])
+        )
         cost, error = _values(gains, row, ranked[0])
         clear = may_grade and enough[row] and _in_points(cost) > STANDARD_ERRORS * _in_points(error)
         grade = next((name for name, least in GRADES.items() if clear and _in_points(cost) >= least), None)

@@ -13,7 +13,13 @@ from euchre_env.situation import FACE_DOWN, Move, Situation
 
 PERSON = 0
 
-_SEAT_NAMES = {2: ("Opponent",), 3: ("Left", "Right"), 4: ("Left", "Across", "Right")}
+_SEAT_NAMES = {
+    2: ("Opponent",),
+    3: ("Left", "Right"),
+    4: ("Left", "Across", "Right"),
+    5: ("Left", "Far left", "Far right", "Right"),
+    6: ("Left", "Far left", "Across", "Far right", "Right"),
+}
 _QUESTIONS = {
     "order": "Order it up?",
     "name": "Name trump:",
@@ -37,9 +43,9 @@ _VERBS = {"order": "ordered up", "name": "named", "discard": "discarded", "call-
 
 
 def seat_names(rules: Rules) -> tuple[str, ...]:
-    names = ["You", *_SEAT_NAMES.get(rules.seats, [f"Seat {seat}" for seat in range(1, rules.seats)])]
+    names = ["You", *_SEAT_NAMES[rules.seats]]
     for seat in range(rules.sides, rules.seats, rules.sides):
-        names[seat] = "Partner" if rules.seats == 4 else f"Partner {seat}"
+        names[seat] = "Partner" if rules.seats == 4 else f"{'Left' if seat == 2 else 'Right'} partner"
     return tuple(names)
 
 
@@ -48,9 +54,12 @@ class Narrator:
         self.rules, self.console, self.names = rules, console, seat_names(rules)
         self.side_names = ("We", "They") if rules.sides < rules.seats else self.names
         self._suits = "♣♦♥♠" if console.encoding.startswith("utf") else SUIT_LETTERS
+        self._after_gap = False
 
     def say(self, *parts: str | Text, style: str = "") -> None:
-        self.console.print(Text.assemble(*parts, style=style))
+        if parts or not self._after_gap:
+            self.console.print(Text.assemble(*parts, style=style))
+        self._after_gap = not parts
 
     def shown(self, action: str) -> Text:
         if action == FACE_DOWN or not is_card(action):
@@ -66,7 +75,7 @@ class Narrator:
     def new_hand(self, number: int, seen: Situation) -> None:
         self.say()
         self.console.rule(Text(f"Hand {number}: {self.tally(seen.score)}", "bold"), style="dim", align="left")
-        turned = [" and turned up ", self.shown(seen.upcard)] if seen.upcard else []
+        turned: list[str | Text] = [" and turned up ", self.shown(seen.upcard)] if seen.upcard else []
         self.say(f"{self.names[seen.dealer]} dealt", *turned, ".")
 
     def move(self, before: Situation, after: Situation, move: Move) -> None:
@@ -82,10 +91,11 @@ class Narrator:
             deed = [_DEEDS[phase, action]]
         elif phase == "order" and move.seat == before.dealer:
             deed[0] = "picked up"
-        self.say(f"  {self.names[move.seat]} ", *deed)
+        self.say(f"  {self.names[move.seat]} ", *deed, Text(" (no choice)" * (len(before.legal) == 1), "dim"))
         if len(after.tricks) > len(before.tricks):
             winner = next(seat for seat, won in enumerate(after.tricks_won) if won > before.tricks_won[seat])
-            self.say(f"  {self.names[winner]} won trick {len(after.tricks)}: {self._tricks(after)}\n", style="cyan")
+            self.say(f"  {self.names[winner]} won trick {len(after.tricks)}: {self._tricks(after)}", style="cyan")
+            self.say()
 
     def question(self, seen: Situation) -> None:
         self.say()
@@ -95,6 +105,8 @@ class Narrator:
         elif seen.upcard:
             state = "turned down" if seen.phase == "name" and seen.upcard != JOKER else "up"
             self._row("Upcard", self.shown(seen.upcard) + f" {state}; {self.names[seen.dealer]} dealt")
+        if self.rules.teams == "call-ace" and seen.phase == "play" and not seen.alone:
+            self._row("Called", Text(seen.bids[-1].action))
         for seat, cards in enumerate(seen.face_up):
             if cards:
                 self._row("Face up", self._cards(seen, cards) + f" ({self.names[seat]})")
@@ -108,6 +120,9 @@ class Narrator:
         if seen.phase == "alone" and self.rules.seats == 2:
             question = "Promise every trick? (alone is yes, partner is no)"
         options = [Text.assemble((f"{key}) ", "dim"), self.shown(action)) for key, action in menu(seen).items()]
+        if seen.phase == "auction":
+            bids = [key for key in menu(seen) if key.isdigit()]
+            options = [*options[: -len(bids)], Text(f"a number from {bids[0]} to {bids[-1]}")]
         self.say(Text(f"{question}  ", "bold"), Text("  ").join(options))
 
     def hand_over(self, hand: Finished) -> None:

@@ -201,7 +201,8 @@ def _farewell(sitting: Sitting, narrator: Narrator) -> None:
         "truncated": f"The match reached its cap of {narrator.rules.max_hands} hands",
         "left": "You left the table",
     }
-    narrator.say(f"\n{words[sitting.result]}: {narrator.tally(sitting.score)}.", style="bold")
+    narrator.say()
+    narrator.say(f"{words[sitting.result]}: {narrator.tally(sitting.score)}.", style="bold")
 
 
 def _save(sitting: Sitting, narrator: Narrator, path: PathLike) -> None:

@@ -45,7 +45,7 @@ def outcome(deal: ReviewedDeal, names: Sequence[str]) -> str:
 def cost_in_words(cost: Value) -> str:
     if cost.win_probability is None:
         return f"{cost.points:.2f} points"
-    return f"{cost.win_probability:.1%} of the game" + f" and {cost.points:.2f} points" * (cost.points >= 0.005)
+    return f"{cost.win_probability:.1%} in chances" + f" and {cost.points:.2f} points" * (cost.points >= 0.005)
 
 
 def verdict(move: ReviewedMove) -> str:

@@ -53,7 +53,9 @@ class ReviewedMove:
         return facts | {
             "best": found.best,
             "cost": found.cost._asdict(),
-            "standard_error": found.standard_error._asdict(),
+            "standard_error": {
+                key: None if error == np.inf else error for key, error in found.standard_error._asdict().items()
+            },
             "worlds": found.worlds,
             "options": [{"action": action, **value._asdict()} for action, value in found.options.items()],
         }

@@ -95,7 +95,7 @@ def test_the_command_prints_a_summary_or_json(tmp_path):
     assert "East ordered up hearts: 4 tricks, 1 to the makers." in text
     assert "?? North, lone call, partner: alone was better" in text
     assert "cannot be valued" in text
-    assert text.endswith("North & South 2, East & West 4\n")
+    assert text.endswith("Final score: 2-4, North & South against East & West\n")
 
 
 def test_annotations_join_the_players_own_and_replace_an_earlier_reviews(tmp_path):

@@ -3,8 +3,11 @@
 import json
 import os
 import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from pydantic import ValidationError
 from pydantic_core import from_json
@@ -65,15 +68,30 @@ def write(record: Record, path: PathLike, overwrite: bool = False) -> None:
     """Save a record in a form that the schema admits."""
     text = json.dumps(from_dict(record.to_dict()).to_dict(), indent=2, ensure_ascii=False)
     compact = _ROW_OF_WORDS.sub(lambda row: f"[{' '.join(row[0][1:-1].split())}]", text)
+    with new_file(path, overwrite) as file:
+        file.write(f"{compact}\n".encode())
+
+
+@contextmanager
+def new_file(path: PathLike, overwrite: bool = False) -> Iterator[BinaryIO]:
+    """A file to write, which takes its name only once it is whole."""
     require_free(path, overwrite)
-    Path(path).write_text(compact + "\n", encoding="utf-8")
+    draft = Path(path).with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        draft.replace(path)
+    except OSError as error:
+        raise EuchreError(f"could not write {path}: {error.strerror}") from None
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def require_free(path: PathLike, overwrite: bool = False) -> None:
     """Refuse a place where a file cannot go, or where it would replace another."""
     path = Path(path)
-    if path.is_dir():
-        raise EuchreError(f"{path} is a folder: name a file")
+    if path.exists() and not path.is_file():
+        raise EuchreError(f"{path} is a folder or a device: name a file")
     if path.exists() and not overwrite:
         raise EuchreError(f"{path} already exists: choose another name, or ask to overwrite it")
     if not path.parent.is_dir():

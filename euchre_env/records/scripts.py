@@ -92,7 +92,8 @@ class _Spelling:
         self.suits["g"], self.suits["h"] = green
 
     def __call__(self, card: str) -> str:
-        rank, suit = {"R": "Jt", "L": "Jn", BENNY: JOKER}.get(card, card)
+        spelled = {"R": "Jt", "L": "Jn"}.get(card, card)
+        rank, suit = spelled[0], spelled[1:]
         if card != BENNY and suit not in self.suits:
             reason = "the deal is at no trump" if "t" not in self.suits else "other cards of the deal name their suits"
             raise EuchreError(f"the card {card} is ambiguous, because {reason}: write its rank and suit")

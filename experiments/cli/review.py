@@ -11,7 +11,7 @@ from euchre_env.experiments.cli.options import Json, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
 from euchre_env.experiments.review_reports import MARKS, label_names, outcome, sides, verdict, when
 from euchre_env.experiments.reviews import Review
-from euchre_env.records.files import printable, require_free
+from euchre_env.records.files import new_file, printable, require_free
 
 
 def review(
@@ -63,7 +63,8 @@ def review(
             file, agent=agent, worlds=worlds, rules=rules, seed=seed, threads=threads, progress=progress
         )
     if html:
-        html.write_text(reviewed.html(), encoding="utf-8")
+        with new_file(html, overwrite) as page:
+            page.write(reviewed.html().encode())
     if egn:
         records.write(reviewed.annotated(), egn, overwrite)
     if json:
@@ -102,7 +103,7 @@ def _print_summary(reviewed: Review, every_move: bool) -> None:
             for name, player in zip(names, reviewed.players, strict=True)
         ),
     )
-    print("\n?! dubious, ? mistake, ?? blunder")
+    print("\n?! dubious, ? mistake, ?? blunder" + "; chances are those of winning the game" * chances)
     for note in reviewed.notes:
         print(f"Note: {printable(note)}.")
-    print("Final score:", ", ".join(f"{side} {n}" for side, n in zip(sides(names), reviewed.final_score, strict=True)))
+    print(f"Final score: {reviewed.final_score[0]}-{reviewed.final_score[1]}, {' against '.join(sides(names))}")
