@@ -1,25 +1,32 @@
-"""The PettingZoo environment: one table of a `BatchEnv`, a move at a time."""
+"""The PettingZoo environments: one table of a `BatchEnv`, a move at a time."""
 
-import operator
 import secrets
-from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
-from pettingzoo import AECEnv
+from pettingzoo import AECEnv, ParallelEnv
+from pettingzoo.utils import turn_based_aec_to_parallel
 
 from euchre_env.batch import BatchEnv, Episode, Illegal
 from euchre_env.deal import Deal
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.episodes import HAND_OVER, observe_one, step_one
-from euchre_env.engine.table import NONE, TERMINATED, TRUNCATED
+from euchre_env.engine.table import NONE, RUNNING, TERMINATED, TRUNCATED
 from euchre_env.errors import EuchreError, unknown
-from euchre_env.render import render_text
+from euchre_env.interface import (
+    RENDER_FPS,
+    RENDER_MODES,
+    RenderMode,
+    as_action,
+    checked_render_mode,
+    deals_in,
+    feature_space,
+    masked_space,
+    rendered,
+)
 from euchre_env.rules import RulesLike
 from euchre_env.view import View
-
-RenderMode = Literal["ansi", "human"] | None
 
 
 class EuchreEnv(AECEnv):  # type: ignore[misc]
@@ -27,7 +34,8 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "euchre_v0",
-        "render_modes": ["ansi", "human"],
+        "render_modes": list(RENDER_MODES),
+        "render_fps": RENDER_FPS,
         "is_parallelizable": False,
     }
 
@@ -38,9 +46,7 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
         render_mode: RenderMode = None,
         illegal: Illegal = "raise",
     ) -> None:
-        if render_mode is not None and render_mode not in self.metadata["render_modes"]:
-            raise unknown("render_mode", render_mode, self.metadata["render_modes"])
-        self.render_mode = render_mode
+        self.render_mode = checked_render_mode(render_mode)
         # As in Gymnasium, an environment that is never seeded deals differently each time.
         self.batch = BatchEnv(1, rules, episode, secrets.randbits(64), autoreset=False, illegal=illegal)
         self.rules, self.action_names = self.batch.rules, self.batch.action_names
@@ -51,16 +57,10 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
 
         layout = self.batch.layout
         self._features, self._actions = layout.size, len(self.action_names)
-        high = np.concatenate([np.full(feature.width, feature.high, np.uint8) for feature in layout.features])
         self.action_spaces = {agent: spaces.Discrete(self._actions) for agent in self.possible_agents}
-        self.observation_spaces = {
-            agent: spaces.Dict(
-                observation=spaces.Box(0, high, dtype=np.uint8),
-                action_mask=spaces.Box(0, 1, (self._actions,), np.int8),
-            )
-            for agent in self.possible_agents
-        }
-        self.state_space = spaces.Box(0, np.append(high, np.ones(layout.hidden_size, np.uint8)), dtype=np.uint8)
+        self.observation_spaces = {agent: masked_space(layout) for agent in self.possible_agents}
+        high = np.append(feature_space(layout).high, np.ones(layout.hidden_size, np.uint8))
+        self.state_space = spaces.Box(0, high, dtype=np.uint8)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -69,13 +69,8 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """``options={"deal": deal}`` sets the first hand. PettingZoo requires other keys to be ignored."""
-        if not isinstance(options, Mapping | None):
-            raise EuchreError(f"options must be a dict such as {{'deal': deal}}, not {type(options).__name__}")
-        deal = (options or {}).get("deal")
-        if not isinstance(deal, Deal | None):
-            raise EuchreError(f"options['deal'] must be a Deal, not {deal!r}")
-        self.batch.deal(None if deal is None else [deal], seed=seed)
+        """``options={"deal": deal}`` sets the first hand."""
+        self._deal(deals_in(options), seed)
         self.agents = agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(agents, 0.0)
@@ -103,22 +98,14 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
         if self._over:
             self._was_dead_step(action)
             return
-        try:
-            chosen = operator.index(action)
-        except TypeError:
-            raise EuchreError(f"an action is an integer, an index into action_names; got {action!r}") from None
-        batch, in_range = self.batch, chosen if 0 <= chosen < self._actions else NONE
-        result = step_one(batch.games, batch.modes, batch.tables, batch.ended, in_range, self._payout)
-        if result == NONE:
-            raise batch.illegal_action(0, chosen)
-        report, player = divmod(result, 8)
+        status, player = self._move(as_action(action))
         self.agent_selection = self.possible_agents[player]
-        if report > HAND_OVER:  # rewards come only with the end of the episode
+        if status != RUNNING:  # rewards come only with the end of the episode
             self._over = True
             self.rewards = dict(zip(self.agents, self._payout.tolist(), strict=True))
             self._cumulative_rewards = self.rewards.copy()
-            self.terminations = dict.fromkeys(self.agents, report == HAND_OVER + TERMINATED)
-            self.truncations = dict.fromkeys(self.agents, report == HAND_OVER + TRUNCATED)
+            self.terminations = dict.fromkeys(self.agents, status == TERMINATED)
+            self.truncations = dict.fromkeys(self.agents, status == TRUNCATED)
         if self.render_mode == "human":
             self.render()
 
@@ -131,18 +118,29 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
         view = self.batch.view(reveal=True, seat=0)
         return np.append(view.observation(), view.hidden_cards())
 
-    def render(self) -> str | None:
-        """The table as the mover sees it: returned in ``ansi`` mode and printed in ``human`` mode."""
-        if self.render_mode is None:
-            return None
-        text = render_text(self.view().situation())
-        if self.render_mode == "ansi":
-            return text
-        print(text, end="\n\n")
-        return None
+    def render(self) -> str | Array | None:
+        """The table as the mover sees it."""
+        return rendered(self.view(), self.render_mode) if self.render_mode else None
 
     def close(self) -> None:
         """Nothing is held open."""
 
+    def _deal(self, deals: list[Deal] | None, seed: int | None) -> None:
+        self.batch.deal(deals, seed=seed)
+
+    def _move(self, action: int) -> tuple[int, int]:
+        """Take an action and fill in the payout. Returns the episode's status and the seat to move."""
+        batch, in_range = self.batch, action if 0 <= action < self._actions else NONE
+        result = step_one(batch.games, batch.modes, batch.tables, batch.ended, in_range, self._payout)
+        if result == NONE:
+            raise batch.illegal_action(0, action)
+        report, player = divmod(result, 8)
+        return report % HAND_OVER, player
+
 
 env = EuchreEnv
+
+
+def parallel_env(*arguments: Any, **options: Any) -> ParallelEnv:
+    """`env` in PettingZoo's parallel form. Every seat is given an observation, and only the mover's action counts."""
+    return turn_based_aec_to_parallel(EuchreEnv(*arguments, **options))

@@ -7,8 +7,14 @@ from collections import Counter
 import numpy as np
 import pettingzoo
 import pytest
-from pettingzoo.test import api_test, parallel_seed_test, seed_test, state_test
-from pettingzoo.utils import turn_based_aec_to_parallel
+from pettingzoo.test import (
+    api_test,
+    parallel_api_test,
+    parallel_seed_test,
+    render_test,
+    seed_test,
+    state_test,
+)
 from playing import random_actions, reshuffled
 from worked import DEAL, WORKED
 
@@ -35,12 +41,32 @@ def shown(env):
 def test_pettingzoo_conformance(preset, episode):
     api_test(euchre_env.env(preset, episode), num_cycles=30)
     seed_test(lambda: euchre_env.env(preset, episode), num_cycles=20)
+    parallel_api_test(euchre_env.parallel_env(preset, episode), num_cycles=60)
 
-    def lenient():  # the tests below ignore masks
-        return euchre_env.env(preset, episode, illegal="forfeit")
+    def lenient(form):  # the tests below ignore masks
+        return form(preset, episode, illegal="forfeit")
 
-    state_test(lenient(), turn_based_aec_to_parallel(lenient()))
-    parallel_seed_test(lambda: turn_based_aec_to_parallel(lenient()), num_cycles=10)
+    state_test(lenient(euchre_env.env), lenient(euchre_env.parallel_env))
+    parallel_seed_test(lambda: lenient(euchre_env.parallel_env), num_cycles=10)
+
+
+@every_preset
+def test_pettingzoo_render_test(preset):
+    render_test(lambda render_mode: euchre_env.env(preset, render_mode=render_mode))
+
+
+@every_preset
+def test_the_parallel_form_takes_the_movers_action_and_pays_every_seat(preset):
+    env, batch = pettingzoo.make("parallel", "euchre_env/euchre-v0", rules=preset), BatchEnv(1, preset, seed=3)
+    (observations, _), step, rng = env.reset(seed=3), batch.reset(), np.random.default_rng(0)
+    while env.agents:
+        mover, action = f"player_{step.player[0]}", random_actions(step.action_mask, rng)[0]
+        assert [agent for agent in env.agents if observations[agent]["action_mask"].any()] == [mover]
+        assert observations[mover]["observation"].tobytes() == step.observation.tobytes()
+        observations, rewards, terminations, _, _ = env.step(dict.fromkeys(env.agents, -1) | {mover: action})
+        step = batch.step([action])
+        assert list(rewards.values()) == step.rewards[0].tolist()
+        assert set(terminations.values()) == {step.terminated[0]}
 
 
 def test_it_is_registered():

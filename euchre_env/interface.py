@@ -1,0 +1,64 @@
+"""What the PettingZoo and Gymnasium environments share: spaces, checks of their arguments, and rendering."""
+
+import operator
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+from gymnasium import spaces
+
+from euchre_env.deal import Deal
+from euchre_env.engine.compiled import Array
+from euchre_env.errors import EuchreError, unknown
+from euchre_env.layout import Layout
+from euchre_env.render import render_text
+from euchre_env.view import View
+
+RenderMode = Literal["ansi", "human", "rgb_array"] | None
+RENDER_MODES = ("ansi", "human", "rgb_array")
+RENDER_FPS = 1
+
+
+def feature_space(layout: Layout) -> spaces.Box:
+    high = np.concatenate([np.full(feature.width, feature.high, np.uint8) for feature in layout.features])
+    return spaces.Box(0, high, dtype=np.uint8)
+
+
+def masked_space(layout: Layout) -> spaces.Dict:
+    mask = spaces.Box(0, 1, (len(layout.action_names),), np.int8)
+    return spaces.Dict(observation=feature_space(layout), action_mask=mask)
+
+
+def as_action(action: Any) -> int:
+    """One action as an int. Libraries pass numpy scalars and 0-d arrays too."""
+    try:
+        return operator.index(action)
+    except TypeError:
+        raise EuchreError(f"an action is an integer, an index into action_names; got {action!r}") from None
+
+
+def deals_in(options: Mapping[str, Any] | None) -> list[Deal] | None:
+    """The deal that a lone table's ``reset`` is given. PettingZoo requires other keys to be ignored."""
+    if not isinstance(options, Mapping | None):
+        raise EuchreError(f"options must be a dict such as {{'deal': deal}}, not {type(options).__name__}")
+    deal = (options or {}).get("deal")
+    if not isinstance(deal, Deal | None):
+        raise EuchreError(f"options['deal'] must be a Deal, not {deal!r}")
+    return None if deal is None else [deal]
+
+
+def checked_render_mode(mode: RenderMode) -> RenderMode:
+    if mode is not None and mode not in RENDER_MODES:
+        raise unknown("render_mode", mode, RENDER_MODES)
+    return mode
+
+
+def rendered(view: View, mode: RenderMode) -> str | Array | None:
+    """The first row of a view as text or as a picture. In ``human`` mode the text is printed."""
+    if mode == "rgb_array":
+        from euchre_env.picture import render_picture  # imports Pillow
+
+        return render_picture(view)
+    if mode == "human":
+        print(render_text(view.situation()), end="\n\n")
+    return render_text(view.situation()) if mode == "ansi" else None
