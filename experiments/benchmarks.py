@@ -130,6 +130,12 @@ def _comparisons(rules: Rules, seed: int) -> list[_Comparison]:
             partial(workloads.leduc_steps, seed),
         ),
         _Comparison(
+            "gymnasium",
+            "Gymnasium vector against heuristic, 1 thread",
+            "learner steps",
+            partial(workloads.gymnasium_steps, rules, seed),
+        ),
+        _Comparison(
             "match",
             "heuristic in match, 1 thread",
             "hands",

@@ -54,6 +54,29 @@ def playouts(rules: Rules, seed: int) -> Workload:
     return _timed(lambda: play_random_hands(batch.games, batch.modes, batch.tables, 50_000))
 
 
+def gymnasium_steps(rules: Rules, seed: int) -> Workload:
+    """The vector form against `heuristic`. The learner's actions are `heuristic`'s too, chosen beforehand.
+
+    Only steps in which the learner has a move are counted, so not those that redeal.
+    """
+    envs, learner = agents.OneSeatVectorEnv(TABLES, rules, illegal="raise"), agents.load("heuristic", rules)
+    script, decisions = [], 0
+    envs.reset(seed=seed)
+    for _ in range(_STEPS // 2):
+        view = envs.view()
+        decisions += int(view.action_mask.any(axis=1).sum())
+        script.append(learner.act(view))
+        envs.step(script[-1])
+
+    def work() -> int:
+        envs.reset(seed=seed)
+        for actions in script:
+            envs.step(actions)
+        return decisions
+
+    return _timed(work)
+
+
 def aec_steps(rules: Rules, seed: int) -> Workload:
     return _aec_steps(env(rules), seed)
 

@@ -13,7 +13,7 @@ def bench(
     Parameters
     ----------
     only
-        Any of step, playouts, aec, match, solve, pimc and presets; by default all but the last.
+        Any of step, playouts, aec, gymnasium, match, solve, pimc and presets; by default all but the last.
     seconds
         How long to time each side of each comparison.
     """

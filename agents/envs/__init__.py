@@ -1,0 +1,1 @@
+"""Environments in which agents make some of the decisions."""
