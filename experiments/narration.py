@@ -122,7 +122,10 @@ class Narrator:
         options = [Text.assemble((f"{key}) ", "dim"), self.shown(action)) for key, action in menu(seen).items()]
         if seen.phase == "auction":
             bids = [key for key in menu(seen) if key.isdigit()]
-            options = [*options[: -len(bids)], Text(f"a number from {bids[0]} to {bids[-1]}")]
+            options = [
+                *options[: -len(bids)],
+                Text(f"{'or ' * (len(options) > len(bids))}a number from {bids[0]} to {bids[-1]}"),
+            ]
         self.say(Text(f"{question}  ", "bold"), Text("  ").join(options))
 
     def hand_over(self, hand: Finished) -> None:

@@ -253,5 +253,5 @@ def _notes(replayed: Replay, adviser: Adviser, deals: Sequence[ReviewedDeal]) ->
     if claimed and tuple(claimed) != replayed.final_score:
         notes.append(f"the record's finalScore is {claimed}, but its deals add up to {list(replayed.final_score)}")
     if foreign := replayed.record.foreign_fields:
-        notes.append(f"fields that EGN does not define were ignored, and stay out of a copy: {', '.join(foreign[:20])}")
+        notes.append(f"fields that EGN does not admit were ignored, and stay out of a copy: {', '.join(foreign[:20])}")
     return tuple(notes)

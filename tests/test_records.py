@@ -179,13 +179,13 @@ def test_what_we_do_not_interpret_is_written_back(tmp_path):
 
 def test_an_old_record_is_brought_up_to_date():
     old = game(deal(calls_annotations={"0": "timid"})) | {"version": "1.0.0", "videoUrl": "clip"}
-    old["metadata"]["matchId"] = "m1"
+    old["metadata"] |= {"matchId": "m1", "date": "1/2/2026", "initialScore": [0.0, 0.0]}
     old["deals"][0]["initialState"] |= {"kitty": ["", "", ""], "player_cards": [[], [], [], []]}
     old["deals"][0]["phases"][1]["initialLead"] = 0
     new = game(deal(callAnnotations={"0": ["timid"]}, hands=[""] * 4))
     new["metadata"]["gameId"] = "m1"
     assert from_dict(old).to_dict() == new
-    assert from_dict(old).foreign_fields == ["videoUrl"]
+    assert from_dict(old).foreign_fields == ["date (not ISO 8601)", "videoUrl"]
 
 
 RECORDABLE = [

@@ -13,7 +13,6 @@ from pydantic import (
     Field,
     SerializerFunctionWrapHandler,
     StrictBool,
-    StrictInt,
     Tag,
     field_validator,
     model_serializer,
@@ -33,6 +32,7 @@ BENNY = "B"
 CALLS = ("Pass", "Order", "c", "d", "h", "s", "n", "x")
 
 _CARD = re.compile(r"[789NTJQKAX][cdhsCDHStngx]|[RLB]")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d|[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?)", re.ASCII)
 _RENAMED = {
     "matchId": "gameId",
     "callsAnnotations": "callAnnotations",
@@ -72,9 +72,9 @@ def _unpacked(deal: Any) -> Any:
 
 Name = Annotated[str, Field(max_length=LONGEST_NAME)]
 Text = Annotated[str, Field(max_length=1024)]
-Count = Annotated[StrictInt, Field(ge=0)]
-Seat = Annotated[StrictInt, Field(ge=0, le=9)]
-Score = Annotated[list[StrictInt], Field(max_length=2)]
+Count = Annotated[int, Field(ge=0)]
+Seat = Annotated[int, Field(ge=0, le=9)]
+Score = Annotated[list[int], Field(max_length=2)]
 Card = Annotated[str, Field(max_length=8), AfterValidator(_card)]
 Cards = Annotated[list[Card], Field(max_length=10)]
 Hand = Annotated[Cards, BeforeValidator(_without_blanks)]
@@ -111,17 +111,17 @@ class Ruleset(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     std: StrictBool = True
-    min_rank: StrictInt = 9
+    min_rank: int = 9
     winning_score: Count = 10
     num_deals: Count = 0
     canadian: StrictBool = False
     loner_lead: Literal["LEFT_OF_DEALER", "LEFT_OF_LONER"] = "LEFT_OF_DEALER"
-    loner_march_score: StrictInt = 4
-    loner_euchred_score: StrictInt = 2
+    loner_march_score: int = 4
+    loner_euchred_score: int = 2
     defend_alone: StrictBool = False
     joker: StrictBool = False
     allow_no_trump: StrictBool = False
-    num_players: StrictInt = 4
+    num_players: int = 4
     farmers: StrictBool = False
     partners_best: StrictBool = False
     go_under: StrictBool = False
@@ -176,6 +176,14 @@ class Metadata(Part):
     final_score: Score | None = None
     ruleset: Ruleset | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _set_aside_a_foreign_date(cls, entries: Any) -> Any:
+        """It is no reason to refuse a game, but the schema would not admit it in a copy."""
+        if isinstance(entries, dict) and entries.get("date") is not None and not _DATE.fullmatch(str(entries["date"])):
+            return {"date (not ISO 8601)" if key == "date" else key: value for key, value in entries.items()}
+        return entries
+
 
 class Exchange(Part):
     sender: Seat | None = None
@@ -184,18 +192,18 @@ class Exchange(Part):
 
 
 class Bidding(Part):
-    phase_number: StrictInt = 0
+    phase_number: int = 0
     type: Literal["EUCHRE_BIDDING"] = "EUCHRE_BIDDING"
     calls: Annotated[list[Annotated[Name, AfterValidator(_call)]], Field(max_length=16)]
     is_alone: StrictBool | None = None
-    alone_defender: StrictInt | None = None
+    alone_defender: int | None = None
     discard: Card | None = None
     card_exchanges: Annotated[list[Exchange], Field(max_length=4)] | None = None
     call_annotations: Annotations | None = None
 
 
 class Play(Part):
-    phase_number: StrictInt = 1
+    phase_number: int = 1
     type: Literal["TRICK_PLAY"] = "TRICK_PLAY"
     tricks: Annotated[list[Cards], Field(max_length=10)]
     is_alone: StrictBool | None = None
