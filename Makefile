@@ -15,7 +15,7 @@ test: lint
 	$(BIN)/pytest -q -n 2
 
 # Compiled code checks no bounds, so its tests run once more with the checks on.
-test-slow: .venv/installed-dev
+test-slow: .venv/installed-libraries
 	$(BIN)/pytest -q -n 2 -m slow
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/boundscheck $(BIN)/pytest -q -n 2 \
 		$(patsubst %,tests/test_%.py,properties games observations heuristic columbus solver worlds ismcts)
@@ -38,3 +38,7 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml requirements.lock | $(BIN)/python
 	$(INSTALL) ".[dev]"
 	touch $@ .venv/installed
+
+.venv/installed-libraries: .venv/installed-dev
+	$(INSTALL) ".[dev,libraries]"
+	touch $@

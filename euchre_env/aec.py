@@ -57,7 +57,9 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
 
         layout = self.batch.layout
         self._features, self._actions = layout.size, len(self.action_names)
-        self.action_spaces = {agent: spaces.Discrete(self._actions) for agent in self.possible_agents}
+        self.action_spaces: dict[str, spaces.Space[Any]] = {
+            agent: spaces.Discrete(self._actions) for agent in self.possible_agents
+        }
         self.observation_spaces = {agent: masked_space(layout) for agent in self.possible_agents}
         high = np.append(feature_space(layout).high, np.ones(layout.hidden_size, np.uint8))
         self.state_space = spaces.Box(0, high, dtype=np.uint8)

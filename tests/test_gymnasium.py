@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode
 from playing import random_actions
 from worked import DEAL
 
-from euchre_env import PRESETS, BatchEnv, Deal, EuchreError, IllegalActionError, agents
+from euchre_env import PRESETS, BatchEnv, Deal, EuchreError, IllegalActionError, Rules, agents
 from euchre_env.agents.tables import play_out
 from euchre_env.layout import PHASES
 
@@ -191,6 +191,17 @@ def test_after_an_agent_fails_the_learner_cannot_move_for_it():
         env.step(24)
     with pytest.raises(EuchreError, match="call reset"):
         env.step(24)
+
+
+@pytest.mark.parametrize("action", [0, -1, -3, 24 + 64])
+def test_an_agents_illegal_action_is_never_made(action):
+    class Careless(agents.Agent):
+        def choose(self, view):
+            return np.full(len(view), action)
+
+    env = agents.OneSeatEnv(seat=1, opponents=Careless("careless", Rules(), 0, 1))
+    with pytest.raises(IllegalActionError, match=f"careless chose the illegal action {action} "):
+        env.reset(options={"deal": DEAL})
 
 
 def test_a_copy_in_mid_hand_goes_on_identically():
