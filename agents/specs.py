@@ -102,8 +102,9 @@ def _file(text: str) -> _Builder | None:
     path, rest = _split_path(text) or (None, "")
     if path is None or ("+" in rest and not _split_path(rest.partition(":weights=")[2])):
         return None
-    readers: dict[str, Callable[..., Agent]] = {".py": _user_code, ".toml": _point_count}
-    return partial(readers.get(path.suffix, _network), text, path, rest)
+    if path.suffix.lower() == ".toml":
+        return partial(_point_count, text, path, rest)
+    return partial(_user_code if path.suffix == ".py" else _network, text, path, rest)
 
 
 def _split_path(text: str) -> tuple[Path, str] | None:

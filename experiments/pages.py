@@ -20,7 +20,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # 
 GREY = "#777777"
 _DOTS_AN_INCH = 150
 _PLOT_STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": "medium",
@@ -61,9 +61,10 @@ def _figure(figure: Figure, description: str) -> Markup:
 def _card(name: str) -> Markup:
     """A card with its suit's symbol. Any other action is left as text."""
     try:
-        rank, letter = parse_card(name)
+        card = parse_card(name)
     except EuchreError:
         return Markup.escape(name)
+    rank, letter = card[0], card[1]
     face = rank.replace("T", "10") + "♣♦♥♠"[SUIT_LETTERS.index(letter)] if letter in SUIT_LETTERS else "joker"
     return Markup('<span class="card{}">{}</span>').format(" red" * (letter in "dh"), face)
 

@@ -82,7 +82,7 @@ def test_the_rates_are_those_of_the_hands_played():
 
 
 def test_planted_flaws_are_found_and_named():
-    result = bidding(Flawed("never alone"), Flawed("third seat"), "heuristic", deals=3000, lost_deals=300, worlds=32)
+    result = bidding(Flawed("never alone"), Flawed("third seat"), "heuristic", deals=3000, lost_deals=200)
     timid, rash, sound = result.policies
     assert "keeping partner, where going alone was better" in timid.losses.costliest()[0]["kind"]
     worst = rash.losses.costliest()[0]

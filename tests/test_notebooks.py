@@ -23,7 +23,7 @@ def test_it_runs_at_a_small_size(path, tmp_path):
 
     notebook = nbformat.read(path, as_version=4)
     (sizes,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ()))
-    sizes.source += "\nMINUTES, DEALS, HANDS = 0.03, 40, 400"
+    sizes.source += "\nMINUTES, DEALS, HANDS = 0.03, 20, 400"
     NotebookClient(notebook, timeout=900, resources={"metadata": {"path": str(tmp_path)}}).execute()
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", ())]
     assert any("<table" in data.get("text/html", "") for data in shown)

@@ -123,6 +123,12 @@ def test_the_command_writes_its_table_and_plot(tmp_path):
     assert "already holds" in mistake(*asked, "--out", tmp_path)
 
 
+@pytest.mark.parametrize("rules", ["openspiel", "standard:loners=false"])
+def test_what_the_rules_leave_no_room_for_is_too_rare(rules):
+    result = study("brownstown_discard", "brownstown_stops_loners", "third_seat_loner_is_hard", rules=rules, hands=900)
+    assert [row["verdict"] for row in result.rows() + result.claim_rows()[1:]] == ["too rare"] * 2
+
+
 def test_mistakes_are_named():
     assert "did you mean 'columbus_coup'" in mistake("study", "columbus_coop")
     assert "does not cover" in mistake("study", "next", "--rules", "six-hand")

@@ -283,7 +283,7 @@ class PointCount(Heuristic):
         needed = self.needed(view, trump, "call")
         if self.rules.canadian_loner and self.system.alone:  # the second seat's order compels a loner
             compelled = (view.tables["phase"] == ORDER) & (seat_of(view) == SEATS.index("second"))
-            return np.where(compelled, np.maximum(needed, self.needed(view, trump, "alone")), needed)
+            needed[compelled] = np.maximum(needed, self.needed(view, trump, "alone"))[compelled]
         return needed
 
     def _surpluses(self, view: View) -> Array:

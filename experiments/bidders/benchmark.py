@@ -26,14 +26,14 @@ from euchre_env.finished import Finished
 from euchre_env.records.files import printable
 from euchre_env.rules import RulesLike
 
-DEFAULT_LOST_DEALS = 250
-DEFAULT_WORLDS = 64
+DEFAULT_LOST_DEALS = 200
+DEFAULT_WORLDS = 32
 MAX_POLICIES = 20
 _MOST_RESULTS = 3 * 10**7  # policies times deals, all of which are kept: about a gigabyte with two sides
 _MOST_LOST_DEALS = 100_000
 _MOST_WORLDS = 4096
-_DEALS_A_MATCH = 20  # by default: the matches then take about half as long as the deals
-_FEWEST_MATCHES = 20
+_DEALS_A_MATCH = 20  # by default, within these bounds
+_USUAL_MATCHES = 20, 2000
 
 
 def bidding(
@@ -64,7 +64,8 @@ def bidding(
     deals = schedule.units
     if len(specs) * deals > _MOST_RESULTS:
         raise EuchreError(f"policies x deals may be at most {_MOST_RESULTS:,}")
-    matches = _size("matches", matches, max(deals // _DEALS_A_MATCH, _FEWEST_MATCHES), _MOST_RESULTS // len(specs))
+    usual_matches = int(np.clip(deals // _DEALS_A_MATCH, *_USUAL_MATCHES))
+    matches = _size("matches", matches, usual_matches, _MOST_RESULTS // len(specs))
     lost_deals = min(_size("lost_deals", lost_deals, DEFAULT_LOST_DEALS, _MOST_LOST_DEALS), deals)
     worlds = whole_number("worlds", worlds, 8, _MOST_WORLDS)
     *bidders, opponents, player, checker = _load_each_once(schedule, [*specs, against, play, check_play])
@@ -78,7 +79,7 @@ def bidding(
     benchmark = Benchmark(
         results, schedule, opponents, player, checker, matches, worlds, cards, np.zeros(deals, np.int8)
     )
-    match_cost, rollout_cost = 12 * matches, 6 * worlds * lost_deals  # in deals
+    match_cost, rollout_cost = 36 * matches, 12 * worlds * lost_deals  # in deals
     stages = Stages(progress, len(specs) * (deals + match_cost + rollout_cost))
     _play_hands(benchmark, stages.next(len(specs) * deals))
     for result in results:

@@ -20,7 +20,7 @@ def bidding(
     deals: int = 10_000,
     matches: int | None = None,
     lost_deals: int | None = None,
-    worlds: int = 64,
+    worlds: int = 32,
     out: Path | None = None,
     hand: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
     up: str | None = None,
@@ -47,9 +47,9 @@ def bidding(
     deals
         Duplicate deals for each policy.
     matches
-        Duplicate matches for the match-win probability: one for 20 deals by default, or 0 for none.
+        Duplicate matches for the match-win probability: by default one for 20 deals, up to 2,000. 0 for none.
     lost_deals
-        Deals on which rollouts look for lost points: 250 by default, or 0 for none.
+        Deals on which rollouts look for lost points: 200 by default, or 0 for none.
     worlds
         Rollouts of each option, on those deals.
     out

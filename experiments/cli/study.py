@@ -10,7 +10,7 @@ from euchre_env.experiments.cli.output import print_json, print_table, working
 def study(
     *names: str,
     agent: str = "champion",
-    hands: int = 600_000,
+    hands: int = 500_000,
     situations: int = 10_000,
     bidding_only: bool = False,
     out: Path | None = None,

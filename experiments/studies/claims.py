@@ -13,6 +13,7 @@ from euchre_env.agents.search.rollouts import finish, rewind
 from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import NO_TRUMP, NONE, take
+from euchre_env.errors import EuchreError
 from euchre_env.experiments.studies.dealing import with_brownstown
 from euchre_env.experiments.studies.designs import BOOK, LONE_ACE, Design
 from euchre_env.experiments.studies.trials import Arms
@@ -88,7 +89,11 @@ def _third_seat_less_first(batch: BatchEnv, agent: Agent) -> Array:
 
 
 def _brownstown_less_none(batch: BatchEnv, agent: Agent) -> Array:
-    with_it, without = (_lone_marches(batch, with_brownstown(agent, on), THIRD_SEAT) for on in (True, False))
+    try:
+        players = [with_brownstown(agent, on) for on in (True, False)]
+    except EuchreError:  # another house rule leaves no room for it
+        return np.zeros(0)
+    with_it, without = (_lone_marches(batch, player, THIRD_SEAT) for player in players)
     return np.asarray(with_it - without)
 
 

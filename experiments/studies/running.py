@@ -26,7 +26,7 @@ from euchre_env.experiments.studies.verdicts import ClaimVerdict, PloyVerdict, S
 from euchre_env.records.files import printable
 from euchre_env.rules import Rules, RulesLike
 
-DEFAULT_HANDS = 600_000
+DEFAULT_HANDS = 500_000
 DEFAULT_SITUATIONS = 10_000
 _MOST_HANDS = 10**8
 _MOST_SITUATIONS = 10**6
@@ -36,7 +36,7 @@ _GROUPS = {"all": [*BOOK, *CLAIMS], "ploys": [*BOOK], "claims": [*CLAIMS]}
 # The other samples grow with the hands.
 _HANDS_AN_AUCTION = 3
 _HANDS_A_MATCH = 300
-_HANDS_AN_EQUITY_HAND = 400
+_HANDS_AN_EQUITY_HAND = 200
 
 
 def study(
@@ -57,7 +57,7 @@ def study(
     ``agent`` sits in every seat. Up to ``hands`` hands are dealt, until each ploy has arisen in ``situations`` of them.
     With ``bidding_only``, a maxim of yours is judged in match-win probability, and no cards are played to look for it.
     """
-    asked = [*names, *more] if isinstance(names, list | tuple) else [names, *more]
+    asked = [*names, *more] if isinstance(names, Sequence) and not isinstance(names, str) else [names, *more]
     designs, claims, comparisons = _choose(asked, bidding_only)
     hands = whole_number("hands", hands, 100, _MOST_HANDS)
     situations = whole_number("situations", situations, 2, _MOST_SITUATIONS)
