@@ -10,18 +10,16 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.board import Board
-from euchre_env.agents.duplicate import Schedule, line_up
+from euchre_env.agents.duplicate import Schedule, Side
 from euchre_env.agents.intervals import Estimate, Tally
 from euchre_env.agents.specs import AgentLike
 from euchre_env.agents.tables import Progress
 from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError
+from euchre_env.experiments.pairings import play_pairings
 from euchre_env.rules import RulesLike
 
-_MOST_RESULTS = 2 * 10**8  # pairings times deals, all of which are kept: 1.6 GB
-
 Pairing = tuple[int, int]
-LineUp = tuple[list[Agent], list[Agent]]
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Standings:
 
     def rows(self) -> list[dict[str, Any]]:
         """One record a pairing, which `pandas.DataFrame` takes as it is."""
-        figure = "points_per_hand" if self.schedule.episode == "hand" else "win_rate"
+        figure = self.schedule.figure
         column = "opponent" if self.against is None else "partner"
         return [
             {"agent": self.names[row], column: self.names[other], figure: result.mean, "ci95": list(result.ci95)}
@@ -81,27 +79,28 @@ def league(
     rules: RulesLike = "standard",
     seed: int = 0,
     threads: int | None = None,
+    workers: int = 1,
+    address: str | None = None,
     logdir: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> Standings:
     """Play every agent against every other; or with ``against``, every partnership of two against that.
 
     A league's rating is an agent's mean result against the whole field, itself included, so with two
-    sides the ratings are the least-squares fit whose differences predict the results.
+    sides the ratings are the least-squares fit whose differences predict the results. With several
+    ``workers``, or a Ray ``address``, the pairings are played in other processes.
     """
     schedule = Schedule.of(rules, deals, matches, seed, threads=threads)
     if isinstance(specs, str) or len(specs) < 2:
         raise EuchreError("a league needs a list of two agents or more")
-    if len(specs) ** 2 * schedule.units > _MOST_RESULTS:
-        raise EuchreError(f"agents x agents x deals may be at most {_MOST_RESULTS:,}")
     field = [schedule.load(spec) for spec in specs]
     opponent = None if against is None else schedule.load(against)
-    line_ups = _round_robin(schedule, field) if opponent is None else _partnerships(schedule, field, opponent)
+    line_ups = _round_robin(schedule, specs) if against is None else _partnerships(schedule, specs, against)
 
     with Board(logdir) as board:
         even = 0.0 if schedule.episode == "hand" else 1 / schedule.rules.sides
+        played = play_pairings(schedule, list(line_ups.values()), progress, workers, address)
         results = np.full((len(field), len(field), schedule.units), even)
-        played = _play_all(schedule, list(line_ups.values()), progress)
         for (row, column), result in zip(line_ups, played, strict=True):
             results[row, column] = result
             if opponent is None and schedule.rules.sides == 2:
@@ -116,32 +115,20 @@ def cross_play(specs: Sequence[AgentLike], against: AgentLike = "heuristic", **o
     return league(specs, against=against, **options)
 
 
-def _round_robin(schedule: Schedule, field: list[Agent]) -> dict[Pairing, LineUp]:
+def _round_robin(schedule: Schedule, field: Sequence[AgentLike]) -> dict[Pairing, tuple[Side, Side]]:
     # With more than two sides, one A among Bs is not the mirror of one B among As.
     pairings = (combinations if schedule.rules.sides == 2 else permutations)(range(len(field)), 2)
-    return {(row, column): ([field[row]], [field[column]]) for row, column in pairings}
+    return {(row, column): (field[row], field[column]) for row, column in pairings}
 
 
-def _partnerships(schedule: Schedule, field: list[Agent], opponent: Agent) -> dict[Pairing, LineUp]:
+def _partnerships(
+    schedule: Schedule, field: Sequence[AgentLike], against: AgentLike
+) -> dict[Pairing, tuple[Side, Side]]:
     partners = schedule.rules.seats // schedule.rules.sides - 1
     if not partners:
         raise EuchreError(f"cross-play needs fixed partners, which {schedule.rules} does not have")
     pairings = product(range(len(field)), repeat=2)
-    return {(row, column): ([field[row]] + [field[column]] * partners, [opponent]) for row, column in pairings}
-
-
-def _play_all(schedule: Schedule, line_ups: list[LineUp], progress: Progress | None) -> list[Array]:
-    """Each line-up's result on each deal or match."""
-    results: list[Array] = []
-
-    def report(share: float) -> None:
-        if progress:
-            progress((len(results) + share) / len(line_ups))
-
-    for a, b in line_ups:
-        rewards, shares = zip(*line_up(schedule, a, b).play(report), strict=True)
-        results.append(np.concatenate(rewards if schedule.episode == "hand" else shares))
-    return results
+    return {(row, column): ([field[row]] + [field[column]] * partners, against) for row, column in pairings}
 
 
 def _summarise(schedule: Schedule, field: list[Agent], results: Array, against: Agent | None) -> Standings:

@@ -114,7 +114,7 @@ def test_the_reservoir_keeps_early_and_late_rows_alike():
     ("options", "decisions"),
     [
         ({}, 100_000),
-        ({"rules": "cutthroat-3"}, 100_000),
+        ({"rules": "cutthroat-3"}, 300_000),
         ({"episode": "match"}, 150_000),
         ({"algorithm": "dmc"}, 150_000),
         pytest.param({"algorithm": "nfsp", "nfsp.reservoir": 20_000}, 500_000, marks=pytest.mark.slow),

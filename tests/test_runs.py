@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 import torch
@@ -56,7 +57,9 @@ for spec in sys.argv[1:]:
 def test_a_stopped_run_resumes_as_if_it_had_never_stopped(tmp_path, number):
     folder, every = tmp_path / "stopped", 0 if number == signal.SIGKILL else 1000
     command = [sys.executable, "-m", "euchre_env", "train", "--out", folder, "--minutes=5", *TINY_FLAGS]
-    with subprocess.Popen([*command, f"--checkpoint_seconds={every}"], stderr=subprocess.PIPE, text=True) as run:
+    command.append(f"--checkpoint_seconds={every}")
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits ignoring it
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c) as run:
         assert "training in" in run.stderr.readline()
         with pytest.raises(EuchreError, match="in use by another run"):
             resume(folder)

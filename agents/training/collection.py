@@ -17,7 +17,7 @@ from euchre_env.agents.training.learner import Learner, draw
 from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array, kernel
 from euchre_env.engine.dealing import shuffle, start_hand
-from euchre_env.engine.table import PLAY
+from euchre_env.engine.table import NONE, PLAY
 from euchre_env.errors import EuchreError
 from euchre_env.view import View
 
@@ -64,7 +64,8 @@ class Collector(nn.Module):
         outcome = rewards / self.unit
         if equity:
             outcome = equity.outcomes(before, batch.view(seat=0).observation(), ended, rewards, learner.clock.decisions)
-        return Experience.of(turns, outcome - outcome.mean(axis=1, keepdims=True)) if turns else None
+        thrown_in = float(np.mean(batch.ended["maker"] == NONE))
+        return Experience.of(turns, outcome - outcome.mean(axis=1, keepdims=True), thrown_in) if turns else None
 
     def _play(self, learner: Learner) -> tuple[list[Decisions], Array, Array]:
         """The learner's decisions, each seat's reward, and whether each episode ended."""

@@ -24,7 +24,7 @@ class Dmc(Learner):
 
     def decide(self, inputs: Sequence[Tensor], mask: Tensor, tables: Array, seats: Array) -> tuple[Tensor, Tensor]:
         options, values = self.config.dmc, self.outputs(self.policy, inputs)
-        temperature = options.temperature * (1 + self.clock.decisions / options.temperature_decisions) ** -0.5
+        temperature = options.temperature * (1 + self.age / options.temperature_decisions) ** -0.5
         return explore(draw(values / temperature, mask), mask, options.epsilon), values
 
     def learn(self, experience: Experience) -> dict[str, float]:

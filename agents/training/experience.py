@@ -40,14 +40,16 @@ class Experience(Decisions):
     """Decisions in the order that they were made."""
 
     outcome: Array  # (tables, sides)
+    thrown_in: float  # the share of the hands
 
     @classmethod
-    def of(cls, turns: list[Decisions], outcome: Array) -> "Experience":
+    def of(cls, turns: list[Decisions], outcome: Array, thrown_in: float) -> "Experience":
         parts = {field.name: [getattr(turn, field.name) for turn in turns] for field in fields(Decisions)}
         inputs = tuple(map(torch.cat, zip(*parts.pop("inputs"), strict=True)))
         table, seat = (np.concatenate(parts.pop(name)) for name in ("table", "seat"))
         tensors = {name: torch.cat(pieces) for name, pieces in parts.items()}
-        return cls(inputs, table=table, seat=seat, outcome=np.ascontiguousarray(outcome, np.float32), **tensors)
+        outcome = np.ascontiguousarray(outcome, np.float32)
+        return cls(inputs, table=table, seat=seat, outcome=outcome, thrown_in=thrown_in, **tensors)
 
     def __len__(self) -> int:
         return len(self.table)

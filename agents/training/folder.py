@@ -55,10 +55,12 @@ class RunFolder:
                     raise
         return cls(path)
 
-    def require_unused(self) -> None:
-        if self.config.exists():
+    def require_unused(self, first_file: Path | None = None) -> None:
+        """``first_file`` is the one that marks the folder as started: by default the config."""
+        first_file = first_file or self.config
+        if first_file.exists():
             raise EuchreError(f"{self.path} already holds a run: add --resume to go on with it, or name a new folder")
-        leftovers = {self._lock.name, f"{self.config.name}.part"}  # of a run killed as it started
+        leftovers = {self._lock.name, f"{first_file.name}.part"}  # of a run killed as it started
         if self.path.exists() and (self.path.is_file() or {file.name for file in self.path.iterdir()} - leftovers):
             raise EuchreError(f"{self.path} is not an empty folder: name a new one for the run")
 

@@ -26,6 +26,7 @@ class Learner(nn.Module, ABC):
     """An algorithm. Everything that it must remember is in its `state_dict`, which is the checkpoint."""
 
     optimizer: Optimizer
+    head_start: Tensor
 
     def __init__(self, config: TrainConfig, device: torch.device) -> None:
         super().__init__()
@@ -33,9 +34,15 @@ class Learner(nn.Module, ABC):
         half = has_fast_bfloat16(device) if config.precision == "auto" else config.precision == "bfloat16"
         self.dtype = torch.bfloat16 if half else torch.float32
         self.code = import_named(config.network.code) if config.network.code else None
+        self.register_buffer("head_start", torch.tensor(0))
         self.policy = self.new_policy()
         # The mean of the recent policies is stronger than the last one. It is what a run exports.
         self.average = copy.deepcopy(self.policy).requires_grad_(False).eval()
+
+    @property
+    def age(self) -> int:
+        """The decisions behind the policy, those of the weights that it started from included. Schedules follow it."""
+        return int(self.head_start) + self.clock.decisions
 
     @abstractmethod
     def decide(self, inputs: Sequence[Tensor], mask: Tensor, tables: Array, seats: Array) -> tuple[Tensor, Tensor]:
@@ -63,6 +70,7 @@ class Learner(nn.Module, ABC):
         else:
             self.policy.load_state_dict(weights.policy.state_dict())
         self.average.load_state_dict(self.policy.state_dict())
+        self.head_start.fill_(weights.decisions)
 
     def precision(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
@@ -88,7 +96,7 @@ class Learner(nn.Module, ABC):
                 mean.copy_(last)
 
     def weights(self) -> Weights:
-        return Weights(self.average, self.config.games, self.clock.decisions)
+        return Weights(self.average, self.config.games, self.age)
 
 
 class Critic(nn.Module):

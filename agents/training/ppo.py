@@ -18,6 +18,7 @@ from euchre_env.engine.compiled import Array
 
 _VALUE_WEIGHT = 0.5
 _ENTROPY_POWER = 0.7
+_THROWN_IN_BOOST = 4
 
 
 class Ppo(Learner):
@@ -50,8 +51,10 @@ class Ppo(Learner):
         before = _log_chances(experience.outputs, mask)
         magnet = _log_chances(self.outputs(self.average, experience.inputs), mask) if options.magnet else None
         # A call that dies out early, such as going alone, is never learned, so bids explore more than cards.
-        bonus = torch.where(experience.bidding, options.bidding_entropy, options.entropy)
-        bonus *= (1 + self.clock.decisions / options.entropy_decisions) ** -_ENTROPY_POWER
+        # Where hands can be thrown in, every call can: the more that happens, the more they explore.
+        bidding_bonus = options.bidding_entropy * (1 + _THROWN_IN_BOOST * experience.thrown_in)
+        bonus = torch.where(experience.bidding, bidding_bonus, options.entropy)
+        bonus *= (1 + self.age / options.entropy_decisions) ** -_ENTROPY_POWER
 
         figures = []
         for rows in self.minibatches(len(experience)):

@@ -142,6 +142,7 @@ class _Run:
                     self._save()
                 for number in signals:
                     signal.raise_signal(number)
+                self._evaluate("tuning", self.config.evaluation.deals)  # the learning curve's last point
             self._evaluate("reporting", self.config.evaluation.final_deals)
             self._write_record()
         return self.result

@@ -44,7 +44,7 @@ class Trainer(nn.Module):
         """Play a hand at each table of the next game in the mix, and learn. Returns figures to log, by tag."""
         learner, clock, habits = self.learner, self.learner.clock, Habits()
         collector = self.collectors[clock.iteration % len(self.collectors)]
-        figures = {"charts/learning_rate": learner.optimizer.schedule(clock.decisions)}
+        figures = {"charts/learning_rate": learner.optimizer.schedule(learner.age)}
         with seeded(seed_key(self.config.seed, f"iteration {clock.iteration}")):
             started = time.perf_counter()
             experience = collector.collect(learner, self.equity)

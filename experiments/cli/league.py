@@ -1,7 +1,7 @@
 """``euchre league``."""
 
 from euchre_env import experiments
-from euchre_env.experiments.cli.options import Deals, Json, Logdir, Matches, RulesOption, Seed, Threads
+from euchre_env.experiments.cli.options import Address, Deals, Json, Logdir, Matches, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
 
 
@@ -14,6 +14,8 @@ def league(
     rules: RulesOption = "standard",
     seed: Seed = 0,
     threads: Threads = None,
+    workers: int = 1,
+    address: Address = None,
     logdir: Logdir = None,
     json: Json = False,
 ) -> None:
@@ -27,6 +29,8 @@ def league(
         Partner each agent with each, against fixed opponents, instead.
     against
         Those opponents; heuristic by default. It implies --cross-play.
+    workers
+        Processes to share the pairings among, which helps agents written in plain Python.
     """
     with working("playing") as progress:
         standings = experiments.league(
@@ -37,6 +41,8 @@ def league(
             rules=rules,
             seed=seed,
             threads=threads,
+            workers=workers,
+            address=address,
             logdir=logdir,
             progress=progress,
         )

@@ -16,6 +16,7 @@ Matches = Annotated[int | None, Parameter(help="Play this many duplicate matches
 Threads = Annotated[int | None, Parameter(help="Every core by default. It changes no result.")]
 BatchSize = Annotated[int, Parameter(help="Tables played at once. It changes no result.")]
 Logdir = Annotated[Path | None, Parameter(help="Also log the result to TensorBoard in this folder.")]
+Address = Annotated[str | None, Parameter(help="Run on the Ray cluster at this address, which shares these files.")]
 Json = Annotated[bool, Parameter(help="Print the result as one JSON value.")]
 Words = Annotated[str, Parameter(allow_leading_hyphen=True)]
 

@@ -2,8 +2,10 @@
 
 import os
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from euchre_env import agents
 from euchre_env.errors import EuchreError
@@ -52,25 +54,8 @@ def train(
         raise EuchreError(f"expected one config, not {' and '.join(files)}")
     named = {"minutes": minutes, "decisions": decisions, "rules": rules, "seed": seed, "threads": threads}
     overrides |= {key: value for key, value in named.items() if value is not None}
-    if threads and threads > 0:  # on Arm, PyTorch's matrix library reads only this, and only as it loads
-        os.environ["OMP_NUM_THREADS"] = str(threads)
-    folder = None
-
-    def show(run: "TrainResult") -> None:
-        nonlocal folder
-        if folder is None:
-            folder = run.folder
-            print(f'training in {folder}; watch with: tensorboard --logdir "{folder}"', file=sys.stderr)
-        strength = "".join(f", {result.reward.mean:+.2f} on {name}" for name, result in run.strength.items())
-        progress(run.done, f"{run.decisions / 1e6:.1f}M decisions{strength}")
-
-    try:
-        with working("training") as progress:
-            result = agents.train(*files, out=out, resume=resume, progress=show, **overrides)
-    except KeyboardInterrupt:
-        if folder is not None:
-            print(f'to go on from the last checkpoint: euchre train --resume --out "{folder}"', file=sys.stderr)
-        raise
+    with training(overrides) as show:
+        result = agents.train(*files, out=out, resume=resume, progress=show, **overrides)
     if json:
         print_json(result.to_dict())
         return
@@ -79,3 +64,27 @@ def train(
         ["against", "points a hand [95% interval]", "duplicate deals"],
         ([each.names[1], f"{each.reward}", f"{each.contest.schedule.units:,}"] for each in result.strength.values()),
     )
+
+
+@contextmanager
+def training(overrides: dict[str, Any]) -> Iterator[Callable[["TrainResult"], None]]:
+    """Show a run's progress, and say how to go on if it is interrupted."""
+    if isinstance(threads := overrides.get("threads"), int) and threads > 0:
+        os.environ["OMP_NUM_THREADS"] = str(threads)  # on Arm, PyTorch's matrix library reads only this, as it loads
+    folder = None
+
+    def show(run: "TrainResult") -> None:
+        nonlocal folder
+        if folder is None:
+            folder = run.folder
+            print(f"training in {folder}, which TensorBoard can watch", file=sys.stderr)
+        strength = "".join(f", {result.reward.mean:+.2f} on {name}" for name, result in run.strength.items())
+        progress(run.done, f"{run.decisions / 1e6:.1f}M decisions{strength}")
+
+    try:
+        with working("training") as progress:
+            yield show
+    except KeyboardInterrupt:
+        if folder is not None:
+            print(f"to go on from the last checkpoint, add --resume and give {folder} as --out", file=sys.stderr)
+        raise

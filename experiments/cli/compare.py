@@ -1,0 +1,56 @@
+"""``euchre compare``."""
+
+from pathlib import Path
+
+from euchre_env import experiments
+from euchre_env.errors import EuchreError
+from euchre_env.experiments.cli.options import Deals, Json, Matches, RulesOption, Seed, Threads
+from euchre_env.experiments.cli.output import print_json, print_table, working
+from euchre_env.experiments.spreadsheets import csv_text
+
+
+def compare(
+    *groups: str,
+    deals: Deals = None,
+    matches: Matches = None,
+    rules: RulesOption = "standard",
+    seed: Seed = 0,
+    threads: Threads = None,
+    csv: Path | None = None,
+    latex: Path | None = None,
+    json: Json = False,
+) -> None:
+    """Play groups of runs against each other, with intervals that resample seeds as well as deals.
+
+    Parameters
+    ----------
+    groups
+        Each a folder that holds a run for each seed, or any one agent.
+    csv
+        Also write the table to this new file.
+    latex
+        Also write it to this new file, as a LaTeX tabular.
+    """
+    for path in filter(None, (csv, latex)):
+        if path.exists() or not path.parent.is_dir() or csv == latex:
+            raise EuchreError(f"{path} must be a new file of its own, in a folder that exists")
+    with working("playing") as progress:
+        result = experiments.compare(
+            groups, deals=deals, matches=matches, rules=rules, seed=seed, threads=threads, progress=progress
+        )
+    if csv:
+        csv.write_bytes(csv_text(result.rows()).encode())
+    if latex:
+        latex.write_text(result.latex(), encoding="utf-8")
+    if json:
+        print_json(result.to_dict())
+        return
+    print(f"{result.schedule}\n")
+    print_table(
+        ["group", "against", "runs", f"{result.schedule.figure.replace('_', ' ')} [95% interval]"],
+        (
+            [a, b, f"{len(result.groups[a])} x {len(result.groups[b])}", f"{estimate}"]
+            for (a, b), estimate in result.results.items()
+        ),
+        text_columns=2,
+    )

@@ -1,0 +1,156 @@
+"""Sweeps: many training runs from one file, and a summary of them."""
+
+import json
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from torch.utils.tensorboard import SummaryWriter
+
+from euchre_env.agents.duplicate import RESULT_FORMAT, match
+from euchre_env.agents.intervals import Tally
+from euchre_env.agents.provenance import versions
+from euchre_env.agents.storage import write_atomically
+from euchre_env.agents.tables import Progress
+from euchre_env.agents.tomlfiles import read_toml
+from euchre_env.agents.training.folder import RunFolder
+from euchre_env.agents.training.run import train
+from euchre_env.errors import EuchreError, whole_number
+from euchre_env.experiments.curves import draw_curves, learning_curve
+from euchre_env.experiments.jobs import Failure, run_jobs
+from euchre_env.experiments.spreadsheets import csv_text
+from euchre_env.experiments.trials import SweepConfig, Trial, trials_of
+from euchre_env.threads import MAX_THREADS, thread_count
+
+_CURVES_DRAWN = 6  # the best settings'; the table has them all
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    folder: Path
+    trials: list[Trial]
+    outcomes: list[dict[str, Any] | Failure]
+
+    @property
+    def baseline(self) -> str:
+        """The last of the baselines, by which the settings are ranked."""
+        return self.trials[0].config.evaluation.against[-1]
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One record a trial, which `pandas.DataFrame` takes as it is."""
+        blank = dict.fromkeys(("decisions", "seconds", "points_per_hand", "low", "high", "error"))
+        return [
+            {"setting": trial.setting, "seed": trial.config.seed, **trial.values, "run": trial.folder, **blank}
+            | ({"error": outcome.message} if isinstance(outcome, Failure) else outcome)
+            for trial, outcome in zip(self.trials, self.outcomes, strict=True)
+        ]
+
+    def settings(self) -> list[dict[str, Any]]:
+        """Those with a finished trial, best first, with 95% intervals over their seeds."""
+        summaries = []
+        for setting, group in groupby((row for row in self.rows() if not row["error"]), lambda row: row["setting"]):
+            rows = list(group)
+            points = np.array([row["points_per_hand"] for row in rows])
+            summaries.append(
+                {
+                    "setting": setting,
+                    "values": {key: rows[0][key] for key in self.trials[0].values},
+                    "runs": [row["run"] for row in rows],
+                    "points_per_hand": points.mean().item(),
+                    "ci95": list(Tally(points).mean().ci95) if len(rows) > 1 else None,
+                }
+            )
+        return sorted(summaries, key=lambda summary: -summary["points_per_hand"])
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = {"against": self.baseline, "purpose": "tuning", "settings": self.settings(), "trials": self.rows()}
+        return {"format": RESULT_FORMAT, "folder": str(self.folder), **figures, "versions": versions()}
+
+
+def sweep(
+    config: str | os.PathLike[str] | Mapping[str, Any],
+    *,
+    out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    rules: str | None = None,
+    workers: int | None = None,
+    address: str | None = None,
+    progress: Progress | None = None,
+) -> SweepResult:
+    """Train every setting with every seed, each in its own process, and rank the settings on tuning deals."""
+    fields = dict(config) if isinstance(config, Mapping) else read_toml(config, "sweep", "sweeps")
+    plan = SweepConfig(**fields)
+    if rules is not None:
+        plan = plan.model_copy(update={"base": plan.base | {"rules": rules}})
+    trials = trials_of(plan)
+    if len({trial.config.evaluation.against[-1:] for trial in trials} - {()}) != 1:
+        raise EuchreError("every trial of a sweep needs the same last baseline in evaluation.against")
+    threads = max(trial.config.threads or 1 for trial in trials)
+    workers = max(thread_count(None) // threads, 1) if workers is None else workers
+    whole_number("workers", workers, 1, MAX_THREADS)
+
+    folder = RunFolder.fresh() if out is None and not resume else RunFolder(out or ".")
+    stored, wanted = folder.path / "sweep.json", plan.model_dump_json(indent=2)
+    if not resume:
+        folder.require_unused(stored)
+    elif not stored.is_file() or json.loads(stored.read_bytes()) != json.loads(wanted):
+        raise EuchreError(f"{folder.path} holds no sweep of this config to resume; name its folder with --out")
+    with folder.claimed():
+        write_atomically(stored, wanted.encode())
+        outcomes = {}
+        jobs = [partial(_run_trial, trial, folder.path.resolve() / trial.folder) for trial in trials]
+        for index, outcome in run_jobs(jobs, workers, threads, address):
+            outcomes[index] = outcome
+            if progress:
+                progress(len(outcomes) / len(trials))
+        result = SweepResult(folder.path, trials, [outcomes[index] for index in range(len(trials))])
+        _write_summary(result)
+    return result
+
+
+def _run_trial(trial: Trial, path: Path) -> dict[str, Any]:
+    """Start it, go on with it, or read its result: whichever its folder calls for."""
+    done = path / "trial.json"
+    if not done.exists():
+        run = train(trial.config, out=path, resume=RunFolder(path).config.exists())
+        # The sweep chooses among runs, so it must not use the deals that their own reports do.
+        final = run.strength[trial.config.evaluation.against[-1]].contest
+        plan = final.schedule
+        points = match(
+            final.a, final.b, deals=plan.units, rules=plan.rules, purpose="tuning", threads=plan.threads
+        ).reward
+        figures = {"decisions": run.decisions, "seconds": run.seconds, "points_per_hand": points.mean}
+        write_atomically(
+            done, json.dumps({"format": RESULT_FORMAT, **figures, "low": points.low, "high": points.high}).encode()
+        )
+    return {key: value for key, value in json.loads(done.read_bytes()).items() if key != "format"}
+
+
+def _write_summary(result: SweepResult) -> None:
+    folder, rows, settings = result.folder, result.rows(), result.settings()
+    write_atomically(folder / "results.csv", csv_text(rows).encode())
+    shutil.rmtree(folder / "hparams", ignore_errors=True)  # ours, and about to be written again
+    with SummaryWriter(str(folder.resolve() / "hparams")) as board:
+        for trial, row in zip(result.trials, rows, strict=True):
+            if not row["error"]:
+                values = {key: str(value) if isinstance(value, list) else value for key, value in trial.values.items()}
+                metrics = {"points_per_hand": row["points_per_hand"]}
+                board.add_hparams(values | {"seed": row["seed"]}, metrics, run_name=trial.folder)
+    if settings:
+        curves = [learning_curve([folder / run for run in each["runs"]], result.baseline) for each in settings]
+        points = [
+            {"setting": each["setting"], **row} for each, curve in zip(settings, curves, strict=True) for row in curve
+        ]
+        write_atomically(folder / "curves.csv", csv_text(points).encode())
+        drawn = {label_of(each): curve for each, curve in zip(settings[:_CURVES_DRAWN], curves, strict=False)}
+        write_atomically(folder / "curves.png", draw_curves(drawn, result.baseline))
+
+
+def label_of(setting: Mapping[str, Any]) -> str:
+    return f"{setting['setting']}: " + ", ".join(f"{key}={value}" for key, value in setting["values"].items())

@@ -1,0 +1,86 @@
+"""A sweep's TOML file, and the trials that it stands for."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from euchre_env.agents.policy import OneOrMore
+from euchre_env.agents.training.config import TrainConfig, flattened, resolve
+from euchre_env.errors import EuchreError
+from euchre_env.settings import Settings
+
+MAX_TRIALS = 10_000
+_DRAWS = ("choice", "uniform", "log_uniform")
+
+
+class SweepConfig(Settings):
+    format: Literal[1] = 1
+    seeds: Annotated[tuple[int, ...], OneOrMore, Field(min_length=1)] = (0, 1, 2)
+    base: dict[str, Any] = Field(default_factory=dict)  # a training config
+    grid: dict[str, Any] = Field(default_factory=dict)  # config keys, each with a list of values
+    random: dict[str, Any] = Field(default_factory=dict)  # config keys, each with one of `_DRAWS`
+    samples: int = Field(default=1, ge=1, le=MAX_TRIALS)  # random draws at each point of the grid
+    seed: int = Field(default=0, ge=0)  # of those draws
+
+
+@dataclass(frozen=True)
+class Trial:
+    setting: int
+    values: dict[str, Any]  # of the swept keys
+    config: TrainConfig
+
+    @property
+    def folder(self) -> str:
+        return f"setting-{self.setting:03}/seed-{self.config.seed}"
+
+
+def trials_of(sweep: SweepConfig) -> list[Trial]:
+    """Every setting with every seed. Each config is checked here, before any is run."""
+    grid, draws, rng = flattened(sweep.grid), _leaves(sweep.random), np.random.default_rng(sweep.seed)
+    for key, values in grid.items():
+        if not isinstance(values, list) or not values:
+            raise EuchreError(f"grid.{key} must be a list of values, not {values!r}")
+    swept = [*grid, *(path.rpartition(".")[0] for path in draws)]
+    if len(set(swept)) < len(swept) or len(set(sweep.seeds)) < len(sweep.seeds):
+        raise EuchreError("a sweep may name each key and each seed only once")
+    if "seed" in (*swept, *sweep.base):
+        raise EuchreError("a sweep's training seeds go in `seeds`, at the top of the file")
+    if sweep.samples > 1 and not draws:
+        raise EuchreError("samples counts random draws, and this sweep has no [random] table")
+    if math.prod(map(len, grid.values())) * sweep.samples * len(sweep.seeds) > MAX_TRIALS:
+        raise EuchreError(f"a sweep may have at most {MAX_TRIALS:,} trials")
+    settings = [
+        dict(zip(swept, (*point, *(_draw(path, given, rng) for path, given in draws.items())), strict=True))
+        for point in product(*grid.values())
+        for _ in range(sweep.samples)
+    ]
+    return [
+        Trial(number, values, resolve({"threads": 1}, sweep.base, values, {"seed": seed}))
+        for number, values in enumerate(settings)
+        for seed in sweep.seeds
+    ]
+
+
+def _leaves(table: Mapping[str, Any], above: str = "") -> dict[str, Any]:
+    leaves: dict[str, Any] = {}
+    for key, value in table.items():
+        leaves |= _leaves(value, f"{above}{key}.") if isinstance(value, Mapping) else {f"{above}{key}": value}
+    return leaves
+
+
+def _draw(path: str, given: Any, rng: np.random.Generator) -> Any:
+    kind = path.rpartition(".")[2]
+    if kind not in _DRAWS or not isinstance(given, list) or not given:
+        raise EuchreError(f"random.{path}: write key = {{ choice = [...] }}, or uniform or log_uniform = [low, high]")
+    if kind == "choice":
+        return given[rng.integers(len(given))]
+    numbers = len(given) == 2 and all(isinstance(end, int | float) for end in given)
+    if not numbers or not (0 if kind == "log_uniform" else -math.inf) < given[0] < given[1] < math.inf:
+        raise EuchreError(f"random.{path} needs [low, high], and on a log scale both over 0; got {given}")
+    drawn = rng.uniform(*given) if kind == "uniform" else math.exp(rng.uniform(*np.log(given)))
+    return float(f"{drawn:.4g}")

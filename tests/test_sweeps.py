@@ -1,0 +1,166 @@
+"""Sweeps, comparisons and best responses."""
+
+import csv
+import os
+import socket
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+from commands import euchre, euchre_json, mistake
+from tiny import TINY, train, weights
+
+from euchre_env import EuchreError, agents, experiments
+from euchre_env.experiments.comparisons import resampled
+from euchre_env.experiments.jobs import Failure, run_jobs
+from euchre_env.experiments.trials import SweepConfig, trials_of
+
+BASE = TINY | {"decisions": 1500, "checkpoint_seconds": 0}
+
+# Kills its process in mid-run, once.
+DIES_ONCE = """
+import os, pathlib
+calls = []
+def reward(hands, rewards):
+    calls.append(1)
+    died = pathlib.Path(__file__).with_name("died")
+    if len(calls) == 3 and not died.exists():
+        died.touch()
+        os.kill(os.getpid(), 9)
+    return rewards
+def honest(hands, rewards):
+    return rewards
+"""
+
+
+@pytest.fixture
+def risky(tmp_path):
+    (tmp_path / "risk.py").write_text(DIES_ONCE)
+    return {
+        "seeds": 0,
+        "base": BASE,
+        "grid": {"reward": [f"{tmp_path}/risk.py:{name}" for name in ("reward", "honest")]},
+    }
+
+
+def test_a_grid_is_crossed_with_draws_and_seeds():
+    random = {"optimizer": {"learning_rate": {"log_uniform": [1e-4, 1e-2]}}, "tables": {"choice": [8, 16]}}
+    plan = SweepConfig(seeds=[3, 4], grid={"ppo": {"clip": [0.1, 0.3]}}, random=random, samples=50)
+    configs = [trial.config for trial in trials_of(plan)]
+    assert len(set(configs)) == 200
+    assert {(each.seed, each.ppo.clip) for each in configs} == {(3, 0.1), (4, 0.1), (3, 0.3), (4, 0.3)}
+    assert {each.tables for each in configs} == {8, 16}
+    assert 0.35 < np.mean([each.optimizer.learning_rate < 1e-3 for each in configs]) < 0.65
+    assert configs == [trial.config for trial in trials_of(plan)]
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"gird": {}}, "did you mean 'grid'"),
+        ({"grid": {"ppo.clpi": [1]}}, "did you mean 'ppo.clip'"),
+        ({"grid": {"ppo.clip": 0.1}}, "must be a list"),
+        ({"grid": {"seed": [1]}}, "go in `seeds`"),
+        ({"random": {"ppo.clip": [0.1, 0.2]}}, "uniform or log_uniform"),
+        ({"random": {"ppo.clip": {"log_uniform": [0, 1]}}}, "both over 0"),
+        ({"grid": {"tables": list(range(1, 5000))}}, "at most 10,000 trials"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_runs(tmp_path, fields, message):
+    with pytest.raises(EuchreError, match=message):
+        experiments.sweep(fields, out=tmp_path / "sweep")
+    assert not (tmp_path / "sweep").exists()
+
+
+def test_a_failed_job_loses_no_other():
+    results = dict(
+        run_jobs([partial(int, "x"), partial(os._exit, 3), partial(print, "noise"), partial(int, "7")], 2, 1, None)
+    )
+    assert "ValueError" in results[0].message
+    assert [results[1], results[2], results[3]] == [Failure("its process ended with status 3"), None, 7]
+
+
+@pytest.mark.slow
+def test_a_killed_trial_resumes_to_the_same_weights(tmp_path, risky):
+    out = tmp_path / "sweep"
+    assert [row["error"] for row in experiments.sweep(risky, out=out).rows()] == [
+        "its process ended with status -9",
+        None,
+    ]
+    with pytest.raises(EuchreError, match="add --resume"):
+        experiments.sweep(risky, out=out)
+    with pytest.raises(EuchreError, match="no sweep of this config"):
+        experiments.sweep(risky | {"seeds": 1}, out=out, resume=True)
+    result = experiments.sweep(risky, out=out, resume=True)
+    assert weights(out / "setting-000" / "seed-0") == weights(out / "setting-001" / "seed-0")
+    tuning = agents.match(out / "setting-000" / "seed-0", "passer", deals=4, purpose="tuning").points_per_hand
+    table = list(csv.DictReader((out / "results.csv").read_text(encoding="utf-8-sig").splitlines()))
+    assert [float(row["points_per_hand"]) for row in table] == [tuning, tuning]
+    assert len(result.settings()) == 2
+    assert (out / "curves.png").read_bytes().startswith(b"\x89PNG")
+    assert len(list((out / "hparams").glob("setting-*/seed-0/events.*"))) == 2
+
+
+@pytest.fixture
+def cluster(monkeypatch, tmp_path_factory):
+    """A real one-node Ray cluster on loopback."""
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # makes Ray use loopback as the node's address
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    options = f"--head --block --node-ip-address=127.0.0.1 --port={port} --num-cpus=2 --include-dashboard=false"
+    command = [Path(sys.executable).with_name("ray"), "start", *options.split(), "--disable-usage-stats"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env=os.environ | {"PYTHONUNBUFFERED": "1"}
+    ) as head:
+        try:
+            assert any("Ray runtime started" in line for line in head.stdout)
+            yield f"127.0.0.1:{port}"
+        finally:
+            head.terminate()
+            head.communicate()
+
+
+@pytest.mark.slow
+def test_on_ray_a_killed_worker_is_replaced(tmp_path, risky, cluster):
+    result = experiments.sweep(risky, out=tmp_path / "sweep", address=cluster)
+    assert (tmp_path / "died").exists()
+    assert [row["error"] for row in result.rows()] == [None, None]
+    assert len({weights(tmp_path / "sweep" / row["run"]) for row in result.rows()}) == 1
+    field = ["heuristic", "passer"]
+    assert experiments.league(field, deals=50, address=cluster).rows() == experiments.league(field, deals=50).rows()
+
+
+def test_a_league_is_the_same_in_other_processes():
+    field = ["random", "passer"]
+    assert experiments.league(field, deals=50, workers=2).rows() == experiments.league(field, deals=50).rows()
+
+
+def test_resampling_sees_the_spread_of_the_seeds_and_of_the_deals():
+    rng = np.random.default_rng(0)
+    seeds, deals = rng.normal(size=(30, 1, 1)), rng.normal(size=(1, 1, 400))
+    for results, error in [(seeds + 0 * deals, seeds.std(ddof=1) / 30**0.5), (deals + 0 * seeds, deals.std() / 20)]:
+        assert resampled(results, rng).margin == pytest.approx(1.96 * error, rel=0.15)
+
+
+def test_compare_plays_every_run_and_keeps_names_as_text(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runs = [train(Path("=a_b&c", str(seed)), seed=seed).agent for seed in range(2)]
+    (row,) = euchre_json("compare", "=a_b&c", "passer", "--deals", 50, "--csv", "t.csv", "--latex", "t.tex")["results"]
+    expected = np.mean([agents.match(run, "passer", deals=50).points_per_hand for run in runs])
+    assert (row["runs"], row["points_per_hand"]) == (2, pytest.approx(expected))
+    assert "\n'=a_b&c," in Path("t.csv").read_text()
+    assert r"=a\_b\&c & passer" in Path("t.tex").read_text()
+    assert "must be a new file" in mistake("compare", "random", "passer", "--csv", "t.csv")
+
+
+def test_a_best_response_starts_from_the_champion_and_faces_the_target(tmp_path):
+    words = ["--decisions", 1, "--tables", 16, "--evaluation.deals", 4, "--deals", 300, "--out", tmp_path]
+    printed = euchre_json("exploit", "passer", *words)
+    assert printed["ci95"][0] > 0.5
+    assert printed["ci95"] == list(agents.match(printed["agent"], "passer", deals=300).ci95)
+    assert "lower bound" in euchre("exploit", "passer", *words, "--resume")
+    assert "give that run as --init" in mistake("exploit", "passer", "--rules", "classic")
