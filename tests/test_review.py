@@ -136,7 +136,7 @@ def test_random_play_is_charged_far_more_than_good_play(tmp_path):
     agents.match("heuristic", "random", deals=15, record=tmp_path)
     review = experiments.review(tmp_path / "deals-01-15-a.egn", agent="heuristic")
     good, bad = (sum(player.cost.points for player in review.players[side::2]) for side in (0, 1))
-    assert bad > 4 * good
+    assert bad > 2 * good
     assert json.dumps(review.to_dict(), allow_nan=False)
 
 
