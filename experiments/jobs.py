@@ -67,6 +67,8 @@ def _on_this_machine(jobs: Sequence[Job], workers: int, threads: int) -> Iterato
 def _on_ray(jobs: Sequence[Job], threads: int, address: str) -> Iterator[tuple[int, Any]]:
     if find_spec("ray") is None:
         raise EuchreError('a cluster address needs Ray. In a clone: pip install ".[ray]"')
+    if address == "local":  # Ray would start a cluster that listens to the network and reports its usage
+        raise EuchreError("the address must be that of a running Ray cluster; leave it out to run on this machine")
     import ray
 
     with ray.init(address, log_to_driver=False):

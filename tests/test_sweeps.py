@@ -2,6 +2,7 @@
 
 import csv
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -107,7 +108,12 @@ def test_a_killed_trial_resumes_to_the_same_weights(tmp_path, risky):
 @pytest.fixture
 def cluster(monkeypatch, tmp_path_factory):
     """A real one-node Ray cluster on loopback."""
+    home = tmp_path_factory.mktemp("home")
+    (home / "ray_bootstrap_config.yaml").write_text("{}")  # without this file, Ray probes cloud metadata addresses
+    monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # makes Ray use loopback as the node's address
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
