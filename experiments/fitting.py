@@ -10,7 +10,16 @@ from scipy.special import log_softmax
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
 from euchre_env.agents.duplicate import MatchResult, match
-from euchre_env.agents.rulebased.pointcount import CALLS, SEATS, TERMS, System, call_of, seat_of, term_counts
+from euchre_env.agents.rulebased.pointcount import (
+    CALLS,
+    SEATS,
+    TERMS,
+    PointCount,
+    System,
+    call_of,
+    seat_of,
+    term_counts,
+)
 from euchre_env.agents.tables import Progress
 from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array
@@ -51,36 +60,51 @@ class Fit:
         }
 
 
+@dataclass(frozen=True)
+class _Choices:
+    """Decisions among some trumps, or a last option that is no call."""
+
+    view: View
+    trumps: list[Array]
+    may: Array  # (n, len(trumps) + 1)
+    chosen: Array
+
+    @property
+    def cells(self) -> Array:
+        """The threshold that applies to each trump."""
+        return np.stack([call_of(self.view, trump) * len(SEATS) + seat_of(self.view) for trump in self.trumps], axis=1)
+
+    def terms(self, keeper: PointCount) -> Array:
+        return np.stack([term_counts(self.view, trump, keeper.kept(self.view, trump)) for trump in self.trumps], axis=1)
+
+
 def fit_system(agent: Agent, deals: int, seed: int, progress: Progress | None = None) -> Fit:
     """Fit card values and thresholds to the agent's self-play at 0-0, then play the system against it."""
     rules, game = agent.rules, agent.games[0]
     usual = System.read("balanced").agent(rules)  # only to choose the five cards that a dealer would keep
     view, actions = _decisions(agent, min(deals, MOST_FITTED), seed)
-    is_lone_choice = view.phase == ALONE
-    calls, called = view[~is_lone_choice], game["trump_named"][actions[~is_lone_choice]]
+    lone = view.phase == ALONE
+    calls, makers = view[~lone], view[lone]
     suits = [np.full(len(calls), suit) for suit in range(4)]
     may = calls.action_mask[:, [*game["trump_action"][:4], game["pass_action"]]]
-    cells = np.stack([_cells(calls, suit) for suit in suits], axis=1)
-
-    counts = np.stack([term_counts(calls, suit, usual.kept(calls, suit)) for suit in suits], axis=1)
-    values = _VALUE_OF_TERM @ _fit_choices(counts @ _VALUE_OF_TERM, cells, may, called)[0]
-    points = (BEST_CARD * values / max(np.abs(values).max(), 1e-9)).round()
-    tables: dict[str, Any] = {"trump": {}, "side": {}, "bonus": {}}
-    for term in np.flatnonzero(counts.any(axis=(0, 1))):  # those of this pack
-        tables[TERMS[term][0]][TERMS[term][1]] = points[term]
-
-    counter = System(**tables, call=_by_cell(np.zeros(_CELLS))).agent(rules)
-    tables["call"] = _thresholds(np.stack([counter.count(calls, suit) for suit in suits], axis=1), cells, may, called)
-    if is_lone_choice.any():
-        makers, chosen = view[is_lone_choice], np.where(actions[is_lone_choice] == game["alone_action"], 0, 1)
+    choices = {"call": _Choices(calls, suits, may, game["trump_named"][actions[~lone]])}
+    if lone.any():
         trump, both = makers.tables["trump"].astype(np.int64), np.ones((len(makers), 2), np.bool_)
-        tables["alone"] = _thresholds(
-            counter.count(makers, trump)[:, None], _cells(makers, trump)[:, None], both, chosen
-        )
+        choices["alone"] = _Choices(makers, [trump], both, np.where(actions[lone] == game["alone_action"], 0, 1))
+
+    # Calling rewards length and going alone rewards top cards, and one count must serve both.
+    counts = {aim: each.terms(usual) for aim, each in choices.items()}
+    values = sum(_scaled(_fit_choices(counts[aim] @ _VALUE_OF_TERM, choices[aim])[0]) for aim in choices)
+    points = (BEST_CARD * _scaled(_VALUE_OF_TERM @ values)).round()
+    tables: dict[str, Any] = {"trump": {}, "side": {}, "bonus": {}}
+    for term in np.flatnonzero(counts["call"].any(axis=(0, 1))):  # those of this pack
+        tables[TERMS[term][0]][TERMS[term][1]] = points[term]
+    counter = System(**tables, call=_by_cell(np.zeros(_CELLS))).agent(rules)
+    tables |= {aim: _thresholds(counter, each) for aim, each in choices.items()}
 
     system = System(description=f"Fitted to the bidding of {agent.name} at 0-0.", **tables)
     bidder = system.agent(rules, "fitted point count")
-    agreement = float((bidder.act(calls.concealed()) == actions[~is_lone_choice]).mean())
+    agreement = float((bidder.act(calls.concealed()) == actions[~lone]).mean())
     player = Composed(bidder, agent)
     result = match(player, agent, deals=deals, rules=rules, seed=seed, threads=agent.threads, progress=progress)
     return Fit(system, agreement, result)
@@ -106,8 +130,8 @@ def _decisions(agent: Agent, deals: int, seed: int) -> tuple[View, Array]:
     return View(agent.rules, joined, joined["player"].astype(np.int64), revealed=False), np.concatenate(actions)
 
 
-def _cells(view: View, trump: Array) -> Array:
-    return np.asarray(call_of(view, trump) * len(SEATS) + seat_of(view))
+def _scaled(values: Array) -> Array:
+    return np.asarray(values / max(np.abs(values).max(), 1e-9))
 
 
 def _by_cell(numbers: Array) -> Any:
@@ -115,15 +139,16 @@ def _by_cell(numbers: Array) -> Any:
     return {call: dict(zip(SEATS, row, strict=True)) for call, row in zip(CALLS, rows, strict=True)}
 
 
-def _thresholds(counts: Array, cells: Array, may: Array, chosen: Array) -> Any:
-    slope, bars = _fit_choices(counts[..., None] / BEST_CARD, cells, may, chosen)
+def _thresholds(counter: PointCount, choices: _Choices) -> Any:
+    counts = np.stack([counter.count(choices.view, trump) for trump in choices.trumps], axis=1)
+    slope, bars = _fit_choices(counts[..., None] / BEST_CARD, choices)
     return _by_cell(np.ceil(BEST_CARD * bars / max(slope[0], 1e-9)).clip(-_NEVER, _NEVER) + 0.0)
 
 
-def _fit_choices(features: Array, cells: Array, may: Array, chosen: Array) -> tuple[Array, Array]:
+def _fit_choices(features: Array, choices: _Choices) -> tuple[Array, Array]:
     """A conditional logit: an option scores its features' values less its cell's bar, and the last one scores 0."""
-    width, rows = features.shape[2], np.arange(len(features))
-    flat, barred = features.reshape(-1, width).astype(np.float64), np.where(may, 0, -np.inf)
+    width, rows, cells, chosen = features.shape[2], np.arange(len(features)), choices.cells, choices.chosen
+    flat, barred = features.reshape(-1, width).astype(np.float64), np.where(choices.may, 0, -np.inf)
 
     def loss(guess: Array) -> tuple[float, Array]:
         values, offsets, bar = guess[:width], guess[width:-1], guess[-1]

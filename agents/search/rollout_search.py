@@ -23,7 +23,7 @@ _WORLDS_AT_ONCE = 65_536
 class SearchOptions(Settings):
     worlds: int = Field(256, ge=16, le=8192)  # played out for each action
     pool: int = Field(POOL_FACTOR, ge=1, le=32)  # worlds weighed for each one played
-    evidence: float = Field(2.0, ge=0, le=100)  # standard errors by which an action must beat the champion's
+    evidence: float = Field(1.5, ge=0, le=100)  # standard errors by which an action must beat the champion's
     transfer: bool = False
 
 
