@@ -5,7 +5,7 @@ from typing import Any
 from euchre_env.agents.rulebased.pointcount import PointCount, System
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.errors import EuchreError
-from euchre_env.experiments.questions import Score, Words, position
+from euchre_env.experiments.advising.questions import Score, Words, position
 from euchre_env.rules import RulesLike
 
 

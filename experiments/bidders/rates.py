@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from euchre_env.engine.compiled import Array
-from euchre_env.experiments.questions import seat_names
+from euchre_env.experiments.advising.questions import seat_names
 from euchre_env.finished import Finished
 from euchre_env.rules import Rules
 

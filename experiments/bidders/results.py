@@ -16,7 +16,7 @@ from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import NONE
 from euchre_env.experiments.bidders.losses import Losses
 from euchre_env.experiments.bidders.rates import Rates
-from euchre_env.experiments.questions import seat_names
+from euchre_env.experiments.advising.questions import seat_names
 from euchre_env.experiments.reporting import figures
 from euchre_env.layout import layout_of
 from euchre_env.records.files import printable

@@ -16,7 +16,7 @@ from euchre_env.engine.table import NO_TRUMP, NONE, take
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.studies.dealing import with_brownstown
 from euchre_env.experiments.studies.designs import BOOK, LONE_ACE, Design
-from euchre_env.experiments.studies.trials import Arms
+from euchre_env.experiments.studies.trials import Arms, following
 from euchre_env.finished import Finished
 from euchre_env.tactics import FIRST_SEAT, THIRD_SEAT
 
@@ -90,7 +90,7 @@ def _third_seat_less_first(batch: BatchEnv, agent: Agent) -> Array:
 
 def _brownstown_less_none(batch: BatchEnv, agent: Agent) -> Array:
     try:
-        players = [with_brownstown(agent, on) for on in (True, False)]
+        players = following(with_brownstown(agent, True), ("brownstown_discard",)), with_brownstown(agent, False)
     except EuchreError:  # another house rule leaves no room for it
         return np.zeros(0)
     with_it, without = (_lone_marches(batch, player, THIRD_SEAT) for player in players)
@@ -171,7 +171,7 @@ _LISTED = (
     Claim(
         "brownstown_stops_loners",
         "That is partly because of the Brownstown maneuver",
-        "third seat's lone marches with it, less those without",
+        "third seat's lone marches with the rule and its discard, less those without",
         below=0,
         in_auctions=_brownstown_less_none,
     ),

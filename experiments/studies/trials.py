@@ -47,7 +47,7 @@ class Trial:
         self.probed = {name: np.zeros(0) for name in probes}
         self._probes = probes
         self._agent = agent if design.setting.brownstown else with_brownstown(agent, False)
-        self.table = _following(self._agent, design.setting.agreed)
+        self.table = following(self._agent, design.setting.agreed)
         self._waiting: list[tuple[Array, Array, Array]] = []
 
     def add(self, tables: Array, allowed: Array, score: Array) -> None:
@@ -63,7 +63,7 @@ class Trial:
         pieces, allowed_sets, scores = zip(*self._waiting, strict=True)
         start = resume(agent.rules, np.concatenate(pieces, out=np.empty(len(records), TABLE)), agent.threads)
         allowed, wanted = np.concatenate(allowed_sets), agent.act(start.view(agent.sees_all))
-        follower = _following(agent, self.design.setting.agreed + self.design.follow_up)
+        follower = following(agent, self.design.setting.agreed + self.design.follow_up)
         followed = self._arm(start, wanted, allowed, follower)
         broken = self._arm(start, wanted, start.tables["legal"] & ~allowed, self.table)
 
@@ -90,7 +90,8 @@ class Trial:
         return batch.finished()
 
 
-def _following(agent: Agent, ploys: tuple[str, ...]) -> Agent:
+def following(agent: Agent, ploys: tuple[str, ...]) -> Agent:
+    """The agent, bound to these ploys and no others."""
     return Columbus.over(agent, agent.rules, ploys=False, **dict.fromkeys(ploys, True)) if ploys else agent
 
 
