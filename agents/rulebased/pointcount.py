@@ -277,7 +277,8 @@ class PointCount(Heuristic):
 
     def _is_calling(self, view: View) -> Array:
         """A dealer who turns the joker names trump blind, with nothing to count."""
-        return np.isin(view.tables["phase"], (ORDER, NAME)) & (view.tables["upcard"] != self.games[0]["joker_card"])
+        blind = view.tables["upcard"] == self.games[0]["joker_card"]
+        return np.asarray(np.isin(view.tables["phase"], (ORDER, NAME)) & ~blind)
 
     def _needed_to_call(self, view: View, trump: Array) -> Array:
         needed = self.needed(view, trump, "call")

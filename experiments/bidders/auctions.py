@@ -8,7 +8,7 @@ import numpy as np
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
 from euchre_env.agents.duplicate import Schedule
-from euchre_env.agents.search.rollouts import resume
+from euchre_env.agents.search.worlds import resume
 from euchre_env.agents.tables import play_out
 from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array

@@ -21,9 +21,9 @@ from euchre_env.experiments.bidders.losses import find_losses
 from euchre_env.experiments.bidders.rates import Rates
 from euchre_env.experiments.bidders.report import FILES, write_report
 from euchre_env.experiments.bidders.results import HAND, Benchmark, PolicyResult
-from euchre_env.experiments.reporting import Stages, claim_folder
+from euchre_env.experiments.reporting import Stages
 from euchre_env.finished import Finished
-from euchre_env.records.files import printable
+from euchre_env.outputs import claim_folder, printable
 from euchre_env.rules import RulesLike
 
 DEFAULT_LOST_DEALS = 200

@@ -14,8 +14,8 @@ from euchre_env.agents.search.rollouts import Rollouts, rollouts
 from euchre_env.agents.tables import Progress
 from euchre_env.cards import SUITS
 from euchre_env.engine.compiled import Array
-from euchre_env.experiments.bidders.auctions import Decisions, bid, dealt
 from euchre_env.experiments.advising.questions import seat_names
+from euchre_env.experiments.bidders.auctions import Decisions, bid, dealt
 from euchre_env.situation import Situation
 
 _DEALS_AT_ONCE = 256

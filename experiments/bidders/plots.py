@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from euchre_env.agents.intervals import Estimate
 from euchre_env.experiments.bidders.results import Benchmark, PolicyResult
 from euchre_env.experiments.pages import COLOURS, GREY, plot
-from euchre_env.records.files import printable
+from euchre_env.outputs import printable
 
 _LONGEST_LABEL = 32
 _HATCHES = ("", "///", "...", "xxx")  # for when the colours run out

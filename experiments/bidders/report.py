@@ -1,24 +1,21 @@
 """A bidding benchmark's folder: the page, the deals, the JSON and the TensorBoard log."""
 
-import csv
 import json
 import warnings
-from itertools import chain
 from pathlib import Path
 
 from euchre_env.agents.board import Board
 from euchre_env.experiments.bidders import wording
 from euchre_env.experiments.bidders.results import Benchmark
+from euchre_env.experiments.spreadsheets import csv_lines
 
 FILES = PAGE, DEALS, RESULT, LOG = "report.html", "deals.csv", "result.json", "tensorboard"
 
 
 def write_report(benchmark: Benchmark, folder: Path) -> None:
     (folder / RESULT).write_text(json.dumps(benchmark.to_dict(), indent=2), encoding="utf-8")
-    with (folder / DEALS).open("w", encoding="utf-8-sig", newline="") as file:  # the mark is for Excel
-        deals = benchmark.deals()
-        first = next(deals)
-        csv.writer(file).writerows(chain([first.keys()], (deal.values() for deal in chain([first], deals))))
+    with (folder / DEALS).open("w", encoding="utf-8", newline="") as file:
+        file.writelines(csv_lines(benchmark.deals()))
     (folder / PAGE).write_text(page(benchmark), encoding="utf-8")
     with Board(folder / LOG) as board:
         _log(benchmark, board)

@@ -14,12 +14,12 @@ from euchre_env.agents.intervals import Estimate, Tally
 from euchre_env.cards import CONTRACTS
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import NONE
+from euchre_env.experiments.advising.questions import seat_names
 from euchre_env.experiments.bidders.losses import Losses
 from euchre_env.experiments.bidders.rates import Rates
-from euchre_env.experiments.advising.questions import seat_names
 from euchre_env.experiments.reporting import figures
 from euchre_env.layout import layout_of
-from euchre_env.records.files import printable
+from euchre_env.outputs import printable
 
 # One table. `maker` is a place in the bidding, and `checked` the points under the second card player.
 HAND = np.dtype([("points", "f8"), ("checked", "f8"), ("maker", "i1"), ("trump", "i1"), ("alone", "?")])

@@ -3,7 +3,7 @@
 from euchre_env.agents.intervals import Estimate
 from euchre_env.experiments.bidders.results import Benchmark, PolicyResult
 from euchre_env.experiments.reporting import TextTable
-from euchre_env.records.files import printable
+from euchre_env.outputs import printable
 
 KINDS_SHOWN = 5
 
