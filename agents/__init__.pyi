@@ -5,6 +5,7 @@ from .envs.one_seat import OneSeatEnv as OneSeatEnv
 from .envs.one_seat import OneSeatVectorEnv as OneSeatVectorEnv
 from .envs.phases import BiddingEnv as BiddingEnv
 from .envs.phases import PlayEnv as PlayEnv
+from .exports import export as export
 from .openspiel import OpenSpielAgent as OpenSpielAgent
 from .openspiel import OpenSpielBot as OpenSpielBot
 from .search.beliefs import Beliefs as Beliefs
@@ -19,4 +20,3 @@ from .specs import compose as compose
 from .specs import load as load
 from .training.run import TrainResult as TrainResult
 from .training.run import train as train
-from .exports import export as export

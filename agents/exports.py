@@ -16,7 +16,7 @@ from euchre_env.batch import BatchEnv, Episode, Purpose
 from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.layout import layout_of
-from euchre_env.records.files import new_file, require_free
+from euchre_env.outputs import new_file, require_free
 from euchre_env.rules import Rules, RulesLike
 
 EXPORT_FORMAT = 1

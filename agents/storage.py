@@ -1,7 +1,6 @@
 """Files that are never half written and never run code: tensors as safetensors, with a JSON header."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
@@ -10,22 +9,9 @@ from safetensors.torch import save
 from torch import Tensor
 
 from euchre_env.errors import EuchreError
+from euchre_env.outputs import write_atomically
 
 _HEADER = "euchre-env"
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """Whatever happens, ``path`` keeps its old content or gets all of the new."""
-    draft = path.with_name(path.name + ".part")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        draft.unlink(missing_ok=True)
-        raise EuchreError(f"could not write {path}: {error.strerror}; what it held before is unharmed") from None
 
 
 def write_tensors(path: Path, kind: str, version: int, header: dict[str, Any], tensors: dict[str, Tensor]) -> None:

@@ -9,9 +9,10 @@ from collections.abc import Callable
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.search.rollouts import rewind, rollouts
+from euchre_env.agents.search.rollouts import rollouts
 from euchre_env.agents.search.winning import Equity as Equity
 from euchre_env.agents.search.winning import measure_equity, require_equity, rough_equity
+from euchre_env.agents.search.worlds import rewind
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.agents.tables import Progress
 from euchre_env.engine.compiled import Array

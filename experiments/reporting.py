@@ -1,13 +1,9 @@
-"""What the bidding benchmark and the studies share in reporting: progress, tables, records and a folder."""
+"""What the bidding benchmark and the studies share in reporting: progress, tables and records."""
 
-import os
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from euchre_env.agents.intervals import Estimate
 from euchre_env.agents.tables import Progress
-from euchre_env.errors import EuchreError
 
 
 class TextTable(NamedTuple):
@@ -30,14 +26,3 @@ class Stages:
 def figures(name: str, interval: str, estimate: Estimate | None) -> dict[str, Any]:
     """An estimate as two fields of a record."""
     return {name: estimate.mean, interval: list(estimate.ci95)} if estimate else {name: None, interval: None}
-
-
-def claim_folder(path: str | os.PathLike[str], names: Sequence[str]) -> Path:
-    """Make a folder before the work is done, and refuse one where any of ``names`` would be overwritten."""
-    folder = Path(path).expanduser()
-    if folder.is_file():
-        raise EuchreError(f"{folder} is a file: name a folder for the results")
-    if taken := [name for name in names if os.path.lexists(folder / name)]:
-        raise EuchreError(f"{folder} already holds {taken[0]}: name a new folder for the results")
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder

@@ -8,8 +8,8 @@ from staging import stage
 
 from euchre_env import PRESETS, Rules, agents, experiments
 from euchre_env.agents.search.rollouts import rollouts
-from euchre_env.experiments.conditioning import NOISE, condition
-from euchre_env.experiments.questions import position, seat_names
+from euchre_env.experiments.advising.conditioning import NOISE, condition
+from euchre_env.experiments.advising.questions import position, seat_names
 
 HAND = "Jh Ah Ad 9c Tc"
 WRITABLE = [name for name in PRESETS if not Rules.preset(name).covered]

@@ -8,7 +8,7 @@ from staging import stage
 
 from euchre_env import agents, experiments
 from euchre_env.agents.rulebased.pointcount import System
-from euchre_env.experiments.fitting import fit_system
+from euchre_env.experiments.advising.fitting import fit_system
 
 
 @pytest.mark.parametrize(("seat", "bidding_round", "passes"), [("dealer", 1, 3), ("second", 2, 5)])
@@ -46,7 +46,7 @@ def test_the_command_writes_files_that_can_be_used_and_keeps_them(tmp_path):
     assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")
     again = agents.match(f"{tmp_path / 'system.toml'}+heuristic", "heuristic", deals=500)
     assert again.points_per_hand == printed["system"]["points_per_hand"]
-    assert "already exists" in mistake(*words, "--out", tmp_path)
+    assert "already holds chart.csv" in mistake(*words, "--out", tmp_path)
     assert f"{again.reward} points a hand" in euchre(*words)
 
 

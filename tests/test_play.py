@@ -11,7 +11,7 @@ from rich.console import Console
 from staging import stage
 
 from euchre_env import PRESETS, EuchreError, Rules, experiments, records
-from euchre_env.experiments.answers import understand
+from euchre_env.experiments.terminal.answers import understand
 
 
 def sit(lines, *specs, **options):

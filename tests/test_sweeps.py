@@ -17,7 +17,7 @@ from tiny import TINY, train, weights
 from euchre_env import EuchreError, agents, experiments
 from euchre_env.experiments.comparisons import resampled
 from euchre_env.experiments.jobs import Failure, run_jobs
-from euchre_env.experiments.trials import SweepConfig, trials_of
+from euchre_env.experiments.sweeping.trials import SweepConfig, trials_of
 
 BASE = TINY | {"decisions": 1500, "checkpoint_seconds": 0}
 
@@ -160,7 +160,7 @@ def test_compare_plays_every_run_and_keeps_names_as_text(tmp_path, monkeypatch):
     assert (row["runs"], row["points_per_hand"]) == (2, pytest.approx(expected))
     assert "\n'=a_b&c," in Path("t.csv").read_text()
     assert r"=a\_b\&c & passer" in Path("t.tex").read_text()
-    assert "must be a new file" in mistake("compare", "random", "passer", "--csv", "t.csv")
+    assert "already exists" in mistake("compare", "random", "passer", "--csv", "t.csv")
 
 
 def test_a_best_response_starts_from_the_champion_and_faces_the_target(tmp_path):

@@ -1,18 +1,19 @@
 """Beliefs: worlds weighted by how likely a policy makes what the other seats did."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.search.worlds import worlds
+from euchre_env.agents.search.worlds import rewind, worlds
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array
-from euchre_env.engine.episodes import start_hands
-from euchre_env.engine.table import RUNNING, take
+from euchre_env.engine.table import take
 from euchre_env.errors import EuchreError
 from euchre_env.view import View
 
@@ -58,8 +59,12 @@ def beliefs(
         raise EuchreError(f"noise must be a number from 0 to 1, not {noise!r}")
     batch = worlds(view, count, seed, threads)
     agent, seats = load(policy, view.rules, seed, threads), np.repeat(view.seat, count)
-    pieces = (slice(first, first + _WORLDS_AT_ONCE) for first in range(0, len(batch), _WORLDS_AT_ONCE))
-    logs = np.concatenate([_log_likelihoods(batch[rows], seats[rows], agent, float(noise)) for rows in pieces])
+    logs = np.zeros(len(batch))
+    for first in range(0, len(batch), _WORLDS_AT_ONCE):
+        piece = slice(first, first + _WORLDS_AT_ONCE)
+        for weighed in weigh_moves(batch.tables[piece], seats[piece], agent, float(noise)):
+            with np.errstate(divide="ignore"):
+                logs[first + weighed.rows] += np.log(weighed.likelihoods)
     logs = logs.reshape(len(view), count)
 
     likeliest = logs.max(axis=1, keepdims=True)
@@ -73,15 +78,22 @@ def beliefs(
     return Beliefs(batch, weights / weights.sum(axis=1, keepdims=True), hands)
 
 
-def _log_likelihoods(replay: BatchEnv, seats: Array, agent: Agent, noise: float) -> Array:
+class Weighed(NamedTuple):
+    """One move of the history, in the worlds where another seat had a choice."""
+
+    move: int
+    rows: Array
+    chances: Array  # that the policy makes it
+    likelihoods: Array  # the same, with the noise
+
+
+def weigh_moves(tables: Array, seats: Array, agent: Agent, noise: float) -> Iterator[Weighed]:
     """Play some worlds again from the deal, and ask the policy about each choice that was not the seat's own.
 
     A world's history has its own discard and swaps in it, so those are weighed like any other move.
     """
-    moves, actions = replay.tables["moves"].copy(), replay.tables["action"].astype(np.int64)
-    replay.tables["status"] = RUNNING
-    start_hands(replay.games, replay.tables, replay.tables["dealer"].astype(np.int64))
-    logs, rows = np.zeros(len(replay)), np.arange(len(replay))
+    moves, actions = tables["moves"], tables["action"].astype(np.int64)
+    replay, rows = rewind(agent.rules, tables), np.arange(len(tables))
     for move in range(moves.max()):
         if not (going_on := moves[rows] > move).all():
             replay, rows = replay[going_on], take(rows, going_on)
@@ -89,10 +101,8 @@ def _log_likelihoods(replay: BatchEnv, seats: Array, agent: Agent, noise: float)
         asked = (choices > 1) & (replay.tables["player"] != seats[rows])
         if asked.any():
             chances = _chances(agent, replay.view(agent.sees_all, rows=asked), actions[rows[asked], move])
-            with np.errstate(divide="ignore"):
-                logs[rows[asked]] += np.log((1 - noise) * chances + noise / choices[asked])
+            yield Weighed(move, rows[asked], chances, (1 - noise) * chances + noise / choices[asked])
         replay.step(actions[rows, move])
-    return logs
 
 
 def _chances(agent: Agent, view: View, actions: Array) -> Array:

@@ -10,14 +10,13 @@ import numpy as np
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
 from euchre_env.agents.search.beliefs import DEFAULT_NOISE, beliefs
+from euchre_env.agents.search.worlds import resume
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.agents.tables import Progress, play_out
 from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array
-from euchre_env.engine.episodes import start_hands
-from euchre_env.engine.table import RUNNING, TABLE, take
+from euchre_env.engine.table import take
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.rules import Rules
 from euchre_env.threads import thread_count
 from euchre_env.view import View
 
@@ -182,22 +181,6 @@ def _pick_halves(tables: Array, weights: Array, count: int) -> tuple[Array, Arra
         picked[:, half::2] = 2 * places + half
     kept = np.maximum(kept, np.finfo(np.float32).tiny)  # without noise, a whole half may be ruled out
     return picked + weights.shape[1] * np.arange(len(weights))[:, None], kept / kept.sum(axis=1, keepdims=True)
-
-
-def resume(rules: Rules, tables: Array, threads: int = 1, skip_forced: bool = True) -> BatchEnv:
-    """A batch that takes over whole tables, to play their hands on without making observations."""
-    batch = BatchEnv(1, rules, threads=threads, autoreset=False, skip_forced=skip_forced, observations=False)
-    batch.deal()
-    batch.tables, batch.ended = tables, np.zeros(len(tables), TABLE)
-    return batch
-
-
-def rewind(rules: Rules, tables: Array) -> BatchEnv:
-    """Copies of whole tables as they were dealt, in a batch that asks for every move."""
-    batch = resume(rules, take(tables, slice(None)), skip_forced=False)
-    batch.tables["status"] = RUNNING
-    start_hands(batch.games, batch.tables, batch.tables["dealer"].astype(np.int64))
-    return batch
 
 
 def finish(batch: BatchEnv, agent: Agent) -> Array:

@@ -14,10 +14,11 @@ import tomli_w
 from filelock import FileLock, Timeout
 from torch import nn
 
-from euchre_env.agents.storage import read_tensors, write_atomically, write_tensors
+from euchre_env.agents.storage import read_tensors, write_tensors
 from euchre_env.agents.training.config import TrainConfig
 from euchre_env.agents.weights import WEIGHTS_NAME
 from euchre_env.errors import EuchreError
+from euchre_env.outputs import draft_of, write_atomically
 
 CHECKPOINT_FORMAT = 1
 
@@ -60,7 +61,7 @@ class RunFolder:
         first_file = first_file or self.config
         if first_file.exists():
             raise EuchreError(f"{self.path} already holds a run: add --resume to go on with it, or name a new folder")
-        leftovers = {self._lock.name, f"{first_file.name}.part"}  # of a run killed as it started
+        leftovers = {self._lock.name, draft_of(first_file).name}  # of a run killed as it started
         if self.path.exists() and (self.path.is_file() or {file.name for file in self.path.iterdir()} - leftovers):
             raise EuchreError(f"{self.path} is not an empty folder: name a new one for the run")
 

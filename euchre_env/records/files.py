@@ -1,23 +1,18 @@
 """Records to and from files."""
 
 import json
-import os
 import re
-import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import from_json
 
 from euchre_env.errors import EuchreError
+from euchre_env.outputs import PathLike, new_file, printable
 from euchre_env.records.schema import FILE_TYPE, Record
 
 MAX_BYTES = 8 * 2**20  # the specification's own limit on its binary files
-
-PathLike = str | os.PathLike[str]
 
 _BINARY_MARKS = (b"\x00", b"\x01", b"\x02")
 _ROW_OF_WORDS = re.compile(r'\[\n(?: *"?\w+"?,?\n)+ *\]')
@@ -70,34 +65,3 @@ def write(record: Record, path: PathLike, overwrite: bool = False) -> None:
     compact = _ROW_OF_WORDS.sub(lambda row: f"[{' '.join(row[0][1:-1].split())}]", text)
     with new_file(path, overwrite) as file:
         file.write(f"{compact}\n".encode())
-
-
-@contextmanager
-def new_file(path: PathLike, overwrite: bool = False) -> Iterator[BinaryIO]:
-    """A file to write, which takes its name only once it is whole."""
-    require_free(path, overwrite)
-    draft = Path(path).with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        with draft.open("wb") as file:
-            yield file
-        draft.replace(path)
-    except OSError as error:
-        raise EuchreError(f"could not write {path}: {error.strerror}") from None
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def require_free(path: PathLike, overwrite: bool = False) -> None:
-    """Refuse a place where a file cannot go, or where it would replace another."""
-    path = Path(path)
-    if path.exists() and not path.is_file():
-        raise EuchreError(f"{path} is a folder or a device: name a file")
-    if path.exists() and not overwrite:
-        raise EuchreError(f"{path} already exists: choose another name, or ask to overwrite it")
-    if not path.parent.is_dir():
-        raise EuchreError(f"cannot write {path}: there is no folder {path.parent}")
-
-
-def printable(text: str) -> str:
-    """A record's text with its control characters spelled out, so that it cannot steer a terminal."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

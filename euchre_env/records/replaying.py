@@ -11,7 +11,8 @@ from euchre_env.deal import Deal
 from euchre_env.engine.table import HIDDEN, OVER
 from euchre_env.errors import EuchreError, IllegalActionError
 from euchre_env.finished import Finished
-from euchre_env.records.files import PathLike, read
+from euchre_env.outputs import PathLike
+from euchre_env.records.files import read
 from euchre_env.records.holdings import Holdings
 from euchre_env.records.rulesets import require_recordable, rules_of
 from euchre_env.records.schema import Record, RecordedDeal

@@ -124,7 +124,7 @@ def _show_arithmetic(
     from euchre_env.agents.duplicate import RESULT_FORMAT
     from euchre_env.agents.provenance import versions
     from euchre_env.agents.specs import load
-    from euchre_env.records.files import printable
+    from euchre_env.outputs import printable
 
     agents = [load(system, rules) for system in systems]
     sums = [experiments.arithmetic(agent, hand, up, seat, score, rules=rules) for agent in agents]

@@ -60,7 +60,12 @@ def chart(
     if json:
         print_json(made.to_dict())
         return
-    from euchre_env.experiments.chart_drawing import by_suit, cell_text, grid_of, row_name  # --help stays quick
+    from euchre_env.experiments.advising.chart_drawing import (  # --help stays quick
+        by_suit,
+        cell_text,
+        grid_of,
+        row_name,
+    )
 
     print(f"{made.title}, over {len(made.hands):,} hands.")
     print("A cell is the % that call / the % that go alone, of the hands that call no other suit.")

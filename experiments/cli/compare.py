@@ -7,6 +7,7 @@ from euchre_env.errors import EuchreError
 from euchre_env.experiments.cli.options import Deals, Json, Matches, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
 from euchre_env.experiments.spreadsheets import csv_text
+from euchre_env.outputs import require_free
 
 
 def compare(
@@ -32,8 +33,9 @@ def compare(
         Also write it to this new file, as a LaTeX tabular.
     """
     for path in filter(None, (csv, latex)):
-        if path.exists() or not path.parent.is_dir() or csv == latex:
-            raise EuchreError(f"{path} must be a new file of its own, in a folder that exists")
+        require_free(path)
+    if csv and csv == latex:
+        raise EuchreError("--csv and --latex need a file each")
     with working("playing") as progress:
         result = experiments.compare(
             groups, deals=deals, matches=matches, rules=rules, seed=seed, threads=threads, progress=progress

@@ -9,9 +9,9 @@ from euchre_env import experiments, records
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.cli.options import Json, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
-from euchre_env.experiments.review_reports import MARKS, label_names, outcome, sides, verdict, when
-from euchre_env.experiments.reviews import Review
-from euchre_env.records.files import new_file, printable, require_free
+from euchre_env.experiments.reviewing.review_reports import MARKS, label_names, outcome, sides, verdict, when
+from euchre_env.experiments.reviewing.reviews import Review
+from euchre_env.outputs import new_file, printable, require_free
 
 
 def review(

@@ -54,7 +54,7 @@ def study(
         return
 
     from euchre_env.experiments.studies.summary import tables  # here, so that --help stays quick
-    from euchre_env.records.files import printable
+    from euchre_env.outputs import printable
 
     print(f"{printable(result.agent.label)} in every seat of {result.agent.rules}, seed {seed}.", end=" ")
     print(f"The intervals hold together at 95% over {result.comparisons} comparison{'s' * (result.comparisons > 1)}.")

@@ -34,7 +34,7 @@ def sweep(
     workers
         Trials at a time on this machine; by default enough to fill its cores.
     """
-    from euchre_env.experiments.sweeps import label_of  # imports torch
+    from euchre_env.experiments.sweeping.sweeps import label_of  # imports torch
 
     with working("sweeping") as progress:
         result = experiments.sweep(

@@ -9,7 +9,8 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.duplicate import Schedule, line_up
-from euchre_env.agents.search.rollouts import finish, rewind
+from euchre_env.agents.search.rollouts import finish
+from euchre_env.agents.search.worlds import rewind
 from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import NO_TRUMP, NONE, take

@@ -16,14 +16,14 @@ from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError, unknown, whole_number
 from euchre_env.experiments.bidders.auctions import bid
 from euchre_env.experiments.equities import MAX_HANDS, equity
-from euchre_env.experiments.reporting import Stages, claim_folder
+from euchre_env.experiments.reporting import Stages
 from euchre_env.experiments.studies.claims import CLAIMS, Claim
 from euchre_env.experiments.studies.dealing import Dealing
 from euchre_env.experiments.studies.designs import BOOK, Design, Maxim, maxim_design
 from euchre_env.experiments.studies.summary import FILES, write_study
 from euchre_env.experiments.studies.trials import Trial, run_trials
 from euchre_env.experiments.studies.verdicts import ClaimVerdict, PloyVerdict, Study, corrected
-from euchre_env.records.files import printable
+from euchre_env.outputs import claim_folder, printable
 from euchre_env.rules import Rules, RulesLike
 
 DEFAULT_HANDS = 500_000

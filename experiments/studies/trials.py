@@ -11,7 +11,8 @@ from euchre_env.agents.neural import NetworkAgent
 from euchre_env.agents.rulebased.columbus import Columbus
 from euchre_env.agents.rulebased.heuristic import choose_among
 from euchre_env.agents.rulebased.moment import SILENT
-from euchre_env.agents.search.rollouts import finish, resume
+from euchre_env.agents.search.rollouts import finish
+from euchre_env.agents.search.worlds import resume
 from euchre_env.agents.tables import Progress
 from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array

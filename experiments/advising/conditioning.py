@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.search.beliefs import _chances
-from euchre_env.agents.search.rollouts import pick_worlds, priorities_of, rewind
+from euchre_env.agents.search.beliefs import weigh_moves
+from euchre_env.agents.search.rollouts import pick_worlds, priorities_of
 from euchre_env.agents.search.worlds import worlds
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.rng import seed_key
@@ -83,14 +83,9 @@ def condition(view: View, model: Agent, wanted: int, seed: int) -> Heard:
 
 def _weigh(drawn: Array, view: View, model: Agent, made: Array) -> Array:
     """Each world's likelihood. Adds to ``made``, by move, the weight that agreed with it and the weight in all."""
-    replay, weights = rewind(view.rules, drawn), np.ones(len(drawn))
-    for move, (seat, token) in enumerate(zip(*(tokens[0, : made.shape[1]] for tokens in view.history()), strict=True)):
-        actions, choices = drawn["action"][:, move].astype(np.int64), np.bitwise_count(replay.tables["legal"])
-        if seat != view.seat[0] and len(asked := np.flatnonzero(choices > 1)):
-            chances = np.ones(len(drawn))
-            chances[asked] = _chances(model, replay.view(model.sees_all, rows=asked), actions[asked])
-            if token < len(view.action_names):  # a face-down card surprises nobody
-                made[:, move] += weights @ chances, weights.sum()
-            weights *= (1 - NOISE) * chances + NOISE / choices
-        replay.step(actions)
+    weights, tokens = np.ones(len(drawn)), view.history().actions[0]
+    for move, rows, chances, likelihoods in weigh_moves(drawn, view.seat.repeat(len(drawn)), model, NOISE):
+        if tokens[move] < len(view.action_names):  # a face-down card surprises nobody
+            made[:, move] += weights.sum() - weights[rows] @ (1 - chances), weights.sum()
+        weights[rows] *= likelihoods
     return weights

@@ -1,14 +1,11 @@
 """The call for every hand, for one seat and upcard."""
 
-import csv
-import io
 import math
 import os
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,8 +21,10 @@ from euchre_env.engine.compiled import Array
 from euchre_env.engine.episodes import start_hands
 from euchre_env.engine.table import ALONE, DISCARD, NONE
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.experiments.fitting import Fit, fit_system
-from euchre_env.experiments.questions import ME, Score, position
+from euchre_env.experiments.advising.fitting import Fit, fit_system
+from euchre_env.experiments.advising.questions import ME, Score, position
+from euchre_env.experiments.spreadsheets import csv_text
+from euchre_env.outputs import claim_folder
 from euchre_env.rules import Rules, RulesLike
 
 if TYPE_CHECKING:
@@ -107,18 +106,14 @@ class Chart:
         ]
 
     def figure(self) -> "Figure":
-        from euchre_env.experiments.chart_drawing import draw_chart  # matplotlib is slow to import
+        from euchre_env.experiments.advising.chart_drawing import draw_chart  # matplotlib is slow to import
 
         return draw_chart(self.title, self.groups)
 
     def write(self, out: str | os.PathLike[str]) -> None:
         """Every hand as CSV, the picture and the fitted system, into a folder that has none of them."""
-        table, picture, system = _new_files(out)
-        text, rows = io.StringIO(), self.rows()
-        writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
-        table.write_text(text.getvalue(), encoding="utf-8")
+        table, picture, system = map(claim_folder(out, FILES).joinpath, FILES)
+        table.write_bytes(csv_text(self.rows()).encode())
         self.figure().savefig(picture)
         if self.fit:
             self.fit.system.write(system)
@@ -162,7 +157,7 @@ def chart(
     if player.sees_all:
         raise EuchreError(f"{player.name} sees all hands, so its own cards do not settle its call")
     if out is not None:
-        _new_files(out)
+        claim_folder(out, FILES)
 
     hands = np.array(list(combinations(map(start.action_names.index, others), rules.hand_size)))
     calls, share = np.empty((len(hands), 3), np.int64), 0.5 if deals else 1
@@ -187,15 +182,6 @@ def _cards_to_hold(rules: Rules, up: str) -> list[str]:
     if (hands := math.comb(len(others), rules.hand_size)) > MAX_HANDS:
         raise EuchreError(f"{rules} has {hands:,} hands, and a chart holds at most {MAX_HANDS:,}")
     return others
-
-
-def _new_files(out: str | os.PathLike[str]) -> list[Path]:
-    folder = Path(out).expanduser()
-    for path in (paths := [folder / name for name in FILES]):
-        if os.path.lexists(path):
-            raise EuchreError(f"{path} already exists: choose another folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    return paths
 
 
 def _holding(start: BatchEnv, hands: Array, first: int) -> BatchEnv:

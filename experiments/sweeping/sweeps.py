@@ -16,16 +16,16 @@ from torch.utils.tensorboard import SummaryWriter
 from euchre_env.agents.duplicate import RESULT_FORMAT, match
 from euchre_env.agents.intervals import Tally
 from euchre_env.agents.provenance import versions
-from euchre_env.agents.storage import write_atomically
 from euchre_env.agents.tables import Progress
 from euchre_env.agents.tomlfiles import read_toml
 from euchre_env.agents.training.folder import RunFolder
 from euchre_env.agents.training.run import train
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.experiments.curves import draw_curves, learning_curve
 from euchre_env.experiments.jobs import Failure, run_jobs
 from euchre_env.experiments.spreadsheets import csv_text
-from euchre_env.experiments.trials import SweepConfig, Trial, trials_of
+from euchre_env.experiments.sweeping.curves import draw_curves, learning_curve
+from euchre_env.experiments.sweeping.trials import SweepConfig, Trial, trials_of
+from euchre_env.outputs import write_atomically
 from euchre_env.threads import MAX_THREADS, thread_count
 
 _CURVES_DRAWN = 6  # the best settings'; the table has them all

@@ -13,11 +13,11 @@ from euchre_env.agents.specs import AgentLike
 from euchre_env.agents.tables import Progress
 from euchre_env.engine.table import TABLE
 from euchre_env.errors import whole_number
-from euchre_env.experiments.advisers import Adviser, adviser_for
-from euchre_env.experiments.appraisals import GRADES, Appraisal, Value, appraise
 from euchre_env.experiments.equities import quick_equity
+from euchre_env.experiments.reviewing.advisers import Adviser, adviser_for
+from euchre_env.experiments.reviewing.appraisals import GRADES, Appraisal, Value, appraise
+from euchre_env.outputs import PathLike
 from euchre_env.records import Decision, Record, Replay, ReplayedDeal, replay
-from euchre_env.records.files import PathLike
 from euchre_env.rules import Rules, RulesLike
 from euchre_env.view import View
 
@@ -126,7 +126,7 @@ class PlayerTotals:
 
 @dataclass(frozen=True)
 class Review:
-    """From `review`. ``experiments/review_reports.py`` makes an annotated record and a page of it."""
+    """From `review`. ``experiments/reviewing/review_reports.py`` makes an annotated record and a page of it."""
 
     replay: Replay = field(repr=False)
     deals: tuple[ReviewedDeal, ...] = field(repr=False)
@@ -166,13 +166,13 @@ class Review:
 
     def annotated(self) -> Record:
         """The record, with the mistakes and the outcome names among its annotations."""
-        from euchre_env.experiments.review_reports import annotated  # it imports this module
+        from euchre_env.experiments.reviewing.review_reports import annotated  # it imports this module
 
         return annotated(self)
 
     def html(self) -> str:
         """A page that needs no other file."""
-        from euchre_env.experiments.review_reports import page
+        from euchre_env.experiments.reviewing.review_reports import page
 
         return page(self)
 

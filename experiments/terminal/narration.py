@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from euchre_env.cards import JOKER, SUIT_LETTERS
-from euchre_env.experiments.answers import in_display_order, is_card, menu
+from euchre_env.experiments.terminal.answers import in_display_order, is_card, menu
 from euchre_env.finished import Finished
 from euchre_env.rules import Rules
 from euchre_env.situation import FACE_DOWN, Move, Situation

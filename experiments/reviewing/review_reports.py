@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from euchre_env.experiments.appraisals import Value
-from euchre_env.experiments.reviews import Review, ReviewedDeal, ReviewedMove
+from euchre_env.experiments.reviewing.appraisals import Value
+from euchre_env.experiments.reviewing.reviews import Review, ReviewedDeal, ReviewedMove
 from euchre_env.records import Decision, Record
 from euchre_env.records.schema import MOST_NOTES, RecordedDeal
 

@@ -10,16 +10,17 @@ from euchre_env.agents.base import Agent
 from euchre_env.agents.duplicate import RESULT_FORMAT
 from euchre_env.agents.intervals import Estimate
 from euchre_env.agents.provenance import versions
-from euchre_env.agents.search.rollouts import TABLES_AT_ONCE, finish, resume, rewards_of, weighted_means
+from euchre_env.agents.search.rollouts import TABLES_AT_ONCE, finish, rewards_of, weighted_means
 from euchre_env.agents.search.winning import Equity, why_no_equity
+from euchre_env.agents.search.worlds import resume
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.agents.tables import Progress
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import take
 from euchre_env.errors import EuchreError
-from euchre_env.experiments.conditioning import Heard, condition, remembering
+from euchre_env.experiments.advising.conditioning import Heard, condition, remembering
+from euchre_env.experiments.advising.questions import ME, Score, Words, in_words, plans, position, who
 from euchre_env.experiments.equities import quick_equity
-from euchre_env.experiments.questions import ME, Score, Words, in_words, plans, position, who
 from euchre_env.rules import Rules, RulesLike
 from euchre_env.situation import Situation
 from euchre_env.view import View

@@ -17,12 +17,12 @@ from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import RUNNING, TABLE, TRUNCATED
 from euchre_env.errors import EuchreError
-from euchre_env.experiments.advisers import Adviser, adviser_for
-from euchre_env.experiments.answers import understand
-from euchre_env.experiments.narration import PERSON, Narrator
+from euchre_env.experiments.reviewing.advisers import Adviser, adviser_for
+from euchre_env.experiments.terminal.answers import understand
+from euchre_env.experiments.terminal.narration import PERSON, Narrator
 from euchre_env.explain import explain, summary
 from euchre_env.finished import Finished
-from euchre_env.records.files import PathLike, require_free
+from euchre_env.outputs import PathLike, require_free
 from euchre_env.records.schema import MAX_DEALS
 from euchre_env.rules import Rules, RulesLike
 from euchre_env.situation import FACE_DOWN, Move, Situation, called_score
