@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.networks import Mlp, torch_threads
+from euchre_env.agents.networks import Mlp, has_fast_bfloat16, torch_threads
 from euchre_env.agents.policy import Policy
 from euchre_env.agents.weights import Weights
 from euchre_env.engine.compiled import Array, kernel
@@ -20,7 +20,8 @@ from euchre_env.settings import Settings
 from euchre_env.view import View
 
 _ROWS = 4096  # at a time, which bounds the activations' memory
-_TOO_CLOSE = 2e-3  # far above float32's error in a logit
+# Gaps between outputs that are well above each precision's error, as shares of one plus the largest output.
+_TOO_CLOSE = {torch.bfloat16: 0.2, torch.float32: 1e-4, torch.float64: 0.0}
 
 
 @kernel
@@ -29,6 +30,20 @@ def _gumbel_noise(key: int, tables: Array, noise: Array) -> None:
         row_key = decision_key(key, tables[row])
         for action in range(noise.shape[1]):
             noise[row, action] = -np.log(-np.log(uniform(derive(row_key, action))))
+
+
+@kernel
+def _pick_best(outputs: Array, offset: Array, margin: float, rows: Array, chosen: Array, close: Array) -> None:
+    """``outputs`` and ``close`` are for some ``rows`` of the others. An illegal action's offset is minus infinity."""
+    for index, row in enumerate(rows):
+        best, second, largest = -np.inf, -np.inf, 0.0
+        for action in range(outputs.shape[1]):
+            if offset[row, action] > -np.inf:
+                score, largest = outputs[index, action] + offset[row, action], max(largest, abs(outputs[index, action]))
+                second = max(second, min(best, score))
+                if not score <= best:  # also takes a legal action from a network that gives NaN
+                    best, chosen[row] = score, action
+        close[index] = best - second < margin * (1 + largest)
 
 
 @kernel
@@ -56,21 +71,26 @@ class NetworkAgent(Agent):
         self.sampled = self.options.sample
         self.weights = replace(weights, policy=copy.deepcopy(weights.policy).cpu().eval())
         policy = self.weights.policy
-        self._precise = copy.deepcopy(policy).double() if isinstance(policy.network, Mlp) else None
+        self._passes = [(policy, 0.0)]
+        if isinstance(policy.network, Mlp):
+            precisions = list(_TOO_CLOSE.items())[0 if has_fast_bfloat16(torch.device("cpu")) else 1 :]
+            self._passes = [(copy.deepcopy(policy).to(dtype), margin) for dtype, margin in precisions]
 
     def choose(self, view: View) -> Array:
-        policy = self.weights.policy
-        encoded = policy.encode(view)
+        encoded = self.weights.policy.encode(view)
         offset = np.zeros(encoded.mask.shape)
         if self.sampled:
             _gumbel_noise(self.key, view.tables, offset)
         offset[~encoded.mask] = -np.inf
-        scores = self._outputs(policy, encoded.inputs) + offset
-        # Float32 sums round differently from one batch size to the next, so float64 settles near ties.
-        close = (scores > scores.max(axis=1, keepdims=True) - _TOO_CLOSE).sum(axis=1) > 1
-        if self._precise and close.any():
-            scores[close] = self._outputs(self._precise, [part[close] for part in encoded.inputs]) + offset[close]
-        return policy.true_actions(view, scores.argmax(axis=1))
+        # Rounding differs with the batch and the hardware, so each precision leaves its near ties to the next.
+        chosen, rows, inputs = np.zeros(len(view), np.int64), np.arange(len(view)), encoded.inputs
+        for policy, margin in self._passes:
+            close = np.empty(len(rows), np.bool_)
+            _pick_best(self._outputs(policy, inputs), offset, margin, rows, chosen, close)
+            if not close.any():
+                break
+            rows, inputs = rows[close], tuple(part[close] for part in inputs)
+        return self.weights.policy.true_actions(view, chosen)
 
     def probabilities(self, view: View) -> Array:
         if not self.sampled:
@@ -90,4 +110,5 @@ class NetworkAgent(Agent):
     def _outputs(self, policy: Policy, inputs: Sequence[torch.Tensor]) -> Array:
         pieces = zip(*(part.split(_ROWS) for part in inputs), strict=True)
         with torch.inference_mode(), torch.autocast("cpu", enabled=False), torch_threads(self.threads):
-            return torch.cat([policy(*piece)[0] for piece in pieces]).numpy()
+            outputs = torch.cat([policy(*piece)[0] for piece in pieces])
+        return outputs.double().numpy()

@@ -1,12 +1,15 @@
 """Weights files: what they record, and what is refused."""
 
+import copy
 import json
 import pickle
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
+from playing import scattered
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from tiny import resume, train
@@ -74,3 +77,11 @@ def test_a_run_stored_in_the_first_format_still_opens(tmp_path):
     stored = record["strength"]["passer"]
     assert list(agents.match(folder, "passer", deals=stored["deals"]).ci95) == pytest.approx(stored["ci95"])
     assert resume(folder, decisions=record["decisions"] + 1).clock.iteration == record["iteration"] + 1
+
+
+@pytest.mark.parametrize("spec", ["champion", "{file}"])
+def test_a_network_chooses_as_it_would_in_float64(file, spec):
+    agent, view = agents.load(spec.format(file=file)), scattered("standard", tables=5000).view()
+    observation, mask = view.relative()
+    logits = copy.deepcopy(agent.weights.policy).double()(torch.from_numpy(observation))[0].detach().numpy()
+    assert (agent.act(view) == view.from_relative(np.where(mask, logits, -np.inf).argmax(axis=1))).all()

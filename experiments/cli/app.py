@@ -52,6 +52,9 @@ def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         build()(arguments, print_error=False, exit_on_error=False)
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     except (EuchreError, CycloptsError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(USER_MISTAKE)
