@@ -70,7 +70,7 @@ def pick_device(name: str) -> torch.device:
 def has_fast_bfloat16(device: torch.device) -> bool:
     """Without the instructions, bfloat16 is emulated and far slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     found = torch.cpu.get_capabilities()
     has_instructions = any(found.get(name) for name in ("bf16", "avx512_bf16", "amx_bf16"))
     return device.type == "cpu" and has_instructions and bool(torch.backends.mkldnn.is_available())

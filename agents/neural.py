@@ -89,7 +89,7 @@ class NetworkAgent(Agent):
             _pick_best(self._outputs(policy, inputs), offset, margin, rows, chosen, close)
             if not close.any():
                 break
-            rows, inputs = rows[close], tuple(part[close] for part in inputs)
+            rows, inputs = rows[close], tuple(part[torch.from_numpy(close)] for part in inputs)
         return self.weights.policy.true_actions(view, chosen)
 
     def probabilities(self, view: View) -> Array:

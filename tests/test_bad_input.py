@@ -127,7 +127,7 @@ def test_misuse_of_a_batch(batch, mistake, cause):
 @pytest.mark.parametrize(
     ("mistake", "cause"),
     [
-        (lambda env: euchre_env.env(render_mode="rgb_array"), "unknown render_mode"),
+        (lambda env: euchre_env.env(render_mode="video"), "unknown render_mode"),
         (lambda env: euchre_env.env().step(24), "call reset"),
         (lambda env: euchre_env.env().observe("player_0"), "call reset"),
         (lambda env: env.observe("player_4"), "unknown agent"),

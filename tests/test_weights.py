@@ -85,3 +85,7 @@ def test_a_network_chooses_as_it_would_in_float64(file, spec):
     observation, mask = view.relative()
     logits = copy.deepcopy(agent.weights.policy).double()(torch.from_numpy(observation))[0].detach().numpy()
     assert (agent.act(view) == view.from_relative(np.where(mask, logits, -np.inf).argmax(axis=1))).all()
+
+
+def test_the_first_champion_never_changes():
+    assert agents.load("champion-v1").describe()["sha256"].startswith("62e0c4464a68e789a54d8966ea47fea5")

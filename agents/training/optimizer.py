@@ -38,7 +38,7 @@ class Optimizer(nn.Module):
     def schedule(self, decisions: int) -> float:
         """Set the step size for this point in the run. Returns Adam's."""
         self.decay = (1 + decisions / self.config.decay_decisions) ** -0.5
-        rate = self.config.learning_rate * self.decay
+        rate: float = self.config.learning_rate * self.decay
         self._adam.param_groups[0]["lr"] = rate
         return rate
 
