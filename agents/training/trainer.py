@@ -66,7 +66,7 @@ class Trainer(nn.Module):
         }
 
     def side(self) -> list[Agent]:
-        """The learner as it stands, under the first of its rules, with any frozen helpers: an agent a seat."""
+        """The learner as it stands, under the first of its rules, with any frozen agents: an agent a seat."""
         rules, frozen = self.config.games[0], self.collectors[0].frozen
         agent: Agent = NetworkAgent(self.learner.weights(), "trained agent", rules, self.config.seed, self.threads)
         if "bidder" in frozen or "player" in frozen:
