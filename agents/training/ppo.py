@@ -19,6 +19,7 @@ from euchre_env.engine.compiled import Array
 _VALUE_WEIGHT = 0.5
 _ENTROPY_POWER = 0.7
 _THROWN_IN_BOOST = 4
+_CRITIC_WARM_UP = 2e6  # decisions
 
 
 class Ppo(Learner):
@@ -46,7 +47,9 @@ class Ppo(Learner):
     def learn(self, experience: Experience) -> dict[str, float]:
         options, mask = self.config.ppo, experience.mask
         values = self.outputs(self.critic, (experience.observation, experience.hidden_cards))
-        returns = experience.returns(values, options.gae_lambda)
+        # Weights come without their critic, and a new one's guesses would undo them, so it earns its say.
+        trust = min(self.clock.decisions / _CRITIC_WARM_UP, 1) if self.head_start else 1
+        returns = experience.returns(values, options.gae_lambda**trust)
         advantages = (returns - values)[:, 0]
         before = _log_chances(experience.outputs, mask)
         magnet = _log_chances(self.outputs(self.average, experience.inputs), mask) if options.magnet else None
