@@ -49,6 +49,10 @@ class Agent(ABC):
         """``(n, actions)``: how likely it is to take each action. Beliefs weigh worlds by this."""
         return np.eye(len(view.action_names), dtype=np.float32)[self.act(view)] * view.action_mask
 
+    def shown(self, view: View) -> View:
+        """``view``, with only as much as this agent may see."""
+        return view if self.sees_all else view.concealed()
+
     @property
     def label(self) -> str:
         """The name to show wherever it is listed."""

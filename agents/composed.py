@@ -35,8 +35,11 @@ class Composed(Agent):
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"bidder": self.bidder.describe(), "player": self.player.describe()}
 
+    def _is_for_bidder(self, view: View) -> Array:
+        return np.asarray(view.phase != PLAY)
+
     def _shares(self, view: View) -> Iterator[tuple[Agent, Array, View]]:
-        playing = view.phase == PLAY
-        for agent, rows in ((self.bidder, ~playing), (self.player, playing)):
+        bidding = self._is_for_bidder(view)
+        for agent, rows in ((self.bidder, bidding), (self.player, ~bidding)):
             if rows.any():
-                yield agent, rows, view[rows] if agent.sees_all else view[rows].concealed()
+                yield agent, rows, agent.shown(view[rows])

@@ -35,7 +35,7 @@ class Custom(Agent):
         self.sha256 = source and hashlib.sha256(source.read_bytes()).hexdigest()
 
     def choose(self, view: View) -> Array:
-        view = view if self.sees_all else view.concealed()
+        view = self.shown(view)
         if not hasattr(self.policy, "act"):
             return np.array([self._ask(view.situation(row)) for row in range(len(view))])
         answer = run_user_code(self.name, "in act()", self.policy.act, view)
@@ -50,7 +50,7 @@ class Custom(Agent):
 
     def probabilities(self, view: View) -> Array:
         own = getattr(self.policy, "probabilities", super().probabilities)
-        return np.asarray(own(view if self.sees_all else view.concealed()), np.float32)
+        return np.asarray(own(self.shown(view)), np.float32)
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"play": "user-defined", "sha256": self.sha256}

@@ -35,6 +35,12 @@ MAX_TABLES = 2**22  # about 8 GB with the observations
 _TABLES_A_THREAD = 1024  # with fewer, waking a thread costs more than it saves
 
 
+def require_switches(**switches: object) -> None:
+    for name, switch in switches.items():
+        if not isinstance(switch, bool | np.bool_):
+            raise EuchreError(f"{name} must be True or False, not {switch!r}")
+
+
 class Step(NamedTuple):
     """The first three are for the seat now to move; the rest tell what the last actions did."""
 
@@ -77,14 +83,9 @@ class BatchEnv:
         ):
             if value not in get_args(choices):
                 raise unknown(kind, value, get_args(choices))
-        for name, switch in (
-            ("autoreset", autoreset),
-            ("skip_forced", skip_forced),
-            ("relative_suits", relative_suits),
-            ("observations", observations),
-        ):
-            if not isinstance(switch, bool | np.bool_):
-                raise EuchreError(f"{name} must be True or False, not {switch!r}")
+        require_switches(
+            autoreset=autoreset, skip_forced=skip_forced, relative_suits=relative_suits, observations=observations
+        )
         self.rules = Rules.of(rules)
         self.layout = layout_of(self.rules)
         self.episode = episode

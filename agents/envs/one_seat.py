@@ -2,7 +2,7 @@
 
 import secrets
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -11,9 +11,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
+from euchre_env.agents.duplicate import Side
 from euchre_env.agents.envs.hosting import Hosted
 from euchre_env.agents.specs import AgentLike
-from euchre_env.batch import BatchEnv, Episode, Illegal, Purpose
+from euchre_env.batch import BatchEnv, Episode, Illegal, Purpose, require_switches
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import TERMINATED, TRUNCATED
 from euchre_env.errors import EuchreError, unknown, whole_number
@@ -31,7 +32,6 @@ from euchre_env.interface import (
 from euchre_env.rules import Rules, RulesLike
 from euchre_env.view import View
 
-Side = AgentLike | Sequence[AgentLike]
 Info = dict[str, Any]
 
 _METADATA = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
@@ -59,9 +59,7 @@ class _Seat:
         purpose: Purpose = "training",
         threads: int | None = 1,
     ) -> None:
-        for name, switch in (("skip_forced", skip_forced), ("mask_in_observation", mask_in_observation)):
-            if not isinstance(switch, bool | np.bool_):
-                raise EuchreError(f"{name} must be True or False, not {switch!r}")
+        require_switches(skip_forced=skip_forced, mask_in_observation=mask_in_observation)
         self.batch = batch = BatchEnv(
             size,
             rules,

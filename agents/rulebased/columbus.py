@@ -87,7 +87,7 @@ class Columbus(Agent):
         _, allowed, actions = self._first_match(view.concealed())
         rows = np.flatnonzero(np.bitwise_count(allowed) + (actions == NONE) > 1)
         if len(rows):
-            wanted = self.beneath.act(self._shown(view[rows]))
+            wanted = self.beneath.act(self.shown(view[rows]))
             # An illegal wish that no ploy overrules goes on to the environment, which names the fault.
             stands = (actions[rows] == NONE) | (allowed[rows] >> wanted & 1 == 1)
             actions[rows[stands]] = wanted[stands]
@@ -96,7 +96,7 @@ class Columbus(Agent):
     def probabilities(self, view: View) -> Array:
         self._check(view)
         _, allowed, actions = self._first_match(view.concealed())
-        chances = self.beneath.probabilities(self._shown(view))
+        chances = self.beneath.probabilities(self.shown(view))
         kept, fired = chances * _as_mask(allowed, len(self.action_names)), np.flatnonzero(actions != NONE)
         kept[fired, actions[fired]] += (chances - kept)[fired].sum(axis=1)
         return kept
@@ -109,9 +109,6 @@ class Columbus(Agent):
         if not (isinstance(view, View) and view.rules == self.rules):
             self._check(view)
         return view.concealed()
-
-    def _shown(self, view: View) -> View:
-        return view if self.sees_all else view.concealed()
 
     def _consult(self, view: View) -> Array:
         allowed = np.empty((len(view), len(PLOYS)), np.int64)

@@ -1,6 +1,6 @@
 """Rollouts: what each action leads to when a policy plays the hand out, over belief-weighted worlds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -207,11 +207,8 @@ class _Sides(Composed):
         super().__init__(ours, theirs)
         self.name, self.side = f"{ours.name} against {theirs.name}", side
 
-    def _shares(self, view: View) -> Iterator[tuple[Agent, Array, View]]:
-        ours = view.player % self.rules.sides == self.side
-        for agent, rows in ((self.bidder, ours), (self.player, ~ours)):
-            if rows.any():
-                yield agent, rows, view[rows] if agent.sees_all else view[rows].concealed()
+    def _is_for_bidder(self, view: View) -> Array:
+        return np.asarray(view.player % self.rules.sides == self.side)
 
 
 def _line_ups(
