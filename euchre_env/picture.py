@@ -12,6 +12,7 @@ from euchre_env.drawing import GOLD, INK, PAPER, SCALE, Canvas, Point, text_widt
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import NONE
 from euchre_env.layout import PILES
+from euchre_env.render import in_display_order
 from euchre_env.situation import FACE_DOWN, Situation
 from euchre_env.view import View
 
@@ -123,8 +124,7 @@ class _Scene:
 
     def _own_hand(self) -> None:
         seen = self.seen
-        hand = [card for card in seen.hand if card not in seen.face_up[seen.seat]]
-        hand.sort(key=lambda card: (seen.suit(card) != seen.trump, seen.suit(card), -seen.power(card)))
+        hand = in_display_order(seen, (card for card in seen.hand if card not in seen.face_up[seen.seat]))
         # The dealer names trump for a turned joker before he looks.
         self._fan((400, 458), hand or [FACE_DOWN] * self._held(seen.seat), 68, 46, own=True)
 

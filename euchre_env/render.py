@@ -1,8 +1,21 @@
-"""A table as text."""
+"""A table and its cards as text."""
 
 from collections.abc import Iterable
 
+from euchre_env.cards import SUIT_LETTERS
 from euchre_env.situation import Move, Situation
+
+SUIT_SIGNS = "♣♦♥♠"
+
+
+def card_face(card: str, signs: str = SUIT_SIGNS) -> str:
+    """Any card but the joker, as it is printed: ``Tc`` is ``10♣``."""
+    return card[0].replace("T", "10") + signs[SUIT_LETTERS.index(card[1])]
+
+
+def in_display_order(seen: Situation, cards: Iterable[str]) -> list[str]:
+    """By suit with trump first, and from high to low."""
+    return sorted(cards, key=lambda card: (seen.suit(card) != seen.trump, seen.suit(card), -seen.power(card)))
 
 
 def render_text(seen: Situation) -> str:
@@ -21,7 +34,7 @@ def render_text(seen: Situation) -> str:
     lines += [f"face up  {seat}:{' '.join(cards)}" for seat, cards in enumerate(seen.face_up) if cards]
     if seen.phase == "over":
         return "\n".join([*lines, "the hand is over"])
-    hand = sorted(seen.hand, key=lambda card: (seen.suit(card) != seen.trump, seen.suit(card), -seen.power(card)))
+    hand = in_display_order(seen, seen.hand)
     lines.append(f"seat {seen.seat}   {' '.join(hand) or '(cards not yet seen)'}")
     if seen.legal:
         lines.append(f"{seen.phase + '?':<8} {' '.join(seen.legal)}")

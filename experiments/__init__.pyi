@@ -4,11 +4,11 @@ from .benchmarks import bench as bench
 from .bidders.benchmark import bidding as bidding
 from .bidders.counting import arithmetic as arithmetic
 from .comparisons import compare as compare
-from .equities import arkansas_loners as arkansas_loners
 from .equities import equity as equity
 from .exploits import exploit as exploit
 from .leagues import cross_play as cross_play
 from .leagues import league as league
+from .reviewing.arkansas import arkansas_loners as arkansas_loners
 from .reviewing.reviews import review as review
 from .studies.running import study as study
 from .sweeping.sweeps import sweep as sweep

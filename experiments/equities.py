@@ -1,31 +1,18 @@
-"""The chance of winning the match from every score, and the label that needs it.
-
-`Equity`, with its lookups `before`, `after` and `of_rollouts`, is in ``agents/search/winning.py``.
-"""
+"""Match equity tables, measured by ``agents/search/winning.py`` and kept for reuse."""
 
 import json
 from collections.abc import Callable
 
-import numpy as np
-
 from euchre_env.agents.base import Agent
-from euchre_env.agents.search.rollouts import rollouts
-from euchre_env.agents.search.winning import Equity as Equity
-from euchre_env.agents.search.winning import measure_equity, require_equity, rough_equity
-from euchre_env.agents.search.worlds import rewind
+from euchre_env.agents.search.winning import Equity, measure_equity, require_equity, rough_equity
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.agents.tables import Progress
-from euchre_env.engine.compiled import Array
-from euchre_env.engine.table import ALONE, take
-from euchre_env.errors import EuchreError, whole_number
-from euchre_env.finished import Finished
+from euchre_env.errors import whole_number
 from euchre_env.rules import Rules, RulesLike
-from euchre_env.view import view_of
 
 DEFAULT_HANDS = 2000
 MAX_HANDS = 10**6
 _KEPT = 32
-_ONE_SIDED_95 = 1.645
 
 # An entry holds the agent whose id may be in its key, so that no other object can take that id.
 _tables: dict[tuple[object, ...], Equity] = {}
@@ -70,44 +57,3 @@ def _remembered(spec: AgentLike, agent: Agent, sizes: tuple[int, ...], measure: 
             del _tables[next(iter(_tables))]
         _tables[key] = measure()
     return _tables[key]
-
-
-def arkansas_loners(
-    finished: Finished,
-    agent: AgentLike = "champion",
-    *,
-    worlds: int = 256,
-    seed: int = 0,
-    threads: int | None = None,
-) -> Array:
-    """Whether each hand was a loner, called level or ahead, that lowered the maker's chance of winning the match.
-
-    The call is judged on what the maker knew, by rollouts of ``agent``, and only a loss clear of the noise counts.
-    """
-    if not isinstance(finished, Finished):
-        raise EuchreError(f"labels are for batch.finished(), not a {type(finished).__name__}")
-    rules, rows, side = finished.rules, np.arange(len(finished)), finished.maker % 2
-    require_equity(rules)
-    not_behind = finished.score[rows, side] >= finished.score[rows, 1 - side]
-    rows = np.flatnonzero(finished.alone & not_behind & (rules.seats > 2))
-    labels, calls = np.zeros(len(finished), np.bool_), _at_lone_calls(rules, take(finished.tables, rows))
-    had_choice = np.bitwise_count(calls["legal"]) > 1
-    if had_choice.any():
-        view = view_of(rules, calls, calls["player"])[had_choice]
-        played = rollouts(view, agent, worlds, seed=seed, threads=threads)
-        chances = quick_equity(agent, rules=rules, seed=seed, threads=threads).of_rollouts(played)
-        alone, partner = map(view.action_names.index, ("alone", "partner"))
-        gain, error = played.gains(np.full(len(view), alone), chances)
-        labels[rows[had_choice]] = gain[:, partner] > _ONE_SIDED_95 * error[:, partner]
-    return labels
-
-
-def _at_lone_calls(rules: Rules, ended: Array) -> Array:
-    """Each of some loners' tables, as it stood when the maker chose."""
-    calls, replay, rows = take(ended, slice(None)), rewind(rules, ended), np.arange(len(ended))
-    while len(rows):
-        replay.step(ended["action"][rows, replay.tables["moves"]])
-        reached = replay.tables["phase"] == ALONE
-        calls[rows[reached]] = replay.tables[reached]
-        replay, rows = replay[~reached], rows[~reached]
-    return calls

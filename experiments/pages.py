@@ -13,8 +13,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from euchre_env.cards import SUIT_LETTERS, parse_card
+from euchre_env.cards import JOKER, parse_card
 from euchre_env.errors import EuchreError
+from euchre_env.render import card_face
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # told apart with any colour vision
 GREY = "#777777"
@@ -64,9 +65,8 @@ def _card(name: str) -> Markup:
         card = parse_card(name)
     except EuchreError:
         return Markup.escape(name)
-    rank, letter = card[0], card[1]
-    face = rank.replace("T", "10") + "♣♦♥♠"[SUIT_LETTERS.index(letter)] if letter in SUIT_LETTERS else "joker"
-    return Markup('<span class="card{}">{}</span>').format(" red" * (letter in "dh"), face)
+    face = "joker" if card == JOKER else card_face(card)
+    return Markup('<span class="card{}">{}</span>').format(" red" * (card[1] in "dh"), face)
 
 
 @cache

@@ -1,9 +1,12 @@
-"""What the bidding benchmark and the studies share in reporting: progress, tables and records."""
+"""What experiments share in reporting: progress, tables and records."""
 
 from typing import Any, NamedTuple
 
+from euchre_env.agents.duplicate import RESULT_FORMAT
 from euchre_env.agents.intervals import Estimate
+from euchre_env.agents.provenance import versions
 from euchre_env.agents.tables import Progress
+from euchre_env.rules import Rules
 
 
 class TextTable(NamedTuple):
@@ -26,3 +29,8 @@ class Stages:
 def figures(name: str, interval: str, estimate: Estimate | None) -> dict[str, Any]:
     """An estimate as two fields of a record."""
     return {name: estimate.mean, interval: list(estimate.ci95)} if estimate else {name: None, interval: None}
+
+
+def provenance(rules: Rules, seed: int) -> dict[str, Any]:
+    """The fields that every result ends with, from which it can be repeated."""
+    return {"format": RESULT_FORMAT, "rules": str(rules), "seed": seed, "versions": versions()}

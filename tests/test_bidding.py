@@ -8,10 +8,12 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 from commands import euchre, euchre_json, mistake
+from staging import stage
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from euchre_env import BatchEnv, EuchreError, agents, experiments
 from euchre_env.agents.rulebased.pointcount import System
+from euchre_env.experiments.bidders.losses import Doubt
 
 CHEAP = {"against": "heuristic", "play": "heuristic", "matches": 0, "lost_deals": 0, "threads": 1}
 FLAGS = ("--against", "heuristic", "--play", "heuristic", "--deals", 60, "--worlds", 8, "--threads", 1)
@@ -90,6 +92,15 @@ def test_planted_flaws_are_found_and_named():
     assert [example["history"] for example in worst["examples"]] == [["pass", "pass"]] * 3
     assert worst["points_per_hand"] == pytest.approx(-rash.points.mean, rel=0.3)
     assert max(timid.points.high, rash.points.high) < 0 == sound.points.mean
+
+
+@pytest.mark.parametrize(
+    ("upcard", "moves", "words"),
+    [("9h", "pass " * 4, "naming green, where naming next"), ("Jk", "", "naming a trump, where another one")],
+)
+def test_next_and_green_go_by_the_upcard_if_it_has_a_colour(upcard, moves, words):
+    seen = stage(upcard, moves, rules="british").view().situation()
+    assert words in str(Doubt(0, 0, seen, chose="clubs", better="diamonds", promised=1, gain=1).kind)
 
 
 def test_noise_is_not_reported_as_loss():

@@ -106,6 +106,11 @@ def test_the_command_leaves_at_the_end_of_input_and_says_who_gives_the_hints(mon
     assert "Hint from ismcts" in screen
 
 
+def test_a_stand_in_for_the_champion_is_noted_whoever_gives_the_hints():
+    assert "champion cannot play two-hand" in sit([], hints="passer", rules="two-hand")[1]
+    assert "champion" not in sit([], "passer", hints="passer", rules="two-hand")[1]
+
+
 def test_a_table_that_cannot_be_set_is_refused(tmp_path):
     assert "not 2" in mistake("play", "passer", "passer")
     assert "no fixed partner" in mistake("play", "--partner=passer", "--rules=cutthroat-3")

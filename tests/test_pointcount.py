@@ -88,7 +88,7 @@ def test_a_system_is_written_back_as_it_was_read(tmp_path):
     system, path = random_system(), tmp_path / "my: sys+tem.toml"
     system.write(path)
     assert agents.load(str(path)).system == agents.load(f"{path}+random").bidder.system == system
-    with pytest.raises(FileExistsError):
+    with pytest.raises(EuchreError, match="already exists"):
         system.write(path)
 
 

@@ -41,6 +41,20 @@ def test_a_game_of_so_many_deals_is_judged_by_points():
     assert (move.grade, move.appraisal.cost.win_probability) == ("blunder", None)
 
 
+@pytest.mark.parametrize(
+    ("hand", "options", "labelled"),
+    [
+        ("Jh Qh 9h Kc Ts", {"score": (9, 8)}, True),
+        ("Jh Qh 9h Kc Ts", {"score": (8, 9)}, False),
+        ("Jh Qh 9h Kc Ts", {"score": (9, 8), "num_deals": 30}, False),
+        (LAY_DOWN[0], {"score": (6, 6)}, False),
+    ],
+)
+def test_a_rash_loner_called_level_or_ahead_is_an_arkansas_loner(hand, options, labelled):
+    called = deal("Order", "", hands=[hand, "", "", ""], isAlone=True)
+    assert ("arkansas_loner" in reviewed(game(called, **options), worlds=64).deals[0].labels) == labelled
+
+
 def test_noise_is_not_marked():
     # A random judge makes every estimate noisy, and there is little to choose among five low cards.
     leads = [deal(tricks="9c", hands=["9c Tc 9s Ts 9d", "", "", ""])] * 60

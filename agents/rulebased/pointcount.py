@@ -1,8 +1,6 @@
 """Point-count bidding systems: a TOML file of card values and thresholds, and the agent that bids by it."""
 
-import os
 from functools import cache
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
 import numpy as np
@@ -16,6 +14,7 @@ from euchre_env.engine.compiled import Array
 from euchre_env.engine.game import game_of
 from euchre_env.engine.table import ALONE, NAME, NO_TRUMP, ORDER
 from euchre_env.errors import EuchreError
+from euchre_env.outputs import PathLike, new_file
 from euchre_env.rules import Rules, RulesLike
 from euchre_env.settings import Settings
 from euchre_env.situation import members
@@ -98,7 +97,7 @@ class System(Settings):
     score: Annotated[tuple[AtScore, ...], Field(max_length=1000)] = ()
 
     @classmethod
-    def read(cls, source: str | os.PathLike[str]) -> Self:
+    def read(cls, source: PathLike) -> Self:
         """From a TOML file, or the name of a system that we ship."""
         fields = read_toml(source, "bidding system", "bidding")
         if isinstance(fields.get("format"), int) and fields["format"] > 1:
@@ -113,10 +112,10 @@ class System(Settings):
     def to_toml(self) -> str:
         return tomli_w.dumps({"format": self.format} | self.model_dump(exclude_defaults=True))
 
-    def write(self, path: str | os.PathLike[str]) -> None:
+    def write(self, path: PathLike) -> None:
         """To a new file."""
-        with Path(path).open("x", encoding="utf-8") as file:
-            file.write(self.to_toml())
+        with new_file(path) as file:
+            file.write(self.to_toml().encode())
 
     def agent(self, rules: RulesLike = "standard", name: str = "point count") -> "PointCount":
         return PointCount(self, name, Rules.of(rules))
@@ -130,6 +129,11 @@ class System(Settings):
 _GROUPS: dict[str, type[Settings]] = {"trump": TrumpValues, "side": SideValues, "bonus": Bonuses}
 TERMS = tuple((group, key) for group, kind in _GROUPS.items() for key in kind.model_fields)
 _CARD_TERMS = len(TERMS) - len(Bonuses.model_fields)
+
+
+def require_countable(rules: Rules, what: str) -> None:
+    if (rules.seats, rules.teams, rules.bidding) != (4, "fixed", "upcard") or rules.deck == 48:
+        raise EuchreError(f"{what} is for two pairs, an upcard and a single pack, not for {rules}")
 
 
 @cache
@@ -180,8 +184,7 @@ class PointCount(Heuristic):
 
     def __init__(self, system: System, name: str, rules: Rules, seed: int = 0, threads: int = 1) -> None:
         super().__init__(name, rules, seed, threads)
-        if (rules.seats, rules.teams, rules.bidding) != (4, "fixed", "upcard") or rules.deck == 48:
-            raise EuchreError(f"{name} is a point count for two pairs, an upcard and a single pack, not for {rules}")
+        require_countable(rules, f"the point count {name}")
         self.system = system
         self._weights = system.weights
 

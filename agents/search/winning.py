@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.dealing import deal_episodes
 from euchre_env.agents.duplicate import RESULT_FORMAT
 from euchre_env.agents.intervals import Estimate
 from euchre_env.agents.provenance import versions
 from euchre_env.agents.search.rollouts import TABLES_AT_ONCE, Rollouts, finish
 from euchre_env.agents.tables import Progress
-from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.layout import CLOSE_TO_WINNING
@@ -145,17 +145,8 @@ def _count_outcomes(agent: Agent, scores: Array, hands: int, seed: int, most: in
     counts, total = np.zeros((len(scores), 2 * most + 1), np.int64), len(scores) * hands
     for first in range(0, total, TABLES_AT_ONCE):
         episodes = np.arange(first, min(first + TABLES_AT_ONCE, total))
-        batch = BatchEnv(
-            len(episodes),
-            agent.rules,
-            seed=seed,
-            threads=agent.threads,
-            autoreset=False,
-            purpose="tuning",  # the table goes on to choose actions
-            skip_forced=True,
-            observations=False,
-        )
-        batch.deal(episodes=episodes)
+        # Tuning deals, since the table goes on to choose actions.
+        batch = deal_episodes(agent.rules, episodes, seed, "tuning", agent.threads)
         rows, at, dealers = np.arange(len(batch)), episodes % len(scores), batch.tables["dealer"] % 2
         batch.tables["score"][rows, dealers], batch.tables["score"][rows, 1 - dealers] = scores[at].T
         points = finish(batch, agent)

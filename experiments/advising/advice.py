@@ -7,20 +7,21 @@ from typing import Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.duplicate import RESULT_FORMAT
 from euchre_env.agents.intervals import Estimate
-from euchre_env.agents.provenance import versions
 from euchre_env.agents.search.rollouts import TABLES_AT_ONCE, finish, rewards_of, weighted_means
 from euchre_env.agents.search.winning import Equity, why_no_equity
 from euchre_env.agents.search.worlds import resume
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.agents.tables import Progress
+from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array
-from euchre_env.engine.table import take
+from euchre_env.engine.table import OVER, PLAY, take
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.advising.conditioning import Heard, condition, remembering
-from euchre_env.experiments.advising.questions import ME, Score, Words, in_words, plans, position, who
+from euchre_env.experiments.advising.questions import ME, Score, Words, position, skip_hidden_discard
+from euchre_env.experiments.advising.retelling import in_words, who
 from euchre_env.experiments.equities import quick_equity
+from euchre_env.experiments.reporting import figures, provenance
 from euchre_env.rules import Rules, RulesLike
 from euchre_env.situation import Situation
 from euchre_env.view import View
@@ -53,8 +54,7 @@ class Option:
     def to_dict(self) -> dict[str, Any]:
         record: dict[str, Any] = {"actions": list(self.actions)}
         for name in ("points", "win_probability", "points_gain", "win_gain"):
-            found: Estimate | None = getattr(self, name)
-            record |= {name: found and found.mean, f"{name}_ci95": found and list(found.ci95)}
+            record |= figures(name, f"{name}_ci95", getattr(self, name))
         outcomes = {f"{points:+g}": chance for points, chance in self.outcomes.items()}
         return record | {"close_to_best": self.close_to_best, "outcomes": outcomes, "worlds": self.worlds}
 
@@ -82,11 +82,8 @@ class Advice:
             "options": self.rows(),
             "notes": self.notes,
             "agent": self.agent.describe(),
-            "format": RESULT_FORMAT,
             "precision": self.precision,
-            "rules": str(self.agent.rules),
-            "seed": self.seed,
-            "versions": versions(),
+            **provenance(self.agent.rules, self.seed),
         }
 
 
@@ -119,7 +116,7 @@ def advise(
     heard = condition(view, player, max(int((_Z * _WIDEST_SPREAD / precision) ** 2), _FIRST_WORLDS), seed)
     if not obstacle:
         equity = quick_equity(agent, score=(seen.our_score, seen.their_score), rules=rules, seed=seed, threads=threads)
-    trial = _Trial(seen, plans(batch), heard, player, equity)
+    trial = _Trial(seen, _plans(batch), heard, player, equity)
     trial.play(float(precision), progress)
     options = [trial.option(index) for index in trial.ranking()]
     notes = _surprises(view, heard, model) + _doubts(options, heard, float(precision))
@@ -128,15 +125,32 @@ def advise(
     return Advice(seen, options, notes, model, seed, float(precision))
 
 
+def _plans(batch: BatchEnv) -> list[tuple[int, ...]]:
+    """Every run of the asker's own choices from here, up to another's visible move, a new card or the play."""
+    rules, table = batch.rules, batch.tables[0]
+    takes_up_cards = rules.bidding == "forced" or not table["hand"][ME]
+    found: list[tuple[int, ...]] = []
+    for action in np.flatnonzero(batch.view().action_mask[0]).tolist():
+        after = batch[0]
+        after.step([action])
+        skip_hidden_discard(after)
+        goes_on = after.tables["player"][0] == ME and after.tables["phase"][0] not in (PLAY, OVER)
+        if goes_on and table["phase"] != PLAY and not takes_up_cards and batch.action_names[action] != "under":
+            found += [(action, *rest) for rest in _plans(after)]
+        else:
+            found.append((action,))
+    return found
+
+
 class _Trial:
     """Each plan played out in the first so many of the same worlds."""
 
     def __init__(
-        self, seen: Situation, courses: list[tuple[int, ...]], heard: Heard, model: Agent, equity: Equity | None
+        self, seen: Situation, plans: list[tuple[int, ...]], heard: Heard, model: Agent, equity: Equity | None
     ) -> None:
-        self.seen, self.plans, self.heard, self.model = seen, courses, heard, model
-        self.points = np.zeros((len(courses), len(heard.weights), seen.rules.sides), np.int8)
-        self.used = np.zeros(len(courses), np.int64)
+        self.seen, self.plans, self.heard, self.model = seen, plans, heard, model
+        self.points = np.zeros((len(plans), len(heard.weights), seen.rules.sides), np.int8)
+        self.used = np.zeros(len(plans), np.int64)
         self.equity = equity
 
     def play(self, precision: float, progress: Progress | None) -> None:

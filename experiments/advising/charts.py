@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.duplicate import DEFAULT_DEALS, MAX_UNITS, RESULT_FORMAT
-from euchre_env.agents.provenance import versions
+from euchre_env.agents.duplicate import DEFAULT_DEALS, MAX_UNITS
+from euchre_env.agents.rulebased.pointcount import require_countable
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.agents.tables import Progress
 from euchre_env.batch import BatchEnv
@@ -23,8 +23,9 @@ from euchre_env.engine.table import ALONE, DISCARD, NONE
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.experiments.advising.fitting import Fit, fit_system
 from euchre_env.experiments.advising.questions import ME, Score, position
+from euchre_env.experiments.reporting import provenance
 from euchre_env.experiments.spreadsheets import csv_text
-from euchre_env.outputs import claim_folder
+from euchre_env.outputs import claim_folder, new_file, write_atomically
 from euchre_env.rules import Rules, RulesLike
 
 if TYPE_CHECKING:
@@ -113,21 +114,20 @@ class Chart:
     def write(self, out: str | os.PathLike[str]) -> None:
         """Every hand as CSV, the picture and the fitted system, into a folder that has none of them."""
         table, picture, system = map(claim_folder(out, FILES).joinpath, FILES)
-        table.write_bytes(csv_text(self.rows()).encode())
-        self.figure().savefig(picture)
+        write_atomically(table, csv_text(self.rows()).encode())
+        with new_file(picture) as file:
+            self.figure().savefig(file, format="png")
         if self.fit:
             self.fit.system.write(system)
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            **{key: getattr(self, key) for key in ("up", "seat", "round", "seed", "groups")},
+            **{key: getattr(self, key) for key in ("up", "seat", "round", "groups")},
             "score": list(self.score),
             "hands": self.rows(),
             "system": self.fit and self.fit.to_dict(),
             "agent": self.agent.describe(),
-            "format": RESULT_FORMAT,
-            "rules": str(self.agent.rules),
-            "versions": versions(),
+            **provenance(self.agent.rules, self.seed),
         }
 
 
@@ -174,8 +174,7 @@ def chart(
 
 
 def _cards_to_hold(rules: Rules, up: str) -> list[str]:
-    if (rules.seats, rules.teams, rules.bidding) != (4, "fixed", "upcard") or rules.deck == 48:
-        raise EuchreError(f"a chart is for two pairs, an upcard and a single pack, not for {rules}")
+    require_countable(rules, "a chart")
     if up == JOKER:
         raise EuchreError("a turned joker is called blind, so it has no chart")
     others = [name for name in card_names(rules.deck, rules.joker) if name != up]

@@ -1,11 +1,9 @@
-"""A position as one player would describe it, turned into a table and back into words."""
+"""A position as one player would describe it, turned into a table."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
-
-import numpy as np
 
 from euchre_env.batch import BatchEnv
 from euchre_env.cards import SUITS, card_names, parse_card, parse_cards
@@ -13,11 +11,10 @@ from euchre_env.deal import Deal
 from euchre_env.engine.table import ALONE, DEFEND, DISCARD, MAX_MOVES, ORDER, OVER, PLAY
 from euchre_env.errors import EuchreError, unknown, whole_number
 from euchre_env.rules import Rules
-from euchre_env.situation import FACE_DOWN, Move, Situation, members
+from euchre_env.situation import FACE_DOWN, Situation, members
 
 ME = 0  # the asker's seat, so that the asker's side is the first
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
-_TASKS = {"discard": "discard", "play": "play", "alone": "choose whether to go alone"}
 
 Words = str | Sequence[str]
 Score = str | Sequence[int]
@@ -190,66 +187,8 @@ def _require_playable(batch: BatchEnv, card: int) -> None:
 
 def _mover(batch: BatchEnv) -> str:
     table = batch.tables[0]
-    return _seat_in_words(batch.rules, int(table["dealer"]), int(table["player"]))
+    return seat_in_words(batch.rules, int(table["dealer"]), int(table["player"]))
 
 
-def _seat_in_words(rules: Rules, dealer: int, seat: int) -> str:
+def seat_in_words(rules: Rules, dealer: int, seat: int) -> str:
     return "the dealer" if seat == dealer else f"{seat_names(rules)[(seat - dealer - 1) % rules.seats]} seat"
-
-
-def who(seen: Situation, seat: int) -> str:
-    if seat == seen.seat:
-        return "you"
-    partner = seat % seen.rules.sides == seen.seat % seen.rules.sides
-    return _seat_in_words(seen.rules, seen.dealer, seat) + " (your partner)" * partner
-
-
-def in_words(seen: Situation) -> str:
-    """The position restated, so that a slip in typing it shows."""
-    place = _seat_in_words(seen.rules, seen.dealer, seen.seat)
-    theirs = " and ".join(map(str, seen.score[1:]))
-    sentences = [
-        f"you are {'in ' * (seen.seat != seen.dealer)}{place}, holding {' '.join(seen.hand) or 'cards not yet seen'}",
-        f"the upcard {'is' if seen.phase == 'order' else 'was'} {seen.upcard}" if seen.upcard else "",
-        f"your side has {seen.our_score} against {theirs}",
-        ", ".join(_bid_in_words(seen, number, move) for number, move in enumerate(seen.bids)),
-    ]
-    for number, trick in enumerate(filter(None, (*seen.tricks, seen.trick)), 1):
-        sentences.append(f"trick {number}: " + ", ".join(f"{who(seen, seat)} {card}" for seat, card in trick))
-    task = "lead" if seen.phase == "play" and not seen.trick else _TASKS.get(seen.phase, "bid")
-    if seen.upcard and seen.phase in ("order", "name"):
-        task = f"bid in the {'first' if seen.phase == 'order' or not seen.bids else 'second'} round"
-    sentences.append(f"it is your turn to {task}")
-    return " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences if sentence)
-
-
-def _bid_in_words(seen: Situation, number: int, move: Move) -> str:
-    on_upcard = seen.upcard is not None and number < seen.rules.seats
-    said = {"pass": "passed", "alone": "went alone", "partner": "did not go alone", FACE_DOWN: "discarded"}
-    if move.action in said:
-        turned_down = move.action == "pass" and on_upcard and move.seat == seen.dealer
-        deed = "turned it down" if turned_down else said[move.action]
-    elif move.action in card_names(seen.rules.deck, seen.rules.joker):
-        deed = f"discarded {move.action}"
-    elif on_upcard and seen.upcard != "Jk" and all(earlier.action == "pass" for earlier in seen.bids[:number]):
-        deed = f"{'took' if move.seat == seen.dealer else 'ordered'} it up, making {move.action} trump"
-    else:
-        deed = f"called {move.action}"
-    return f"{who(seen, move.seat)} {deed}"
-
-
-def plans(batch: BatchEnv) -> list[tuple[int, ...]]:
-    """Every run of the asker's own choices from here, up to another's visible move, a new card or the play."""
-    rules, table = batch.rules, batch.tables[0]
-    takes_up_cards = rules.bidding == "forced" or not table["hand"][ME]
-    found: list[tuple[int, ...]] = []
-    for action in np.flatnonzero(batch.view().action_mask[0]).tolist():
-        after = batch[0]
-        after.step([action])
-        skip_hidden_discard(after)
-        goes_on = after.tables["player"][0] == ME and after.tables["phase"][0] not in (PLAY, OVER)
-        if goes_on and table["phase"] != PLAY and not takes_up_cards and batch.action_names[action] != "under":
-            found += [(action, *rest) for rest in plans(after)]
-        else:
-            found.append((action,))
-    return found

@@ -7,6 +7,7 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
+from euchre_env.agents.dealing import deal_episodes
 from euchre_env.agents.duplicate import Schedule
 from euchre_env.agents.search.worlds import resume
 from euchre_env.agents.tables import play_out
@@ -31,17 +32,7 @@ def place_of(rules: Rules, tables: Array, seats: Array) -> Array:
 def dealt(schedule: Schedule, deals: Array) -> tuple[BatchEnv, Array]:
     """A table for each deal and side, the dealer's side first, and the side that the policy takes at each."""
     rules = schedule.rules
-    batch = BatchEnv(
-        len(deals) * rules.sides,
-        rules,
-        seed=schedule.seed,
-        threads=schedule.threads,
-        autoreset=False,
-        purpose=schedule.purpose,
-        skip_forced=True,
-        observations=False,
-    )
-    batch.deal(episodes=np.repeat(deals, rules.sides))
+    batch = deal_episodes(rules, np.repeat(deals, rules.sides), schedule.seed, schedule.purpose, schedule.threads)
     return batch, (batch.tables["dealer"] + np.arange(len(batch))) % rules.sides
 
 

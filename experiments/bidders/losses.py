@@ -12,7 +12,7 @@ from euchre_env.agents.duplicate import Schedule
 from euchre_env.agents.intervals import Estimate, Tally
 from euchre_env.agents.search.rollouts import Rollouts, rollouts
 from euchre_env.agents.tables import Progress
-from euchre_env.cards import SUITS
+from euchre_env.cards import JOKER, SUITS
 from euchre_env.engine.compiled import Array
 from euchre_env.experiments.advising.questions import seat_names
 from euchre_env.experiments.bidders.auctions import Decisions, bid, dealt
@@ -164,7 +164,7 @@ def _examples(doubts: list[Doubt]) -> list[dict[str, Any]]:
 
 
 def _in_words(seen: Situation, action: str) -> str:
-    if seen.phase == "name" and action in SUITS and seen.upcard:
+    if seen.phase == "name" and action in SUITS and seen.upcard and seen.upcard != JOKER:
         return "naming next" if SUITS.index(action) ^ 3 == SUITS.index(seen.suit(seen.upcard)) else "naming green"
     alone = "defending alone" if seen.phase == "defend" else "going alone"
     by_action = {"pass": "passing", "alone": alone, "partner": "keeping partner", "under": "going under"}

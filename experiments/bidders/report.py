@@ -8,15 +8,16 @@ from euchre_env.agents.board import Board
 from euchre_env.experiments.bidders import wording
 from euchre_env.experiments.bidders.results import Benchmark
 from euchre_env.experiments.spreadsheets import csv_lines
+from euchre_env.outputs import new_file, write_atomically
 
 FILES = PAGE, DEALS, RESULT, LOG = "report.html", "deals.csv", "result.json", "tensorboard"
 
 
 def write_report(benchmark: Benchmark, folder: Path) -> None:
-    (folder / RESULT).write_text(json.dumps(benchmark.to_dict(), indent=2), encoding="utf-8")
-    with (folder / DEALS).open("w", encoding="utf-8", newline="") as file:
-        file.writelines(csv_lines(benchmark.deals()))
-    (folder / PAGE).write_text(page(benchmark), encoding="utf-8")
+    write_atomically(folder / RESULT, json.dumps(benchmark.to_dict(), indent=2).encode())
+    with new_file(folder / DEALS) as file:
+        file.writelines(map(str.encode, csv_lines(benchmark.deals())))
+    write_atomically(folder / PAGE, page(benchmark).encode())
     with Board(folder / LOG) as board:
         _log(benchmark, board)
 

@@ -16,6 +16,8 @@ from euchre_env.agents.tables import Progress
 from euchre_env.engine.compiled import Array
 from euchre_env.view import View
 
+DEFAULT_WORLDS = 64  # for the first look
+FEWEST_WORLDS, MOST_WORLDS = 8, 4096
 SECOND_LOOK = 8  # times the worlds of the first
 STANDARD_ERRORS = 3  # by which a better move must lead; a game has about 150 chances of a false alarm
 GRADES = {"blunder": 0.8, "mistake": 0.3, "dubious": 0.1}  # the least that each costs, in points
@@ -23,7 +25,7 @@ CHANCE_A_POINT = 0.05  # of winning a game, about what a point is worth early in
 
 _POOL = 2  # worlds weighed for each one played
 _NOISE = 0.3  # people often bid and play otherwise than the agent would
-_FEWEST_WORLDS = 20  # effective ones; below that a standard error cannot be trusted
+_FEWEST_EFFECTIVE = 20  # worlds; below that a standard error cannot be trusted
 _FIRST_LOOKS_SHARE = 0.3  # of the work
 
 
@@ -81,7 +83,7 @@ def _in_points(value: Value) -> float:
 def _appraisals(played: Rollouts, taken: Array, equity: Equity | None, may_grade: bool) -> list[Appraisal]:
     measures = [played.rewards] if equity is None else [played.rewards, equity.of_rollouts(played)]
     means, gains = [played.means(each) for each in measures], [played.gains(taken, each) for each in measures]
-    names, enough, found = played.view.action_names, played.effective_size >= _FEWEST_WORLDS, []
+    names, enough, found = played.view.action_names, played.effective_size >= _FEWEST_EFFECTIVE, []
     for row, legal in enumerate(played.view.action_mask):
         ranked = sorted(
             np.flatnonzero(legal).tolist(), key=lambda a: (-gains[-1].mean[row, a].round(9), a != taken[row])

@@ -7,24 +7,30 @@ from typing import Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.provenance import versions
 from euchre_env.agents.search.winning import Equity, why_no_equity
 from euchre_env.agents.specs import AgentLike
 from euchre_env.agents.tables import Progress
 from euchre_env.engine.table import TABLE
 from euchre_env.errors import whole_number
 from euchre_env.experiments.equities import quick_equity
+from euchre_env.experiments.reporting import provenance
 from euchre_env.experiments.reviewing.advisers import Adviser, adviser_for
-from euchre_env.experiments.reviewing.appraisals import GRADES, Appraisal, Value, appraise
+from euchre_env.experiments.reviewing.appraisals import (
+    DEFAULT_WORLDS,
+    FEWEST_WORLDS,
+    GRADES,
+    MOST_WORLDS,
+    Appraisal,
+    Value,
+    appraise,
+)
+from euchre_env.experiments.reviewing.arkansas import is_arkansas
 from euchre_env.outputs import PathLike
 from euchre_env.records import Decision, Record, Replay, ReplayedDeal, replay
 from euchre_env.rules import Rules, RulesLike
 from euchre_env.view import View
 
-REVIEW_FORMAT = 1
-DEFAULT_WORLDS = 64
 SEARCH_WORLDS = 32
-FEWEST_WORLDS, MOST_WORLDS = 8, 4096
 SEARCH = "ismcts:iterations=50"  # it has hundreds of thousands of moves to make
 
 
@@ -88,12 +94,12 @@ class ReviewedDeal:
 
     @property
     def labels(self) -> list[str]:
-        """The deal's own, and the Arkansas loner: one called level or ahead that lowers the chance of winning."""
-        score, arkansas = self.deal.score, False
-        for move in self.mistakes:
-            by_chances = move.appraisal is not None and move.appraisal.cost.win_probability is not None
-            if by_chances and move.decision.phase == move.decision.action == "alone":
-                arkansas = score[move.decision.seat % 2] == max(score)
+        """The deal's own, and the Arkansas loner."""
+        arkansas = any(
+            is_arkansas(move.appraisal, self.deal.score, move.decision.seat)
+            for move in self.moves
+            if move.appraisal and move.decision.phase == move.decision.action == "alone"
+        )
         return self.deal.labels + ["arkansas_loner"] * arkansas
 
     def to_dict(self) -> dict[str, Any]:
@@ -158,10 +164,7 @@ class Review:
             "judged_by": "points" if self.equity is None else "win_probability",
             "agent": self.agent.describe(),
             "worlds": self.worlds,
-            "format": REVIEW_FORMAT,
-            "rules": str(self.replay.rules),
-            "seed": self.agent.seed,
-            "versions": versions(),
+            **provenance(self.replay.rules, self.agent.seed),
         }
 
     def annotated(self) -> Record:

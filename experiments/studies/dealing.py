@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.dealing import deal_episodes
 from euchre_env.agents.tables import play_out
 from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array
@@ -23,18 +24,7 @@ class Dealing:
 
     @classmethod
     def as_in_matches_of(cls, agent: Agent, matches: int, seed: int) -> "Dealing":
-        batch = BatchEnv(
-            matches,
-            agent.rules,
-            "match",
-            seed,
-            agent.threads,
-            False,
-            purpose="tuning",
-            skip_forced=True,
-            observations=False,
-        )
-        batch.deal()
+        batch = deal_episodes(agent.rules, np.arange(matches), seed, "tuning", agent.threads, "match")
         scores = []
         for step in play_out(batch, [agent], np.zeros((matches, agent.rules.seats), np.int64)):
             hands = batch.finished(step.hand_over)
@@ -45,17 +35,7 @@ class Dealing:
         """The same deals and scores each time."""
         for first in range(0, hands, HANDS_AT_ONCE):
             episodes = np.arange(first, min(first + HANDS_AT_ONCE, hands))
-            batch = BatchEnv(
-                len(episodes),
-                agent.rules,
-                seed=self.seed,
-                threads=agent.threads,
-                autoreset=False,
-                purpose="reporting",
-                skip_forced=True,
-                observations=False,
-            )
-            batch.deal(episodes=episodes)
+            batch = deal_episodes(agent.rules, episodes, self.seed, "reporting", agent.threads)
             drawn = np.random.default_rng([self.seed, first]).choice(self.scores, len(episodes))
             batch.tables["score"][:, :2] = _swapped_for(batch.tables["dealer"], drawn)
             yield batch

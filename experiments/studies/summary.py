@@ -11,6 +11,7 @@ from euchre_env.experiments.reporting import TextTable
 from euchre_env.experiments.studies.claims import Claim
 from euchre_env.experiments.studies.designs import Measure
 from euchre_env.experiments.studies.verdicts import PloyVerdict, Study
+from euchre_env.outputs import write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -75,10 +76,10 @@ def verdict_plot(study: Study) -> "Figure":
 def write_study(study: Study, folder: Path) -> None:
     from euchre_env.experiments.pages import png
 
-    (folder / RESULT).write_text(json.dumps(study.to_dict(), indent=2), encoding="utf-8")
-    (folder / TABLES).write_text(markdown(study), encoding="utf-8")
+    write_atomically(folder / RESULT, json.dumps(study.to_dict(), indent=2).encode())
+    write_atomically(folder / TABLES, markdown(study).encode())
     if study.ploys:
-        (folder / PLOT).write_bytes(png(verdict_plot(study)))
+        write_atomically(folder / PLOT, png(verdict_plot(study)))
 
 
 def _by_measure(study: Study) -> dict[Measure, list[PloyVerdict]]:

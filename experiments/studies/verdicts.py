@@ -8,13 +8,11 @@ import numpy as np
 from scipy.special import stdtrit
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.duplicate import RESULT_FORMAT
 from euchre_env.agents.intervals import Estimate
-from euchre_env.agents.provenance import versions
 from euchre_env.agents.search.rollouts import rewards_of
 from euchre_env.agents.search.winning import Equity
 from euchre_env.engine.compiled import Array
-from euchre_env.experiments.reporting import figures
+from euchre_env.experiments.reporting import figures, provenance
 from euchre_env.experiments.studies.claims import Claim
 from euchre_env.experiments.studies.designs import Design
 from euchre_env.experiments.studies.trials import Trial
@@ -28,10 +26,8 @@ def corrected(values: Array, comparisons: int, other_variance: float = 0.0) -> E
     if len(values) < 2:
         return None
     error = math.sqrt(np.var(values, ddof=1) / len(values) + other_variance)
-    mean, margin = (
-        float(np.mean(values)),
-        error * float(stdtrit(len(values) - 1, 1 - _FALSE_VERDICTS / 2 / comparisons)),
-    )
+    mean = float(np.mean(values))
+    margin = error * float(stdtrit(len(values) - 1, 1 - _FALSE_VERDICTS / 2 / comparisons))
     return Estimate(mean, mean - margin, mean + margin)
 
 
@@ -163,8 +159,5 @@ class Study:
             "hands": self.hands,
             "situations": self.situations,
             "agent": self.agent.describe(),
-            "format": RESULT_FORMAT,
-            "rules": str(self.agent.rules),
-            "seed": self.seed,
-            "versions": versions(),
+            **provenance(self.agent.rules, self.seed),
         }

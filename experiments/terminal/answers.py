@@ -2,16 +2,12 @@
 
 from euchre_env.cards import JOKER, SUIT_LETTERS, SUITS, parse_card
 from euchre_env.errors import EuchreError
+from euchre_env.render import in_display_order
 from euchre_env.situation import Situation
 
 
 def is_card(action: str) -> bool:
     return len(action) == 2
-
-
-def in_display_order(seen: Situation, cards: tuple[str, ...]) -> list[str]:
-    """By suit with trump first, and from high to low."""
-    return sorted(cards, key=lambda card: (seen.suit(card) != seen.trump, seen.suit(card), -seen.power(card)))
 
 
 def menu(seen: Situation) -> dict[str, str]:

@@ -6,8 +6,9 @@ from rich.console import Console
 from rich.text import Text
 
 from euchre_env.cards import JOKER, SUIT_LETTERS
-from euchre_env.experiments.terminal.answers import in_display_order, is_card, menu
+from euchre_env.experiments.terminal.answers import is_card, menu
 from euchre_env.finished import Finished
+from euchre_env.render import SUIT_SIGNS, card_face, in_display_order
 from euchre_env.rules import Rules
 from euchre_env.situation import FACE_DOWN, Move, Situation
 
@@ -42,7 +43,7 @@ _SWEEP_DEEDS = {"alone": "promised every trick", "partner": "did not promise eve
 _VERBS = {"order": "ordered up", "name": "named", "discard": "discarded", "call-partner": "called", "give": "put under"}
 
 
-def seat_names(rules: Rules) -> tuple[str, ...]:
+def _player_names(rules: Rules) -> tuple[str, ...]:
     names = ["You", *_SEAT_NAMES[rules.seats]]
     for seat in range(rules.sides, rules.seats, rules.sides):
         names[seat] = "Partner" if rules.seats == 4 else f"{'Left' if seat == 2 else 'Right'} partner"
@@ -51,9 +52,9 @@ def seat_names(rules: Rules) -> tuple[str, ...]:
 
 class Narrator:
     def __init__(self, rules: Rules, console: Console) -> None:
-        self.rules, self.console, self.names = rules, console, seat_names(rules)
+        self.rules, self.console, self.names = rules, console, _player_names(rules)
         self.side_names = ("We", "They") if rules.sides < rules.seats else self.names
-        self._suits = "♣♦♥♠" if console.encoding.startswith("utf") else SUIT_LETTERS
+        self._suits = SUIT_SIGNS if console.encoding.startswith("utf") else SUIT_LETTERS
         self._after_gap = False
 
     def say(self, *parts: str | Text, style: str = "") -> None:
@@ -66,8 +67,7 @@ class Narrator:
             return Text("a card" if action == FACE_DOWN else action.replace("-", " "))
         if action == JOKER:
             return Text("Joker", "bold")
-        face = action[0].replace("T", "10") + self._suits[SUIT_LETTERS.index(action[1])]
-        return Text(face, "bold red" if action[1] in "dh" else "bold")
+        return Text(card_face(action, self._suits), "bold red" if action[1] in "dh" else "bold")
 
     def tally(self, by_side: Iterable[int]) -> str:
         return ", ".join(f"{name} {number}" for name, number in zip(self.side_names, by_side, strict=True))

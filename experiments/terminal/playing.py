@@ -11,12 +11,12 @@ from rich.console import Console
 
 from euchre_env import records
 from euchre_env.agents.base import Agent
-from euchre_env.agents.provenance import versions
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import RUNNING, TABLE, TRUNCATED
 from euchre_env.errors import EuchreError
+from euchre_env.experiments.reporting import provenance
 from euchre_env.experiments.reviewing.advisers import Adviser, adviser_for
 from euchre_env.experiments.terminal.answers import understand
 from euchre_env.experiments.terminal.narration import PERSON, Narrator
@@ -28,7 +28,6 @@ from euchre_env.rules import Rules, RulesLike
 from euchre_env.situation import FACE_DOWN, Move, Situation, called_score
 from euchre_env.view import view_of
 
-PLAY_FORMAT = 1
 LONGEST_PAUSE = 10
 
 _HELP = "Type a move's number or its name (pass, hearts, Jh, 10c). Also: ? for a hint, rules, help, quit."
@@ -68,10 +67,7 @@ class Sitting:
             "hands": len(self.ended),
             "agents": [agent.describe() for agent in self.agents],
             "hints": self.adviser.agent.describe(),
-            "format": PLAY_FORMAT,
-            "rules": str(self.batch.rules),
-            "seed": self.seed,
-            "versions": versions(),
+            **provenance(self.batch.rules, self.seed),
         }
 
 
@@ -106,7 +102,7 @@ def play(
     agents = [default.agent if spec is None else load(spec, rules, seed, threads) for spec in lineup]
 
     sitting, narrator = Sitting(batch, agents, adviser, seed), Narrator(rules, console)
-    _welcome(sitting, narrator)
+    _welcome(sitting, narrator, default.note)
     try:
         while batch.tables["status"][0] == RUNNING:
             _play_hand(sitting, narrator, ask or (lambda: console.input("> ")), pause)
@@ -132,11 +128,11 @@ def _line_up(rules: Rules, specs: Sequence[AgentLike], partner: AgentLike | None
     return lineup
 
 
-def _welcome(sitting: Sitting, narrator: Narrator) -> None:
+def _welcome(sitting: Sitting, narrator: Narrator, note: str | None) -> None:
     narrator.say(f"{narrator.rules}: {summary(narrator.rules)}. Seed {sitting.seed}.", style="bold")
     narrator.say("; ".join(f"{n}: {agent.label}" for n, agent in zip(narrator.names[1:], sitting.agents, strict=True)))
-    if sitting.adviser.note:
-        narrator.say(f"Note: {sitting.adviser.note}.")
+    if note:
+        narrator.say(f"Note: {note}.")
     narrator.say(_HELP, style="dim")
 
 
