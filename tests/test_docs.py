@@ -1,11 +1,13 @@
-"""The manual: its Python runs as pasted, and its links lead somewhere."""
+"""The manual: its Python runs as pasted, its commands parse, and its links lead somewhere."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 
 from euchre_env import BatchEnv, agents
+from euchre_env.experiments.cli.app import build
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path: path.read_text(encoding="utf-8") for path in sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])}
@@ -45,6 +47,39 @@ def test_the_documented_layout_is_the_encoders():
     assert BatchEnv(1).layout.markdown() in PAGES[ROOT / "docs" / "environments.md"]
 
 
-def test_links_lead_to_files():
-    links = [(page, link) for page, text in PAGES.items() for link in re.findall(r"\]\((?!http)([^)#]+)[^)]*\)", text)]
-    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+def test_the_commands_shown_are_ones_that_the_program_takes():
+    shown = [
+        command
+        for text in PAGES.values()
+        for command in re.findall(r"(?:^|^\$ |&& )euchre ([^&\n]+)", text, re.MULTILINE)
+    ]
+    assert len(shown) > 20
+    for command in shown:
+        build().parse_args(shlex.split(command, comments=True), print_error=False, exit_on_error=False)
+
+
+def test_the_make_targets_named_exist():
+    named = {
+        target for text in PAGES.values() for target in re.findall(r"(?:^|`)make ([\w-]+)(?:`|  )", text, re.MULTILINE)
+    }
+    assert {"train", "test"} <= named <= set(re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE))
+
+
+def anchors(text):
+    """As GitHub makes them from the headings."""
+    prose = re.sub(r"^```.*?^```", "", text, flags=re.MULTILINE | re.DOTALL)
+    headings = re.findall(r"^#+ (.+)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target.read_text(encoding="utf-8")), f"{file}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[ROOT / "README.md"]
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
