@@ -129,11 +129,18 @@ def test_what_the_rules_leave_no_room_for_is_too_rare(rules):
     assert [row["verdict"] for row in result.rows() + result.claim_rows()[1:]] == ["too rare"] * 2
 
 
+def test_a_maxim_in_a_file_is_the_function_in_it(tmp_path):
+    (tmp_path / "mine.py").write_text("def keeps(seen):\n    return 'partner' if seen.phase == 'alone' else None\n")
+    maxims = f"{tmp_path / 'mine.py'}:keeps", lambda seen: "partner" if seen.phase == "alone" else None
+    from_file, direct = study(*maxims, hands=200, bidding_only=True).rows()
+    assert from_file["gain"] == direct["gain"] != 0
+
+
 def test_mistakes_are_named():
     assert "did you mean 'columbus_coup'" in mistake("study", "columbus_coop")
     assert "does not cover" in mistake("study", "next", "--rules", "six-hand")
     assert "hands must be" in mistake("study", "next", "--hands", 10**9)
-    assert "no such file" in mistake("study", "absent.py:maxim")
+    assert "expected an existing file" in mistake("study", "absent.py:maxim")
     for maxim, cause in ((lambda seen: 1 / 0, "ZeroDivisionError"), (lambda seen: "fold", "'fold'")):
         with pytest.raises(EuchreError, match=f"(?s){cause}.*upcard"):
             study(maxim, hands=100)

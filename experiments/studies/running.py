@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.custom import import_from_file
+from euchre_env.agents.policy import import_named
 from euchre_env.agents.rulebased.columbus import Columbus
 from euchre_env.agents.search.winning import require_equity
 from euchre_env.agents.specs import AgentLike, load
@@ -98,7 +97,7 @@ def _choose(asked: list[str | Maxim], bidding_only: bool) -> tuple[list[Design],
         if callable(each):
             maxims.append(maxim_design(each, printable(getattr(each, "__name__", type(each).__name__)), bidding_only))
         elif isinstance(each, str) and ".py:" in each:
-            maxims.append(maxim_design(_from_file(each), printable(each), bidding_only))
+            maxims.append(maxim_design(import_named(each), printable(each), bidding_only))
         else:
             name = str(each).strip().lower().replace("-", "_")
             if name not in (known := [*_GROUPS, *_GROUPS["all"]]):
@@ -107,14 +106,6 @@ def _choose(asked: list[str | Maxim], bidding_only: bool) -> tuple[list[Design],
     designs = [design for name, design in BOOK.items() if name in names] + maxims
     claims = [claim for name, claim in CLAIMS.items() if name in names]
     return designs, claims, len(_GROUPS["all"]) * bool(names) + len(maxims)
-
-
-def _from_file(spec: str) -> Maxim:
-    file, _, name = spec.rpartition(":")
-    if not (path := Path(file).expanduser()).is_file():
-        raise EuchreError(f"no such file for the maxim {spec!r}")
-    maxim: Maxim = import_from_file(path, name)
-    return maxim
 
 
 def _trial(design: Design, agent: Agent, claims: list[Claim]) -> Trial:
