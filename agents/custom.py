@@ -1,12 +1,13 @@
 """Users' own agents: an object with a batched ``act``, or a function of one `Situation`."""
 
 import hashlib
-import importlib.util
 import re
 import sys
 import traceback
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -95,13 +96,13 @@ def import_from_file(path: Path, name: str) -> Any:
     """Run a user's ``.py`` file and take one name from it."""
     # Named after the whole path, so that a bot called random.py shadows nothing.
     module_name = f"euchre_user_{hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]}"
-    spec = importlib.util.spec_from_file_location(module_name, path)
-    assert spec is not None
-    assert spec.loader is not None
-    module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
+    module = sys.modules[module_name] = ModuleType(module_name)
+    module.__file__ = str(path.absolute())
     if (folder := str(path.resolve().parent)) not in sys.path:
         sys.path.append(folder)  # for the files beside it
-    run_user_code(str(path), "when it was imported", spec.loader.exec_module, module)
+    # Not `importlib`, which may run a .pyc in its place: one that came with it, or that an edit has outdated.
+    run = partial(run_user_code, str(path), "when it was imported")
+    run(exec, run(compile, path.read_bytes(), module.__file__, "exec"), vars(module))
     if not hasattr(module, name):
         raise unknown(f"name in {path}:", name, [key for key in vars(module) if not key.startswith("_")])
     return getattr(module, name)

@@ -1,7 +1,6 @@
 """Self-play as arrays, for offline learning."""
 
 import json
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,7 +15,7 @@ from euchre_env.batch import BatchEnv, Episode, Purpose
 from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.layout import layout_of
-from euchre_env.outputs import new_file, require_free
+from euchre_env.outputs import PathLike, new_file, require_free
 from euchre_env.rules import Rules, RulesLike
 
 EXPORT_FORMAT = 1
@@ -36,7 +35,7 @@ class Export:
     def __getitem__(self, name: str) -> Array:
         return self.arrays[name]
 
-    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+    def save(self, path: PathLike, overwrite: bool = False) -> None:
         """As a ``.npz`` file that `numpy.load` reads without pickles."""
         entries: dict[str, Any] = {"format": EXPORT_FORMAT, "header": json.dumps(self.header), **self.arrays}
         with new_file(path, overwrite) as file:
@@ -45,7 +44,7 @@ class Export:
 
 def export(
     agent: AgentLike,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
     *,
     deals: int | None = None,
     matches: int | None = None,

@@ -1,6 +1,5 @@
 """Writing the games of a duplicate contest as EGN files."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import TABLE
 from euchre_env.errors import EuchreError
 from euchre_env.finished import Finished
+from euchre_env.outputs import PathLike, user_path
 from euchre_env.records.schema import MAX_DEALS
 from euchre_env.rules import Rules
 
@@ -23,12 +23,13 @@ class Recorder:
     """A file for each seating of each match, or of each 100 deals. The batch size changes none of them."""
 
     def __init__(
-        self, folder: str | os.PathLike[str], rules: Rules, episode: Episode, units: int, names: Sequence[Sequence[str]]
+        self, folder: PathLike, rules: Rules, episode: Episode, units: int, names: Sequence[Sequence[str]]
     ) -> None:
         """``names`` go by seating, then by seat."""
         if units > MAX_RECORDED:
             raise EuchreError(f"at most {MAX_RECORDED:,} deals or matches can be recorded, not {units:,}")
-        self.folder, self.rules, self.episode, self.units, self.names = Path(folder), rules, episode, units, names
+        self.folder = user_path(folder)
+        self.rules, self.episode, self.units, self.names = rules, episode, units, names
         if self.folder.exists() and not self.folder.is_dir():
             raise EuchreError(f"{folder} is a file: records go in a folder")
         for earlier in self.folder.glob("deals-*.egn" if episode == "hand" else "match-*.egn"):

@@ -31,5 +31,5 @@ def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Any], d
                 raise EuchreError(f"{path} has {kind} format {header.get('format')}: it needs a newer euchre-env")
             # Copied, since the tensors map the file, which training goes on to replace.
             return header, {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-    except (SafetensorError, OSError, json.JSONDecodeError) as error:
+    except (SafetensorError, OSError, json.JSONDecodeError, RecursionError) as error:
         raise EuchreError(f"{path} is not a whole {kind} file in safetensors format: {error}") from None

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from euchre_env.errors import EuchreError, unknown
+from euchre_env.outputs import PathLike, user_path
 
 _LARGEST_FILE = 1 << 20  # bytes
 
@@ -16,10 +17,10 @@ def shipped(folder: str = "") -> dict[str, Path]:
     return {file.stem: file for file in sorted(Path(str(files("euchre_env.configs")), folder).glob("*.toml"))}
 
 
-def read_toml(source: str | os.PathLike[str], kind: str, folder: str = "") -> dict[str, Any]:
+def read_toml(source: PathLike, kind: str, folder: str = "") -> dict[str, Any]:
     """The fields of a file, or of the one of that name in `shipped`. Errors call it a ``kind``."""
-    path = Path(source).expanduser()
-    if not path.is_file():
+    path = user_path(source)
+    if not os.path.isfile(path):  # noqa: PTH113 (pathlib raises on a long name)
         if path.parent != Path() or path.suffix:
             raise EuchreError(f"no such {kind} file: {path}")
         if path.name not in shipped(folder):

@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from euchre_env.agents.tables import Progress
 from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.pairings import play_pairings
+from euchre_env.outputs import user_path
 from euchre_env.rules import RulesLike
 
 _RESAMPLES = 2000
@@ -114,8 +114,8 @@ def _members(group: Group) -> Sequence[Any]:
         if not group:
             raise EuchreError("a group needs at least one run")
         return group
-    if isinstance(group, str | os.PathLike) and os.path.isdir(group):  # noqa: PTH112 (pathlib raises on a long name)
-        return sorted(file.parent for file in Path(group).glob("*/weights.safetensors")) or [group]
+    if isinstance(group, str | os.PathLike) and os.path.isdir(user_path(group)):  # noqa: PTH112 (long names raise)
+        return sorted(file.parent for file in user_path(group).glob("*/weights.safetensors")) or [group]
     return [group]
 
 

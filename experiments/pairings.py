@@ -1,6 +1,7 @@
 """Many pairings on the same deals, with each deal's result kept."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
@@ -37,13 +38,13 @@ def play_pairings(
             results[index] = _play(schedule, a, b, report)
     else:
         each = replace(schedule, threads=1 if address else max(schedule.threads // workers, 1))
-        for index, result in run_jobs(
-            [partial(_play, each, *pair) for pair in pairings], workers, each.threads, address
-        ):
-            if isinstance(result, Failure):
-                raise EuchreError(f"a pairing failed: {result.message}")
-            results[index] = result
-            report(0)
+        jobs = [partial(_play, each, *pair) for pair in pairings]
+        with closing(run_jobs(jobs, workers, each.threads, address)) as ended:
+            for index, result in ended:
+                if isinstance(result, Failure):
+                    raise EuchreError(f"a pairing failed: {result.message}")
+                results[index] = result
+                report(0)
     return [results[index] for index in range(len(pairings))]
 
 

@@ -133,6 +133,13 @@ def test_a_mistake_is_named(bot, spec, message):
         agents.match(spec.format(bot=bot) if isinstance(spec, str) else spec, "passer", deals=4)
 
 
+def test_a_file_that_cannot_be_imported_is_reported_with_the_line(bot):
+    for code, message in [("\ndef (", r"SyntaxError.*my bot.py, line 2"), ("\n1 / 0", r"by zero \(my bot.py, line 2")]:
+        bot.write_text(code)
+        with pytest.raises(EuchreError, match=message):
+            agents.load(f"{bot}:first")
+
+
 def test_a_view_of_other_rules_is_refused():
     with pytest.raises(EuchreError, match="loaded for standard, and this view is of classic"):
         agents.load("heuristic").act(scattered("classic").view())

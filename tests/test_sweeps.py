@@ -8,10 +8,12 @@ import subprocess
 import sys
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 from commands import euchre, euchre_json, mistake
+from test_docs import PAGES, ROOT, blocks
 from tiny import TINY, train, weights
 
 from euchre_env import EuchreError, agents, experiments
@@ -108,13 +110,15 @@ def test_a_killed_trial_resumes_to_the_same_weights(tmp_path, risky):
 @pytest.fixture
 def cluster(monkeypatch, tmp_path_factory):
     """A real one-node Ray cluster on loopback."""
-    home = tmp_path_factory.mktemp("home")
-    (home / "ray_bootstrap_config.yaml").write_text("{}")  # without this file, Ray probes cloud metadata addresses
-    monkeypatch.setenv("HOME", str(home))
-    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.chdir(tmp_path_factory.mktemp("ray"))
+    (keep_ray_here,) = (block for block in blocks(PAGES[ROOT / "docs" / "libraries.md"]) if "ray_bootstrap" in block)
+    with mock.patch.dict(os.environ):
+        exec(keep_ray_here, {})
+        variables = dict(os.environ)
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
     monkeypatch.setenv("RAY_AUTH_MODE", "token")
     monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
-    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # makes Ray use loopback as the node's address
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     options = f"--head --block --node-ip-address=127.0.0.1 --port={port} --num-cpus=2 --include-dashboard=false"
@@ -143,6 +147,15 @@ def test_on_ray_a_killed_worker_is_replaced(tmp_path, risky, cluster):
 def test_a_league_is_the_same_in_other_processes():
     field = ["random", "passer"]
     assert experiments.league(field, deals=50, workers=2).rows() == experiments.league(field, deals=50).rows()
+
+
+def test_an_agent_that_no_other_process_can_import_is_refused_with_the_remedy(monkeypatch, capfd):
+    exec("def from_a_cell(situation): return situation.legal[0]", cell := {"__name__": "__main__"})
+    monkeypatch.setattr("__main__.from_a_cell", cell["from_a_cell"], raising=False)
+    for bot in (lambda situation: situation.legal[0], cell["from_a_cell"]):
+        with pytest.raises(EuchreError, match="put your function in a file"):
+            experiments.league([bot, "passer"], deals=2, workers=2)
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_resampling_sees_the_spread_of_the_seeds_and_of_the_deals():

@@ -1,1 +1,3 @@
 """Environments in which agents make some of the decisions."""
+
+import euchre_env.forking  # noqa: F401

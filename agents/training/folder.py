@@ -1,9 +1,9 @@
 """The run folder: its config, its versions, its checkpoint and its weights."""
 
 import json
-import os
+import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from itertools import count
@@ -12,13 +12,14 @@ from typing import Any
 
 import tomli_w
 from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
 from torch import nn
 
 from euchre_env.agents.storage import read_tensors, write_tensors
-from euchre_env.agents.training.config import TrainConfig
+from euchre_env.agents.training.config import TrainConfig, flattened, read_config, resolve
 from euchre_env.agents.weights import WEIGHTS_NAME
 from euchre_env.errors import EuchreError
-from euchre_env.outputs import draft_of, write_atomically
+from euchre_env.outputs import PathLike, draft_of, user_path, write_atomically, writing
 
 CHECKPOINT_FORMAT = 1
 
@@ -34,8 +35,8 @@ class Clock:
 
 
 class RunFolder:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser()
+    def __init__(self, path: PathLike) -> None:
+        self.path = user_path(path)
         self.config = self.path / "config.toml"
         self.record = self.path / "run.json"
         self.checkpoint = self.path / "checkpoint.safetensors"
@@ -65,14 +66,22 @@ class RunFolder:
         if self.path.exists() and (self.path.is_file() or {file.name for file in self.path.iterdir()} - leftovers):
             raise EuchreError(f"{self.path} is not an empty folder: name a new one for the run")
 
+    def refuse_unnamed_code(self, *asked: Mapping[str, Any]) -> None:
+        """A folder may come from anyone, so a key of its config that names a ``.py`` file must be in ``asked``."""
+        named = {key for layer in asked for key, value in flattened(layer).items() if value is not None}
+        for key, value in flattened(resolve(read_config(self.config)).model_dump(mode="json")).items():
+            if key not in named and re.search(r"\.py\b", str(value).lower()):
+                raise EuchreError(f"{self.config} would run code: if you trust it, give {key}={value!r} yourself")
+
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Hold the folder. The system releases the lock however the process ends."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            held = FileLock(self._lock).acquire(timeout=0)
-        except Timeout:
-            raise EuchreError(f"{self.path} is in use by another run") from None
+        with writing(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
+            try:
+                held = FileLock(self._lock).acquire(timeout=0)
+            except Timeout:
+                raise EuchreError(f"{self.path} is in use by another run") from None
         with held:
             yield
 
@@ -94,6 +103,6 @@ class RunFolder:
         header, tensors = read_tensors(self.checkpoint, "checkpoint", CHECKPOINT_FORMAT)
         try:
             trainer.load_state_dict(tensors)
-            return Clock(**header["clock"])
-        except (RuntimeError, KeyError, TypeError) as error:
+            return TypeAdapter(Clock).validate_python(header["clock"])
+        except (RuntimeError, KeyError, TypeError, ValueError) as error:
             raise EuchreError(f"{self.checkpoint} does not belong with {self.config}: {error}") from None

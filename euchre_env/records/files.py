@@ -2,14 +2,13 @@
 
 import json
 import re
-from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import from_json
 
 from euchre_env.errors import EuchreError
-from euchre_env.outputs import PathLike, new_file, printable
+from euchre_env.outputs import PathLike, new_file, printable, user_path
 from euchre_env.records.schema import FILE_TYPE, Record
 
 MAX_BYTES = 8 * 2**20  # the specification's own limit on its binary files
@@ -22,7 +21,7 @@ _LONGEST_QUOTE = 200
 def read(path: PathLike) -> Record:
     """The record in a file, checked for its form. `replay` checks the play."""
     try:
-        with Path(path).open("rb") as file:
+        with user_path(path).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise EuchreError(f"cannot read {path}: {error.strerror}") from None

@@ -10,6 +10,7 @@ from euchre_env import experiments
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.cli.options import BatchSize, Json, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
+from euchre_env.outputs import printable
 
 
 def bidding(
@@ -124,7 +125,6 @@ def _show_arithmetic(
     from euchre_env.agents.duplicate import RESULT_FORMAT
     from euchre_env.agents.provenance import versions
     from euchre_env.agents.specs import load
-    from euchre_env.outputs import printable
 
     agents = [load(system, rules) for system in systems]
     sums = [experiments.arithmetic(agent, hand, up, seat, score, rules=rules) for agent in agents]

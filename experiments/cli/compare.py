@@ -7,7 +7,7 @@ from euchre_env.errors import EuchreError
 from euchre_env.experiments.cli.options import Deals, Json, Matches, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
 from euchre_env.experiments.spreadsheets import csv_text
-from euchre_env.outputs import require_free
+from euchre_env.outputs import new_file, require_free
 
 
 def compare(
@@ -40,10 +40,10 @@ def compare(
         result = experiments.compare(
             groups, deals=deals, matches=matches, rules=rules, seed=seed, threads=threads, progress=progress
         )
-    if csv:
-        csv.write_bytes(csv_text(result.rows()).encode())
-    if latex:
-        latex.write_text(result.latex(), encoding="utf-8")
+    for wanted, text in ((csv, csv_text(result.rows())), (latex, result.latex())):
+        if wanted:
+            with new_file(wanted) as file:
+                file.write(text.encode())
     if json:
         print_json(result.to_dict())
         return

@@ -5,6 +5,7 @@ from pathlib import Path
 from euchre_env import experiments
 from euchre_env.experiments.cli.options import Json, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
+from euchre_env.outputs import printable
 
 
 def study(
@@ -54,7 +55,6 @@ def study(
         return
 
     from euchre_env.experiments.studies.summary import tables  # here, so that --help stays quick
-    from euchre_env.outputs import printable
 
     print(f"{printable(result.agent.label)} in every seat of {result.agent.rules}, seed {seed}.", end=" ")
     print(f"The intervals hold together at 95% over {result.comparisons} comparison{'s' * (result.comparisons > 1)}.")

@@ -1,9 +1,9 @@
 """Sweeps: many training runs from one file, and a summary of them."""
 
 import json
-import os
 import shutil
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from torch.utils.tensorboard import SummaryWriter
 
+from euchre_env.agents.board import Board
 from euchre_env.agents.duplicate import RESULT_FORMAT, match
 from euchre_env.agents.intervals import Tally
 from euchre_env.agents.provenance import versions
 from euchre_env.agents.tables import Progress
 from euchre_env.agents.tomlfiles import read_toml
+from euchre_env.agents.training.config import TrainConfig, read_config
 from euchre_env.agents.training.folder import RunFolder
 from euchre_env.agents.training.run import train
 from euchre_env.errors import EuchreError, whole_number
@@ -25,7 +26,7 @@ from euchre_env.experiments.jobs import Failure, run_jobs
 from euchre_env.experiments.spreadsheets import csv_text
 from euchre_env.experiments.sweeping.curves import draw_curves, learning_curve
 from euchre_env.experiments.sweeping.trials import SweepConfig, Trial, trials_of
-from euchre_env.outputs import write_atomically
+from euchre_env.outputs import PathLike, write_atomically
 from euchre_env.threads import MAX_THREADS, thread_count
 
 _CURVES_DRAWN = 6  # the best settings'; the table has them all
@@ -74,9 +75,9 @@ class SweepResult:
 
 
 def sweep(
-    config: str | os.PathLike[str] | Mapping[str, Any],
+    config: PathLike | Mapping[str, Any],
     *,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
     resume: bool = False,
     rules: str | None = None,
     workers: int | None = None,
@@ -96,29 +97,40 @@ def sweep(
     whole_number("workers", workers, 1, MAX_THREADS)
 
     folder = RunFolder.fresh() if out is None and not resume else RunFolder(out or ".")
-    stored, wanted = folder.path / "sweep.json", plan.model_dump_json(indent=2)
+    stored = folder.path / "sweep.json"
     if not resume:
         folder.require_unused(stored)
-    elif not stored.is_file() or json.loads(stored.read_bytes()) != json.loads(wanted):
+    elif _stored_configs(stored) != [trial.config for trial in trials]:
         raise EuchreError(f"{folder.path} holds no sweep of this config to resume; name its folder with --out")
     with folder.claimed():
-        write_atomically(stored, wanted.encode())
+        write_atomically(stored, plan.model_dump_json(indent=2).encode())
         outcomes = {}
         jobs = [partial(_run_trial, trial, folder.path.resolve() / trial.folder) for trial in trials]
-        for index, outcome in run_jobs(jobs, workers, threads, address):
-            outcomes[index] = outcome
-            if progress:
-                progress(len(outcomes) / len(trials))
+        with closing(run_jobs(jobs, workers, threads, address)) as ended:
+            for index, outcome in ended:
+                outcomes[index] = outcome
+                if progress:
+                    progress(len(outcomes) / len(trials))
         result = SweepResult(folder.path, trials, [outcomes[index] for index in range(len(trials))])
         _write_summary(result)
     return result
+
+
+def _stored_configs(stored: Path) -> list[TrainConfig] | None:
+    """In order, since the same keys in another order would number the settings differently."""
+    try:
+        return [trial.config for trial in trials_of(SweepConfig.model_validate_json(stored.read_bytes()))]
+    except (OSError, ValueError):
+        return None
 
 
 def _run_trial(trial: Trial, path: Path) -> dict[str, Any]:
     """Start it, go on with it, or read its result: whichever its folder calls for."""
     done = path / "trial.json"
     if not done.exists():
-        run = train(trial.config, out=path, resume=RunFolder(path).config.exists())
+        if started := RunFolder(path).config.exists():
+            RunFolder(path).refuse_unnamed_code(read_config(trial.config))
+        run = train(trial.config, out=path, resume=started)
         # The sweep chooses among runs, so it must not use the deals that their own reports do.
         final = run.strength[trial.config.evaluation.against[-1]].contest
         plan = final.schedule
@@ -136,12 +148,11 @@ def _write_summary(result: SweepResult) -> None:
     folder, rows, settings = result.folder, result.rows(), result.settings()
     write_atomically(folder / "results.csv", csv_text(rows).encode())
     shutil.rmtree(folder / "hparams", ignore_errors=True)  # ours, and about to be written again
-    with SummaryWriter(str(folder.resolve() / "hparams")) as board:
-        for trial, row in zip(result.trials, rows, strict=True):
-            if not row["error"]:
-                values = {key: str(value) if isinstance(value, list) else value for key, value in trial.values.items()}
-                metrics = {"points_per_hand": row["points_per_hand"]}
-                board.add_hparams(values | {"seed": row["seed"]}, metrics, run_name=trial.folder)
+    for trial, row in zip(result.trials, rows, strict=True):
+        if not row["error"]:
+            with Board(folder / "hparams" / trial.folder) as board:
+                board.hparams(trial.values | {"seed": row["seed"]})
+                board.scalars({"points_per_hand": row["points_per_hand"]})
     if settings:
         curves = [learning_curve([folder / run for run in each["runs"]], result.baseline) for each in settings]
         points = [

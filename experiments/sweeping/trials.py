@@ -15,6 +15,7 @@ from euchre_env.errors import EuchreError
 from euchre_env.settings import Settings
 
 MAX_TRIALS = 10_000
+_LARGEST = 2**63  # end of a range to draw from
 _DRAWS = ("choice", "uniform", "log_uniform")
 
 
@@ -80,7 +81,7 @@ def _draw(path: str, given: Any, rng: np.random.Generator) -> Any:
     if kind == "choice":
         return given[rng.integers(len(given))]
     numbers = len(given) == 2 and all(isinstance(end, int | float) for end in given)
-    if not numbers or not (0 if kind == "log_uniform" else -math.inf) < given[0] < given[1] < math.inf:
+    if not numbers or not (0 if kind == "log_uniform" else -_LARGEST) < given[0] < given[1] < _LARGEST:
         raise EuchreError(f"random.{path} needs [low, high], and on a log scale both over 0; got {given}")
     drawn = rng.uniform(*given) if kind == "uniform" else math.exp(rng.uniform(*np.log(given)))
     return float(f"{drawn:.4g}")
