@@ -86,9 +86,10 @@ def longest_deafness(work, seconds):
     ticks = [time.process_time()]
 
     def tick(*_):
-        ticks.append(time.process_time())
-        if ticks[-1] > ticks[0] + seconds:
-            signal.setitimer(signal.ITIMER_PROF, 0)
+        if ticks[-1] < ticks[0] + seconds:
+            ticks.append(time.process_time())
+        if ticks[-1] >= ticks[0] + seconds:
+            signal.setitimer(signal.ITIMER_PROF, 0.5, 0.5)  # Python itself loses a press that lands in a finalizer
             signal.raise_signal(signal.SIGINT)
 
     before = signal.signal(signal.SIGPROF, tick), signal.signal(signal.SIGINT, signal.default_int_handler)
