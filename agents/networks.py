@@ -1,5 +1,6 @@
 """The built-in network, and the hardware that it runs on."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
@@ -11,6 +12,7 @@ from euchre_env.errors import EuchreError
 from euchre_env.layout import Feature
 
 _COUNT_SCALE = 0.1  # brings scores to the size of the other inputs
+_GENERATOR = threading.RLock()  # PyTorch's is shared by every thread
 
 
 class Mlp(nn.Module):
@@ -90,6 +92,6 @@ def torch_threads(threads: int) -> Iterator[None]:
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seed PyTorch's global generator, which initialisers and dropout draw from, and then put it back."""
-    with torch.random.fork_rng(devices=[]):
+    with _GENERATOR, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         yield

@@ -35,7 +35,7 @@ BUILT_INS = {
     "champion-v1": "champion:Champion",
     "search": "search.rollout_search:Search",
 }
-_LONGEST_SPEC = 4096
+_LONGEST_SPEC, _MOST_PLUSES = 4096, 32  # each plus is tried as the split
 
 
 class Acts(Protocol):
@@ -56,8 +56,8 @@ def load(spec: AgentLike, rules: RulesLike = "standard", seed: int = 0, threads:
     if not isinstance(spec, str | os.PathLike):
         return Custom(getattr(spec, "__name__", type(spec).__name__), rules, seed, spec)
     text = os.fspath(spec)
-    if len(text) > _LONGEST_SPEC:
-        raise EuchreError(f"an agent spec may have at most {_LONGEST_SPEC} characters")
+    if len(text) > _LONGEST_SPEC or text.count("+") > _MOST_PLUSES:
+        raise EuchreError(f"an agent spec may have at most {_LONGEST_SPEC} characters and {_MOST_PLUSES} plus signs")
     whole = _file(text) if not isinstance(spec, str) else _single(text) or _pair(text)
     if whole is None:
         raise _not_found(text)
@@ -104,7 +104,7 @@ def _file(text: str) -> _Builder | None:
         return None
     if path.suffix.lower() == ".toml":
         return partial(_point_count, text, path, rest)
-    return partial(_user_code if path.suffix == ".py" else _network, text, path, rest)
+    return partial(_user_code if path.suffix.lower() == ".py" else _network, text, path, rest)
 
 
 def _split_path(text: str) -> tuple[Path, str] | None:

@@ -4,6 +4,8 @@ import gymnasium
 import lazy_loader
 import pettingzoo
 
+from euchre_env import forking  # noqa: F401
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 # Entry points are text, so that nothing is imported until it is made.

@@ -75,6 +75,21 @@ def test_a_sweep_runs_no_code_that_only_a_trials_folder_names(theirs, keys):
         _run_trial(trial, theirs)
 
 
+@pytest.mark.parametrize("keys", [*KEYS, {"evaluation": {"against": [CODE]}}], ids=str)
+def test_resuming_runs_no_code_that_only_a_copied_folder_names(theirs, keys):
+    plant(theirs, keys)
+    with pytest.raises(EuchreError, match="would run code"):
+        resume(theirs)
+
+
+def test_your_own_run_resumes_in_place_and_elsewhere_once_its_code_is_named(theirs):
+    Path("mine.py").write_text("def reward(hands, paid): return paid")
+    train("mine", 1, reward="mine.py:reward")
+    resume("mine")
+    resume(Path("mine").rename("moved"), reward="mine.py:reward")
+    resume("moved")
+
+
 def test_a_worker_imports_nothing_from_the_working_folder(theirs):
     shutil.copy(theirs / "code.py", "pickle.py")
     assert list(run_jobs([partial(int, "7")], 1, 1, None)) == [(0, 7)]

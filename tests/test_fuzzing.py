@@ -173,7 +173,7 @@ def test_only_our_own_error_comes_out(parse, tries, tmp_path, monkeypatch):
     assert faults == {}
 
 
-@pytest.mark.parametrize("piece", [":", "passer+", ".:", "Jh ", "=,"])
+@pytest.mark.parametrize("piece", ["+", "a:+", ":", "passer+", ".:", "Jh ", "=,"])
 def test_long_text_is_refused_quickly(piece):
     text, started = piece * (4000 // len(piece)) + "?", time.process_time()
     for parse in (agents.load, Rules.of, parse_cards, read_config):

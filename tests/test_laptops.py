@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 from notation import HANDS, deal, game, saved
 from test_docs import ROOT
-from tiny import TINY, TINY_FLAGS
+from tiny import TINY, TINY_FLAGS, train, weights
 
 from euchre_env import BatchEnv, agents, records
 from euchre_env.experiments.cli.app import COMMANDS, INTERRUPTED, main
@@ -149,6 +149,12 @@ def test_two_threads_get_what_one_does():
     shared = agents.load("champion")
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(work, range(2))) == list(map(work, range(2)))
+
+
+def test_two_threads_train_as_one_does(tmp_path):
+    with ThreadPoolExecutor(2) as pool:
+        runs = [*pool.map(train, [tmp_path / "a", tmp_path / "b"]), train(tmp_path / "alone")]
+    assert len({weights(run.folder) for run in runs}) == 1
 
 
 IN_SUBPROCESSES = """

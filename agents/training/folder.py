@@ -91,6 +91,13 @@ class RunFolder:
     def write_record(self, record: dict[str, Any]) -> None:
         write_atomically(self.record, json.dumps(record, indent=2).encode())
 
+    def recorded_agent(self) -> object:
+        """The spec in ``run.json``, which has the whole path that the folder had when it was last trained."""
+        try:
+            return json.loads(self.record.read_bytes())["agent"]
+        except (OSError, ValueError, LookupError, TypeError):
+            return None
+
     def save(self, trainer: nn.Module, clock: Clock) -> None:
         write_tensors(self.checkpoint, "checkpoint", CHECKPOINT_FORMAT, {"clock": asdict(clock)}, trainer.state_dict())
 

@@ -109,6 +109,8 @@ def _resumed(folder: RunFolder, asked: list[dict[str, Any]]) -> TrainConfig:
     if not folder.config.is_file():
         raise EuchreError(f"there is no run to resume in {folder.path}")
     stored = read_config(folder.config)
+    if folder.recorded_agent() != TrainResult(folder.path, resolve(stored), Clock()).agent:  # it was started elsewhere
+        folder.refuse_unnamed_code(*asked)
     resolved = resolve(stored, *asked)
     was, now = (flattened(config.model_dump()) for config in (resolve(stored), resolved))
     for key in now:
