@@ -1,7 +1,8 @@
 """`BatchEnv`: many tables, stepped together."""
 
-import copy
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from numbers import Integral
 from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
@@ -19,12 +20,14 @@ from euchre_env.engine.episodes import (
 )
 from euchre_env.engine.game import game_of
 from euchre_env.engine.rng import seed_key
-from euchre_env.engine.table import NONE, OVER, TABLE, TERMINATED, TRUNCATED, take
+from euchre_env.engine.sharing import UNSHARED
+from euchre_env.engine.table import NONE, OVER, TABLE, TERMINATED, TRUNCATED, row_numbers, take
 from euchre_env.errors import EuchreError, IllegalActionError, unknown, whole_number
 from euchre_env.finished import Finished
 from euchre_env.layout import layout_of
+from euchre_env.memory import Recycler, room_for
 from euchre_env.rules import Rules, RulesLike
-from euchre_env.threads import run_rows, thread_count
+from euchre_env.threads import run_rows, share_rows, thread_count
 from euchre_env.view import View, as_actions, view_of
 
 Episode = Literal["hand", "match"]
@@ -33,6 +36,9 @@ Illegal = Literal["raise", "forfeit"]
 
 MAX_TABLES = 2**22  # about 8 GB with the observations
 _TABLES_A_THREAD = 1024  # with fewer, waking a thread costs more than it saves
+_TABLES_A_CALL = 2**19  # Python sees Ctrl-C only between calls
+_BYTE, _FLAG, _SEAT, _REWARD = map(np.dtype, (np.uint8, np.bool_, np.int64, np.float32))
+_REST_OF_A_STEP = 64  # bytes a table, beside its observation
 
 
 def require_switches(**switches: object) -> None:
@@ -75,7 +81,8 @@ class BatchEnv:
         relative_suits: bool = False,
         observations: bool = True,
     ) -> None:
-        size = whole_number("the number of tables", size, 1, MAX_TABLES)
+        too_many = isinstance(size, Integral) and size > MAX_TABLES  # refused below, with an estimate
+        size = int(size) if too_many else whole_number("the number of tables", size, 1, MAX_TABLES)
         for kind, value, choices in (
             ("episode", episode, Episode),
             ("purpose", purpose, Purpose),
@@ -94,11 +101,13 @@ class BatchEnv:
         self._forfeits = illegal == "forfeit"
         self._features = self.layout.size if observations else 0
         self._started = False
+        self._recycler = Recycler()
 
         # The arrays that kernels take.
         self.games = game_of(self.rules)
-        self.tables = np.zeros(size, TABLE)
-        self.ended = np.zeros(size, TABLE)
+        with self._room_for(size):
+            self.tables = np.zeros(size, TABLE)
+            self.ended = np.zeros(size, TABLE)
         switches = (episode == "match", autoreset, skip_forced, relative_suits, self._forfeits)
         self.modes = np.array([(seed_key(seed, purpose), size, *switches)], MODE)
 
@@ -143,7 +152,7 @@ class BatchEnv:
             numbers = np.arange(len(self), dtype=np.int64)
         if seed is not None:
             self.modes["key"] = seed_key(seed, self.purpose)
-        start_episodes(self.games, self.modes, self.tables, numbers)
+        run_rows(start_episodes, (self.games, self.modes), (self.tables, numbers), self.threads, _TABLES_A_THREAD)
         if arranged is not None and len(self):
             dealers, decks, scores = arranged
             self.tables["deck"][:, : self.rules.cards] = decks
@@ -158,9 +167,11 @@ class BatchEnv:
         step = self._empty_step()
         step.player[:] = self.tables["player"]
         step.rewards[:] = step.hand_over[:] = 0
-        step.terminated[:], step.truncated[:] = (self.tables["status"] == end for end in (TERMINATED, TRUNCATED))
+        status = self.tables["status"].copy()  # gathered once
+        step.terminated[:], step.truncated[:] = status == TERMINATED, status == TRUNCATED
         relative_suits = bool(self.modes["relative_suits"][0])
-        observe_tables(self.games, relative_suits, self.tables, step.player, step.observation, step.action_mask)
+        rows = (self.tables, step.player, step.observation, step.action_mask)
+        run_rows(observe_tables, (self.games, relative_suits), rows, self.threads, _TABLES_A_THREAD)
         return step
 
     def step(self, actions: ArrayLike, out: Step | None = None) -> Step:
@@ -169,17 +180,21 @@ class BatchEnv:
         chosen = as_actions(actions, len(self.tables))
         if out is not None:
             self._check_buffers(out)
-        if not self._forfeits and (row := first_illegal(self.games, self.modes, self.tables, chosen)) != NONE:
-            raise self.illegal_action(row, int(chosen[row]))
         step = self._empty_step() if out is None else out
-        rows = (self.tables, self.ended, chosen, *step)
-        run_rows(step_tables, (self.games, self.modes), rows, self.threads, _TABLES_A_THREAD)
+        if len(chosen) > _TABLES_A_CALL:
+            row = self._step_in_parts(chosen, step)
+        elif self.threads == 1:  # spelled out: after a large step even Python's own code is out of the cache
+            row = step_tables(self.games, self.modes, self.tables, self.ended, chosen, *step, UNSHARED, 0)
+        else:
+            row = self._step_rows(self.tables, self.ended, chosen, *step)
+        if row != NONE:
+            raise self.illegal_action(row, int(chosen[row]))
         return step
 
     def view(self, reveal: bool = False, *, seat: int | None = None, rows: object = slice(None)) -> View:
         """The tables as their movers see them, or as ``seat`` does. ``reveal`` keeps the hidden cards."""
         self.require_dealt()
-        chosen = take(np.arange(len(self), dtype=np.int64), rows)
+        chosen = row_numbers(len(self), rows)
         seats = self.tables["player"][chosen].astype(np.int64)
         if seat is not None:
             seats[:] = whole_number("seat", seat, 0, self.rules.seats - 1)
@@ -189,23 +204,21 @@ class BatchEnv:
         """The hand that ended last at each of these tables; ``step.hand_over`` serves as ``rows``."""
         ended = take(self.ended, rows)
         if (ended["phase"] != OVER).any():
-            table = take(np.arange(len(self)), rows)[np.argmax(ended["phase"] != OVER)]
+            table = row_numbers(len(self), rows)[np.argmax(ended["phase"] != OVER)]
             raise EuchreError(f"table {table} has not finished a hand since it was reset")
         return Finished(self.rules, ended)
 
     def __getitem__(self, rows: object) -> Self:
         """An independent copy of some tables, which goes on as they would. Rows may repeat."""
-        twin = copy.copy(self)
-        twin.tables, twin.ended, twin.modes = (
-            take(self.tables, rows),
-            take(self.ended, rows),
-            self.modes.copy(),
-        )
+        chosen, twin = row_numbers(len(self), rows), object.__new__(type(self))
+        with self._room_for(len(chosen)):
+            copies = {"tables": self.tables.take(chosen), "ended": self.ended.take(chosen), "modes": self.modes.copy()}
+        vars(twin).update(vars(self), **copies, _recycler=Recycler())
         return twin
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Numba is slow to recognise a dtype that is merely equal to the one it compiled for.
-        vars(self).update(state)
+        vars(self).update(state, _recycler=Recycler())
         self.games = game_of(self.rules)
         for name, dtype in (("modes", MODE), ("tables", TABLE), ("ended", TABLE)):
             array = state[name].view(dtype)
@@ -224,37 +237,68 @@ class BatchEnv:
         if not self._started:
             raise EuchreError("no cards have been dealt: call reset() first")
 
+    def _step_rows(self, *rows: Array) -> int:
+        """Returns NONE, or the first table whose action is refused, in which case none has moved."""
+        threads = min(self.threads, len(rows[0]) // _TABLES_A_THREAD) or 1
+        return share_rows(step_tables, (self.games, self.modes, *rows), len(rows[0]), threads)
+
+    def _step_in_parts(self, actions: Array, step: Step) -> int:
+        row = NONE if self._forfeits else first_illegal(self.games, self.modes, self.tables, actions)
+        if row == NONE:
+            for start in range(0, len(self), _TABLES_A_CALL):
+                arrays = (self.tables, self.ended, actions, *step)
+                self._step_rows(*(array[start : start + _TABLES_A_CALL] for array in arrays))
+        return row
+
+    def _room_for(self, size: int) -> AbstractContextManager[None]:
+        # A loop holds its last step while the next is made.
+        return room_for(size, 2 * (TABLE.itemsize + self._features + _REST_OF_A_STEP), MAX_TABLES)
+
     def _arrange(self, deals: Sequence[Deal]) -> tuple[Array, Array, Array]:
         if not isinstance(deals, Sequence) or len(deals) != len(self) or not all(isinstance(d, Deal) for d in deals):
             raise EuchreError(f"deals must be a list with one Deal for each of the {len(self)} tables")
-        decks, scores = [], []
+        deals = list(deals)  # held, so that their ids stay theirs
+        places: dict[int, int] = {}  # a Deal that is given many times is checked once
+        decks: list[list[int]] = []
+        scores = []
         for row, deal in enumerate(deals):
-            try:
-                decks.append(deal.deck(self.rules))
-                scores.append(deal.progress(self.rules))
-            except EuchreError as error:
-                raise EuchreError(f"the deal for table {row}: {error}") from None
-        return np.array([deal.dealer for deal in deals], np.int64), np.array(decks), np.array(scores)
-
-    def _shapes(self) -> tuple[tuple[tuple[int, ...], type], ...]:
-        size = len(self.tables)
-        flags = ((size,), np.bool_)
-        return (
-            ((size, self._features), np.uint8),
-            ((size, len(self.layout.action_names)), np.bool_),
-            ((size,), np.int64),
-            ((size, self.rules.seats), np.float32),
-            *(flags, flags, flags),
-        )
+            if places.setdefault(id(deal), len(places)) == len(decks):
+                try:
+                    decks.append(deal.deck(self.rules))
+                    scores.append(deal.progress(self.rules))
+                except EuchreError as error:
+                    raise EuchreError(f"the deal for table {row}: {error}") from None
+        chosen = [places[id(deal)] for deal in deals]
+        return np.array([deal.dealer for deal in deals], np.int64), np.array(decks)[chosen], np.array(scores)[chosen]
 
     def _empty_step(self) -> Step:
-        return Step(*[np.empty(shape, dtype) for shape, dtype in self._shapes()])
+        size = len(self.tables)
+        shape = (size, self._features)
+        # The allocator itself reuses a block of moderate size, unless a helper thread is late in letting go of it.
+        recycles = size * self._features > (2**24 if self.threads == 1 else 2**19)
+        return Step(
+            self._recycler.empty(shape) if recycles else np.empty(shape, _BYTE),
+            np.empty((size, len(self.layout.action_names)), _FLAG),
+            np.empty(size, _SEAT),
+            np.empty((size, self.rules.seats), _REWARD),
+            np.empty(size, _FLAG),
+            np.empty(size, _FLAG),
+            np.empty(size, _FLAG),
+        )
 
     def _check_buffers(self, out: Step) -> None:
         if not isinstance(out, Step):
             raise EuchreError(f"out must be a Step, such as reset() returns, not {type(out).__name__}")
-        for name, array, (shape, dtype) in zip(Step._fields, out, self._shapes(), strict=True):
+        size = len(self.tables)
+        expected = (
+            ((size, self._features), _BYTE),
+            ((size, len(self.layout.action_names)), _FLAG),
+            ((size,), _SEAT),
+            ((size, self.rules.seats), _REWARD),
+            *[((size,), _FLAG)] * 3,
+        )
+        for name, array, (shape, dtype) in zip(Step._fields, out, expected, strict=True):
             if not (
                 isinstance(array, np.ndarray) and array.shape == shape and array.dtype == dtype and array.flags.carray
             ):
-                raise EuchreError(f"out.{name} must be a writable, contiguous {np.dtype(dtype)} array of shape {shape}")
+                raise EuchreError(f"out.{name} must be a writable, contiguous {dtype} array of shape {shape}")

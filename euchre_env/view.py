@@ -9,14 +9,17 @@ from numpy.typing import ArrayLike
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.episodes import observe_tables
 from euchre_env.engine.game import game_of
-from euchre_env.engine.table import HIDDEN, MAX_MOVES, TABLE, take
+from euchre_env.engine.table import HIDDEN, MAX_MOVES, TABLE, row_numbers
 from euchre_env.engine.views import copy_views, hidden_card_rows, true_actions
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.layout import layout_of
 from euchre_env.rules import Rules
 from euchre_env.situation import Situation, called_score, situation_of
+from euchre_env.threads import run_rows
 
 PADDING = -1
+_INT64 = np.dtype(np.int64)
+_GRAIN = 1024  # rows; `run_rows` lets Ctrl-C through between runs of these
 
 
 class History(NamedTuple):
@@ -42,7 +45,8 @@ class View:
         return len(self.tables)
 
     def __getitem__(self, rows: object) -> "View":
-        return View(self.rules, take(self.tables, rows), take(self.seat, rows), self.revealed)
+        chosen = row_numbers(len(self), rows)
+        return View(self.rules, self.tables.take(chosen), self.seat.take(chosen), self.revealed)
 
     @property
     def action_names(self) -> tuple[str, ...]:
@@ -88,7 +92,8 @@ class View:
         if not self.revealed:
             raise EuchreError("this view has no hidden cards: ask for batch.view(reveal=True)")
         planes = np.empty((len(self), layout_of(self.rules).hidden_size), np.uint8)
-        hidden_card_rows(game_of(self.rules), bool(relative_suits), self.tables, self.seat, planes)
+        shared = (game_of(self.rules), bool(relative_suits))
+        run_rows(hidden_card_rows, shared, (self.tables, self.seat, planes), 1, _GRAIN)
         return planes
 
     def concealed(self) -> "View":
@@ -111,7 +116,8 @@ class View:
     def _encode(self, features: int, relative_suits: bool) -> tuple[Array, Array]:
         observation = np.empty((len(self), features), np.uint8)
         mask = np.empty((len(self), len(self.action_names)), np.bool_)
-        observe_tables(game_of(self.rules), relative_suits, self.tables, self.seat, observation, mask)
+        rows = (self.tables, self.seat, observation, mask)
+        run_rows(observe_tables, (game_of(self.rules), relative_suits), rows, 1, _GRAIN)
         return observation, mask
 
 
@@ -119,16 +125,18 @@ def view_of(rules: Rules, tables: Array, seats: Array, rows: Array | None = None
     """Whole tables, or some ``rows`` of them, as ``seats`` see them: one seat for each row of the result."""
     rows = np.arange(len(tables), dtype=np.int64) if rows is None else rows
     seats, views = np.ascontiguousarray(seats, np.int64), np.empty(len(rows), TABLE)
-    copy_views(game_of(rules), tables, reveal, rows, seats, views)
+    run_rows(copy_views, (game_of(rules), tables, reveal), (rows, seats, views), 1, _GRAIN)
     return View(rules, views, seats, reveal)
 
 
 def as_actions(actions: ArrayLike, size: int, kind: str = "action") -> Array:
     """``actions`` as the array that kernels take, refused unless it has one integer a table."""
+    if type(actions) is np.ndarray and actions.dtype is _INT64 and actions.shape == (size,) and actions.flags.carray:
+        return actions
     try:
         array = np.asarray(actions)
-    except ValueError:  # ragged
-        array = np.asarray(actions, object)
+    except (ValueError, TypeError, RuntimeError) as error:  # ragged, or a tensor that is not on the CPU
+        raise EuchreError(f"expected one integer {kind} for each table, shape ({size},); {error}") from None
     if array.shape != (size,) or (array.dtype.kind not in "iu" and size):
         raise EuchreError(
             f"expected one integer {kind} for each table, shape ({size},); got {array.dtype}, shape {array.shape}"

@@ -13,6 +13,8 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
+from euchre_env.engine.caching import keep_on_disk
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
 
@@ -40,7 +42,9 @@ def kernel(function: Function) -> Function:
     # Numba's cache notices a change only in the kernel's own file. It files the code under the
     # function's name, so a digest there makes it notice a change in any callee too.
     function.__qualname__ += "_" + source_digest(function.__module__)
-    return cast(Function, numba.njit(**_OPTIONS, nogil=True, cache=True, no_cfunc_wrapper=True)(function))
+    dispatcher = numba.njit(**_OPTIONS, nogil=True, no_cfunc_wrapper=True)(function)
+    keep_on_disk(dispatcher)
+    return cast(Function, dispatcher)
 
 
 @cache

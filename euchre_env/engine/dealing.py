@@ -6,7 +6,7 @@ from euchre_env.engine.deck import dealt_cards
 from euchre_env.engine.game import BY_AUCTION, BY_FORCE, BY_UPCARD, Game
 from euchre_env.engine.machine import zero_record
 from euchre_env.engine.rng import below, derive
-from euchre_env.engine.sets import seat_after
+from euchre_env.engine.sets import index, seat_after
 from euchre_env.engine.table import AUCTION, HAND_BYTES, NAME, NONE, ORDER, UNDECIDED, Table
 from euchre_env.layout import PILES, SWAPPED
 
@@ -19,7 +19,7 @@ def shuffle(game: Game, table: Table, key: int) -> int:
     """Put the pack in the order that belongs to this episode and hand. Returns a random seat."""
     hand_key = derive(derive(key, table.episode), table.hand_number)
     for place in range(game.cards):
-        other = below(derive(hand_key, place), place + 1)
+        other = index(below(derive(hand_key, place), place + 1))
         table.deck[place] = table.deck[other]
         table.deck[other] = game.pack[place]
     # The mixing can be run backwards, so agents get only half of a word.

@@ -2,7 +2,7 @@
 
 from euchre_env.engine.compiled import inlined
 from euchre_env.engine.game import Game
-from euchre_env.engine.sets import add_cards
+from euchre_env.engine.sets import add_cards, index
 from euchre_env.engine.table import Table
 from euchre_env.layout import PILES
 
@@ -12,7 +12,7 @@ def dealt_cards(game: Game, table: Table, seat: int, start: int, stop: int) -> i
     """The cards in some places of a seat's deal. The upcard and the stock follow the last seat."""
     cards = 0
     for place in range(seat * game.hand_size + start, seat * game.hand_size + stop):
-        cards = add_cards(game, cards, 1 << table.deck[place])
+        cards = add_cards(game, cards, 1 << table.deck[index(place)])
     return cards
 
 

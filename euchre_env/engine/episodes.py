@@ -4,11 +4,12 @@ from euchre_env.engine.compiled import Array, Flag, Word, inlined, kernel, recor
 from euchre_env.engine.dealing import shuffle, start_hand
 from euchre_env.engine.frames import frame_of, true_action
 from euchre_env.engine.game import Game
-from euchre_env.engine.machine import copy_record, lowest
+from euchre_env.engine.machine import copy_record, either, lowest, prefetch, zero_array
 from euchre_env.engine.moves import forfeit, make_move, play_out
-from euchre_env.engine.observing import write_mask, write_observation
+from euchre_env.engine.observing import STANDARD, write_features, write_mask
 from euchre_env.engine.scoring import hand_reward, score_match
 from euchre_env.engine.sets import has, seat_after
+from euchre_env.engine.sharing import UNFINISHED, all_done, open_work, report_done, take_piece, work_is_open
 from euchre_env.engine.table import MAX_SEATS, NONE, OVER, RUNNING, TERMINATED, TRUNCATED, Table
 
 
@@ -28,6 +29,7 @@ MODE = record_dtype(Mode)
 
 HAND_OVER = 4  # with a table's status, what `advance` reports
 _STATUS = 3
+_AHEAD = 3  # tables between the one being stepped and the one being fetched
 
 
 @rule
@@ -43,9 +45,14 @@ def start_episode(game: Game, mode: Mode, table: Table, episode: int) -> None:
 @inlined
 def legal_move(game: Game, mode: Mode, table: Table, action: int) -> int:
     """The move that the caller means by ``action``, or NONE if it is illegal."""
+    return _legal_move(game, mode.relative_suits, table, action)
+
+
+@inlined
+def _legal_move(game: Game, relative_suits: bool, table: Table, action: int) -> int:
     if not 0 <= action < game.actions:
         return NONE
-    if mode.relative_suits:
+    if relative_suits:
         action = true_action(game, action, frame_of(game, table, table.player))
     return action if has(table.legal, action) else NONE
 
@@ -55,6 +62,12 @@ def advance(game: Game, mode: Mode, table: Table, ended: Table, move: int, rewar
     """Make a move, or forfeit for NONE. Returns the episode's status, plus HAND_OVER if a hand ended."""
     for seat in range(game.seats):
         rewards[seat] = 0
+    return _advance_unpaid(game, mode, table, ended, move, rewards)
+
+
+@inlined
+def _advance_unpaid(game: Game, mode: Mode, table: Table, ended: Table, move: int, rewards: Array) -> int:
+    """`advance`, for ``rewards`` that are zero already."""
     if table.status != RUNNING:
         return table.status
     if move == NONE:
@@ -87,11 +100,12 @@ def _close_hand(game: Game, mode: Mode, table: Table, ended: Table, rewards: Arr
 
 
 @inlined
-def _show(game: Game, relative_suits: bool, table: Table, seat: int, observation: Array, mask: Array) -> None:
-    frame = frame_of(game, table, seat) if relative_suits else 0
+def _show(like: Game, game: Game, relative: bool, table: Table, seat: int, observation: Array, mask: Array) -> None:
+    """``like`` is any game with the layout of ``game``."""
+    frame = frame_of(like, table, seat) if relative else 0
     if len(observation):
-        write_observation(game, table, seat, frame, observation)
-    write_mask(game, table.legal if seat == table.player else 0, frame, mask)
+        write_features(like, game, table, seat, frame, observation)
+    write_mask(like, either(seat == table.player, table.legal, 0), frame, mask)
 
 
 @kernel
@@ -107,12 +121,24 @@ def start_hands(games: Array, tables: Array, dealers: Array) -> None:
         start_hand(games[0], tables[row], dealers[row])
 
 
-@kernel
-def first_illegal(games: Array, modes: Array, tables: Array, actions: Array) -> int:
+@rule
+def _first_illegal(game: Game, mode: Mode, tables: Array, actions: Array) -> int:
+    if mode.relative_suits:
+        return _find_illegal(game, True, tables, actions)
+    return _find_illegal(game, False, tables, actions)  # a loop so short that many of its cache misses overlap
+
+
+@inlined
+def _find_illegal(game: Game, relative_suits: bool, tables: Array, actions: Array) -> int:
     for row in range(len(tables)):
-        if legal_move(games[0], modes[0], tables[row], actions[row]) == NONE and tables[row].legal != 0:
+        if _legal_move(game, relative_suits, tables[row], actions[row]) == NONE and tables[row].legal != 0:
             return row
     return NONE
+
+
+@kernel
+def first_illegal(games: Array, modes: Array, tables: Array, actions: Array) -> int:
+    return _first_illegal(games[0], modes[0], tables, actions)
 
 
 @kernel
@@ -129,25 +155,71 @@ def step_tables(
     terminated: Array,
     truncated: Array,
     hand_over: Array,
-) -> None:
-    """One move at each table. With no columns in ``observations``, none are made."""
-    game, mode = games[0], modes[0]
+    counters: Array,
+    thread: int,
+) -> int:
+    """One thread's share of a move at each table. With no columns in ``observations``, none are made.
+
+    Thread 0 returns NONE, UNFINISHED, or the first table whose action is refused, in which case none has moved.
+    """
+    game, mode, size, shared = games[0], modes[0], len(tables), len(counters) > 0
+    if thread == 0:
+        refused = NONE if mode.forfeits else _first_illegal(game, mode, tables, actions)
+        if shared:
+            open_work(counters, refused == NONE)
+        if refused != NONE:
+            return refused
+    elif not work_is_open(counters, size):
+        return NONE
+    start, stop = take_piece(counters, thread, size) if shared else (0, size)
+    done = 0
+    while start < stop:
+        given = (tables[start:stop], ended[start:stop], actions[start:stop])
+        shown = (observations[start:stop], masks[start:stop], players[start:stop])
+        told = (rewards[start:stop], terminated[start:stop], truncated[start:stop], hand_over[start:stop])
+        if game.standard_layout:
+            _step_rows(STANDARD[0], game, mode, given + shown + told)
+        else:
+            _step_rows(game, game, mode, given + shown + told)
+        done += stop - start
+        start, stop = take_piece(counters, thread, size)
+    if not shared:
+        return NONE
+    report_done(counters, done)
+    return NONE if thread != 0 or all_done(counters, size) else UNFINISHED
+
+
+@inlined
+def _step_rows(like: Game, game: Game, mode: Mode, arrays: tuple[Array, ...]) -> None:
+    tables, ended, actions, observations, masks, players, rewards, terminated, truncated, hand_over = arrays
+    relative_suits = mode.relative_suits
+    zero_array(rewards)
+    for flags in (terminated, truncated, hand_over):
+        zero_array(flags)
     for row in range(len(tables)):
         table = tables[row]
-        report = advance(game, mode, table, ended[row], legal_move(game, mode, table, actions[row]), rewards[row])
+        prefetch(table, _AHEAD)
+        move = _legal_move(like, relative_suits, table, actions[row])
+        report = _advance_unpaid(game, mode, table, ended[row], move, rewards[row])
+        if report != RUNNING:
+            terminated[row] = report & _STATUS == TERMINATED
+            truncated[row] = report & _STATUS == TRUNCATED
+            hand_over[row] = report >= HAND_OVER
         players[row] = table.player
-        terminated[row] = report & _STATUS == TERMINATED
-        truncated[row] = report & _STATUS == TRUNCATED
-        hand_over[row] = report >= HAND_OVER
-        _show(game, mode.relative_suits, table, table.player, observations[row], masks[row])
+        _show(like, game, relative_suits, table, table.player, observations[row], masks[row])
 
 
 @kernel
 def observe_tables(
     games: Array, relative_suits: bool, tables: Array, seats: Array, observations: Array, masks: Array
 ) -> None:
-    for row in range(len(tables)):
-        _show(games[0], relative_suits, tables[row], seats[row], observations[row], masks[row])
+    game = games[0]
+    if game.standard_layout:
+        for row in range(len(tables)):
+            _show(STANDARD[0], game, relative_suits, tables[row], seats[row], observations[row], masks[row])
+    else:
+        for row in range(len(tables)):
+            _show(game, game, relative_suits, tables[row], seats[row], observations[row], masks[row])
 
 
 @kernel
@@ -163,7 +235,7 @@ def step_one(games: Array, modes: Array, tables: Array, ended: Array, action: in
 
 @kernel
 def observe_one(games: Array, tables: Array, seat: int, observation: Array, mask: Array) -> None:
-    _show(games[0], False, tables[0], seat, observation, mask)
+    _show(games[0], games[0], False, tables[0], seat, observation, mask)
 
 
 @kernel

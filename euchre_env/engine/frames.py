@@ -7,8 +7,10 @@ one in which the seat holds the higher card is shown as diamonds. A frame is tha
 
 from euchre_env.engine.compiled import inlined
 from euchre_env.engine.game import Game
+from euchre_env.engine.sets import index
 from euchre_env.engine.table import NO_TRUMP, NONE, Table
 
+FRAMES = 8
 _SWAP = 4
 _CLUBS = 0x1111_1111_1111_1111
 EVERY_BIT = -1
@@ -17,7 +19,7 @@ EVERY_BIT = -1
 @inlined
 def frame_of(game: Game, table: Table, seat: int) -> int:
     anchor = table.trump if table.trump < NO_TRUMP else max(table.upcard, 0) & 3
-    hand, gone = table.hand[seat] & game.suited, table.gone & game.suited
+    hand, gone = table.hand[index(seat)] & game.suited, table.gone & game.suited
     first, second = (hand >> (anchor ^ 1)) & _CLUBS, (hand >> (anchor ^ 2)) & _CLUBS
     if first == second:
         first, second = (gone >> (anchor ^ 1)) & _CLUBS, (gone >> (anchor ^ 2)) & _CLUBS
@@ -44,6 +46,8 @@ def framed(bits: int, frame: int, span: int) -> int:
 
 @inlined
 def framed_actions(game: Game, actions: int, frame: int) -> int:
+    if frame == 0:
+        return actions
     clubs = game.trump_action[0]
     suits = framed(actions >> clubs & 15, frame, EVERY_BIT)
     return framed(actions & ~game.suit_actions, frame, game.suited & game.all_faces) | suits << clubs

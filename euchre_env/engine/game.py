@@ -19,54 +19,54 @@ BY_UPCARD, BY_CALL, BY_AUCTION, BY_FORCE = range(4)
 FIXED_TEAMS, CUTTHROAT, CALL_ACE = range(3)
 NEVER, AGAINST_LONER, ALWAYS = range(3)
 
-Offset = Annotated[int, np.uint16]
+
 Real = Annotated[float, np.float64]
 
 
 class Offsets:
     """Where each feature of the layout starts in an observation."""
 
-    hand: Offset
-    outstanding: Offset
-    upcard: Offset
-    discard: Offset
-    trick: Offset
-    takers: Offset
-    played: Offset
-    order: Offset
-    packet: Offset
-    given: Offset
-    shown: Offset
-    face_up: Offset
-    covering: Offset
-    piles: Offset
-    uncovered: Offset
-    voids: Offset
-    phase: Offset
-    dealer: Offset
-    passed_upcard: Offset
-    passed: Offset
-    went_under: Offset
-    bids: Offset
-    maker: Offset
-    trump: Offset
-    no_trump: Offset
-    low_trump: Offset
-    picked_up: Offset
-    alone: Offset
-    called_suit: Offset
-    declined: Offset
-    lone_defender: Offset
-    led_suit: Offset
-    leader: Offset
-    winner: Offset
-    tricks: Offset
-    points: Offset
-    needed: Offset
-    close: Offset
-    games: Offset
-    deals_left: Offset
-    options: Offset
+    hand: Short
+    outstanding: Short
+    upcard: Short
+    discard: Short
+    trick: Short
+    takers: Short
+    played: Short
+    order: Short
+    packet: Short
+    given: Short
+    shown: Short
+    face_up: Short
+    covering: Short
+    piles: Short
+    uncovered: Short
+    voids: Short
+    phase: Short
+    dealer: Short
+    passed_upcard: Short
+    passed: Short
+    went_under: Short
+    bids: Short
+    maker: Short
+    trump: Short
+    no_trump: Short
+    low_trump: Short
+    picked_up: Short
+    alone: Short
+    called_suit: Short
+    declined: Short
+    lone_defender: Short
+    led_suit: Short
+    leader: Short
+    winner: Short
+    tricks: Short
+    points: Short
+    needed: Short
+    close: Short
+    games: Short
+    deals_left: Short
+    options: Short
 
 
 class Game:

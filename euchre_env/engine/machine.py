@@ -14,12 +14,31 @@ if TYPE_CHECKING:
     def count(bits: int) -> int: ...
     def lowest(bits: int) -> int: ...
     def highest(bits: int) -> int: ...
+    def either(condition: bool, first: int, second: int) -> int: ...
     def copy_record(target: object, source: object) -> None: ...
     def zero_record(record: object, size: int) -> None: ...
+    def zero_array(array: Array) -> None: ...
+    def prefetch(record: object, ahead: int) -> None: ...
+    def fetch_add(words: Array, place: int, amount: int) -> int: ...
     def store_word(row: Array, start: int, word: int) -> None: ...
+    def spread(row: Array, start: int, size: int, bits: int, picks: int) -> None: ...
 
 else:
     _FALSE = ir.IntType(1)(0)
+    _VOID = ir.VoidType()
+    _CACHE_LINE = 64
+
+    def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+        kind = ir.FunctionType(result, [value.type for value in values])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+    def _store(context: Any, builder: Any, row: Any, args: Any, value: Any, size: int) -> None:
+        """``args`` start with a row of bytes, and the place in it."""
+        array, start = context.make_array(row)(context, builder, args[0]), args[1]
+        if context.enable_boundscheck:
+            for end in (start, builder.add(start, start.type(size - 1))):
+                cgutils.do_boundscheck(context, builder, end, array.nitems)
+        builder.store(value, builder.bitcast(builder.gep(array.data, [start]), value.type.as_pointer()), align=1)
 
     @intrinsic
     def count(_: Any, bits: Any) -> Any:
@@ -41,11 +60,19 @@ else:
         return types.int64(types.int64), generate
 
     @intrinsic
+    def either(_: Any, condition: Any, first: Any, second: Any) -> Any:
+        """``first if condition else second`` with no branch, for conditions that a processor cannot predict."""
+        signature = types.int64(types.boolean, types.int64, types.int64)
+        return signature, lambda context, builder, signature, args: builder.select(*args)
+
+    @intrinsic
     def copy_record(_: Any, target: Any, source: Any) -> Any:
         """Overwrite a record with another of its type."""
 
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-            cgutils.raw_memcpy(builder, args[0], args[1], cgutils.intp_t(target.size), 1)
+            # A call to the library's memcpy would keep the loop around it from holding constants in registers.
+            pointers = [builder.bitcast(record, cgutils.voidptr_t) for record in args]
+            _call(builder, "llvm.memcpy.inline.p0.p0.i64", _VOID, *pointers, cgutils.intp_t(target.size), _FALSE)
 
         return types.none(target, target), generate
 
@@ -59,14 +86,64 @@ else:
         return types.none(record, types.intp), generate
 
     @intrinsic
-    def store_word(_: Any, row: Any, start: Any, word: Any) -> Any:
-        """Write eight bytes of a contiguous row at once, wherever they start."""
+    def zero_array(_: Any, array: Any) -> Any:
+        """Zero a contiguous array."""
 
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-            array, index, value = context.make_array(row)(context, builder, args[0]), args[1], args[2]
-            if context.enable_boundscheck:
-                for end in (index, builder.add(index, index.type(7))):
-                    cgutils.do_boundscheck(context, builder, end, array.nitems)
-            builder.store(value, builder.bitcast(builder.gep(array.data, [index]), value.type.as_pointer()), align=1)
+            items = context.make_array(array)(context, builder, args[0])
+            cgutils.memset(builder, items.data, builder.mul(items.nitems, items.itemsize), 0)
 
-        return types.none(row, types.int64, types.int64), generate
+        return (types.none(array), generate) if array.layout == "C" else None
+
+    @intrinsic
+    def prefetch(_: Any, record: Any, ahead: Any) -> Any:
+        """Start bringing a later record of the same array into the cache. It need not exist."""
+
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            hints = [cgutils.int32_t(hint) for hint in (1, 3, 1)]  # for writing, into the nearest cache, as data
+            distance = builder.mul(args[1], args[1].type(record.size))
+            later = builder.gep(builder.bitcast(args[0], cgutils.voidptr_t), [distance])
+            for offset in range(0, record.size, _CACHE_LINE):
+                _call(builder, "llvm.prefetch.p0", _VOID, builder.gep(later, [cgutils.intp_t(offset)]), *hints)
+
+        return types.none(record, types.intp), generate
+
+    @intrinsic
+    def fetch_add(_: Any, words: Any, place: Any, amount: Any) -> Any:
+        """Add to a word that other threads add to, and return what it was. Earlier writes become visible to them."""
+
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            word = builder.gep(context.make_array(words)(context, builder, args[0]).data, [args[1]])
+            return builder.atomic_rmw("add", word, args[2], "acq_rel")
+
+        return types.int64(words, types.int64, types.int64), generate
+
+    @intrinsic
+    def store_word(_: Any, row: Any, start: Any, word: Any) -> Any:
+        """Write eight bytes of a contiguous row at once, wherever they start."""
+        signature = types.none(row, types.int64, types.int64)
+        return signature, lambda context, builder, signature, args: _store(context, builder, row, args, args[2], 8)
+
+    @intrinsic(prefer_literal=True)
+    def spread(_: Any, row: Any, start: Any, size: Any, bits: Any, picks: Any) -> Any:
+        """Write ``size`` bits, a literal multiple of 8, one to a byte of a contiguous row.
+
+        Each eight are taken in the order of ``picks``, whose bytes have one bit each. LLVM turns
+        this into three vector instructions for every 16 bytes.
+        """
+        if not isinstance(size, types.IntegerLiteral):
+            return None
+        places = range(size.literal_value)
+
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            def bytes_of(word: Any, chosen: list[int]) -> Any:
+                vector = builder.bitcast(word, ir.VectorType(cgutils.int8_t, 8))
+                return builder.shuffle_vector(vector, vector, ir.VectorType(cgutils.int32_t, len(chosen))(chosen))
+
+            eights, wanted = bytes_of(args[3], [at // 8 for at in places]), bytes_of(args[4], [at % 8 for at in places])
+            # A subtraction that stops at zero takes each wanted bit down to 1.
+            picked, less = builder.and_(eights, wanted), builder.sub(wanted, wanted.type(1))
+            ones = _call(builder, f"llvm.usub.sat.v{len(places)}i8", wanted.type, picked, less)
+            _store(context, builder, row, args, ones, len(places))
+
+        return types.none(row, types.int64, size, types.int64, types.int64), generate

@@ -7,16 +7,15 @@ from euchre_env.engine.machine import count
 from euchre_env.engine.play import legal_cards, play_card
 from euchre_env.engine.rng import below, derive
 from euchre_env.engine.scoring import score_hand
-from euchre_env.engine.sets import nth
+from euchre_env.engine.sets import index, nth
 from euchre_env.engine.table import OVER, PLAY, Table
 
 
 @inlined
 def make_move(game: Game, table: Table, action: int) -> None:
     """Take an action from ``table.legal``. The hand's last move leaves it OVER, with its points."""
-    table.mover[table.moves] = table.player
-    table.action[table.moves] = action
-    table.moves += 1
+    move = index(table.moves)
+    table.mover[move], table.action[move], table.moves = table.player, action, move + 1
     if table.phase == PLAY:
         play_card(game, table, action)
     else:

@@ -3,7 +3,8 @@
 from euchre_env.engine.compiled import inlined, rule
 from euchre_env.engine.deck import covered_place, face_up_place
 from euchre_env.engine.game import Game
-from euchre_env.engine.sets import has, next_in_play, remove_card
+from euchre_env.engine.machine import either
+from euchre_env.engine.sets import has, index, next_in_play, remove_card
 from euchre_env.engine.table import DISCARD, NO_TRUMP, NONE, OVER, Table
 from euchre_env.layout import PILES
 
@@ -18,15 +19,15 @@ def suit_to_play(game: Game, table: Table) -> int:
 
 @inlined
 def legal_cards(game: Game, table: Table) -> int:
-    hand = table.hand[table.player] & game.all_faces
+    hand = table.hand[index(table.player)] & game.all_faces
     suit = suit_to_play(game, table)
-    following: int = hand & game.suit_cards[table.trump, suit & 3]
+    following: int = hand & game.suit_cards[index(table.trump), suit & 3]
     return following if (following != 0) & (suit != NONE) else hand
 
 
 @inlined
 def play_card(game: Game, table: Table, card: int) -> None:
-    seat, trump = table.player, table.trump
+    seat, trump, card = index(table.player), index(table.trump), index(card)
     suit, wanted = game.suit_of[trump, card], suit_to_play(game, table)
     table.voids |= ((wanted != NONE) & (suit != wanted)) << (4 * seat + (wanted & 3))
 
@@ -35,14 +36,13 @@ def play_card(game: Game, table: Table, card: int) -> None:
     this_copy = 1 << (card + game.faces * has(table.gone, card))
     table.gone |= this_copy
     table.played[seat] |= this_copy
-    table.trick_cards[table.trick] |= this_copy
+    table.trick_cards[index(table.trick)] |= this_copy
 
     if table.in_trick == 0:
         table.leader, table.led_suit, table.best_card, table.winner = seat, suit, card, seat
     else:
-        takes = has(game.beaten_by[trump, table.best_card], card)
-        table.best_card = card if takes else table.best_card
-        table.winner = seat if takes else table.winner
+        takes = has(game.beaten_by[trump, index(table.best_card)], card)
+        table.best_card, table.winner = either(takes, card, table.best_card), either(takes, seat, table.winner)
     table.in_trick += 1
 
     if table.in_trick == table.active:
@@ -56,7 +56,7 @@ def play_card(game: Game, table: Table, card: int) -> None:
 @inlined
 def _finish_trick(game: Game, table: Table) -> None:
     table.player = table.winner
-    table.tricks[table.winner] += 1
+    table.tricks[index(table.winner)] += 1
     table.trick += 1
     table.in_trick = 0
     table.leader = table.led_suit = table.best_card = table.winner = NONE

@@ -46,8 +46,7 @@ def score_hand(game: Game, table: Table) -> None:
     """Fill in ``table.points`` for a hand that is over."""
     if table.forfeiter != NONE:
         for side in range(game.sides):
-            table.points[side] = game.most_points
-        table.points[side_of(game, table.forfeiter)] = game.fewest_points
+            table.points[side] = game.fewest_points if side == side_of(game, table.forfeiter) else game.most_points
     elif table.maker != NONE:
         table.makers = makers = making_seats(game, table)
         alone = table.alone or (game.teams == CALL_ACE and count(makers) == 1)
@@ -75,9 +74,14 @@ def best_score(game: Game, table: Table) -> int:
 
 
 @inlined
+def winning_score(game: Game, table: Table) -> int:
+    """The score that wins the game or, in a match of fixed length, passes the best one."""
+    return game.target or best_score(game, table) + 1
+
+
+@inlined
 def points_needed(game: Game, table: Table, side: int) -> int:
-    """What a side needs to win the game or, in a match of fixed length, to pass the best score."""
-    return (game.target or best_score(game, table) + 1) - table.score[side]
+    return winning_score(game, table) - table.score[side]
 
 
 @rule
@@ -124,10 +128,10 @@ def _pay(game: Game, table: Table, rewards: Array) -> None:
     winners = count(table.winners)
     if winners == game.sides:  # a draw
         return
-    winning_score, pot = table.score[lowest(table.winners)], 0.0
+    top_score, pot = table.score[lowest(table.winners)], 0.0
     for side in range(game.sides):
         if not has(table.winners, side):
-            margin = max(winning_score - table.score[side], 0)
+            margin = max(top_score - table.score[side], 0)
             owed = game.stake_per_game + game.stake_per_point * margin if game.money else 1.0
             pot += owed
             for seat in range(side, game.seats, game.sides):

@@ -7,20 +7,29 @@ from euchre_env.engine.table import Table
 
 
 @inlined
-def bit(index: int) -> int:
-    """The set of one card, seat or action; empty for NONE."""
-    return 1 << index if index >= 0 else 0
+def index(number: int) -> int:
+    """A number from 0 to 255, unchanged. Before it indexes with any other, Numba tests for a negative one."""
+    return number & 255
 
 
 @inlined
-def has(bits: int, index: int) -> bool:
-    return (bits >> index) & 1 != 0
+def bit(place: int) -> int:
+    """The set of one card, seat or action; empty for NONE and HIDDEN, which fall on the top two bits."""
+    return 1 << (place & 63) & (1 << 62) - 1
+
+
+@inlined
+def has(bits: int, place: int) -> bool:
+    return (bits >> place) & 1 != 0
 
 
 @inlined
 def nth(bits: int, position: int) -> int:
     """The index of the set bit that has ``position`` set bits below it."""
-    for _ in range(position):
+    # A loop of random length is mispredicted, so the first few steps are always taken, and may do nothing.
+    for step in range(4):
+        bits &= bits - (step < position)
+    for _ in range(4, position):
         bits &= bits - 1
     return lowest(bits)
 
@@ -75,4 +84,13 @@ def tricks_of(game: Game, table: Table, seats: int) -> int:
     tricks = 0
     for seat in range(game.seats):
         tricks += table.tricks[seat] * has(seats, seat)
+    return tricks
+
+
+@inlined
+def tricks_of_side(game: Game, table: Table, side: int) -> int:
+    """`tricks_of` a side's seats, without looking at the others."""
+    tricks = table.tricks[side]
+    if game.sides == 2:  # an absent seat has none
+        tricks += table.tricks[side + 2] + table.tricks[side + 4]
     return tricks

@@ -1,10 +1,11 @@
 """`Table`: the whole state of one table. A batch is a numpy array of them."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
 from euchre_env.engine.compiled import Array, Flag, Short, Small, Word, record_dtype
+from euchre_env.errors import EuchreError
 from euchre_env.layout import PHASES, SWAPPED
 
 MAX_SEATS = 6
@@ -91,7 +92,28 @@ TABLE = record_dtype(Table)
 HAND_BYTES = TABLE.fields["deck"][1]  # type: ignore[index]
 
 
+class RowError(EuchreError, IndexError):
+    """An index that does not choose among the rows."""
+
+
+def row_numbers(size: int, rows: Any) -> Array:
+    """The rows that a numpy index chooses among ``size``, from 0 up. Choosing a few of many costs little."""
+    try:
+        if isinstance(rows, slice):
+            return np.arange(*rows.indices(size), dtype=np.int64)
+        numbers = np.asarray(None if isinstance(rows, tuple) else rows).reshape(-1)
+        if numbers.dtype.kind not in "iu" or not len(numbers):
+            return np.arange(size, dtype=np.int64)[rows].reshape(-1)  # type: ignore[no-any-return]
+    except (IndexError, TypeError, ValueError, OverflowError) as error:
+        raise RowError(f"choose among the {size:,} rows with numbers, a slice or a mask: {error}") from None
+    low, high = int(numbers.min()), int(numbers.max())
+    if low < -size or high >= size:
+        raise RowError(f"row {high if high >= size else low} is out of bounds: there are {size:,}, numbered from 0")
+    numbers = numbers.astype(np.int64)
+    return numbers % size if low < 0 else numbers
+
+
 def take(tables: Array, rows: object) -> Array:
     """A copy of some tables. ``rows`` is any numpy index; a single number gives a batch of one."""
     # Indexing a structured array copies it field by field, many times slower than `take`.
-    return tables.take(np.arange(len(tables))[rows].reshape(-1))  # type: ignore[call-overload,no-any-return]
+    return tables.take(row_numbers(len(tables), rows))
