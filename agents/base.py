@@ -14,6 +14,8 @@ from euchre_env.rules import Rules
 from euchre_env.settings import Settings
 from euchre_env.view import View
 
+_ROWS_A_CALL = 2**18  # Python sees Ctrl-C only between calls to compiled code
+
 
 class Agent(ABC):
     """A policy for one set of rules. It keeps no state between decisions, so partners share no memory."""
@@ -37,8 +39,9 @@ class Agent(ABC):
         self._check(view)
         actions = np.zeros(len(view), np.int64)
         movers = np.flatnonzero(view.tables["legal"])
-        if len(movers):
-            actions[movers] = self.choose(view if len(movers) == len(view) else view[movers])
+        for start in range(0, len(movers), _ROWS_A_CALL):
+            rows = movers[start : start + _ROWS_A_CALL]
+            actions[rows] = self.choose(view if len(rows) == len(view) else view[rows])
         return actions
 
     @abstractmethod

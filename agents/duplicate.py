@@ -18,6 +18,7 @@ from euchre_env.agents.tables import Progress, play_out
 from euchre_env.batch import MAX_TABLES, BatchEnv, Episode, Purpose
 from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError, whole_number
+from euchre_env.finished import Finished
 from euchre_env.records import require_recordable
 from euchre_env.rules import Rules, RulesLike
 from euchre_env.threads import thread_count
@@ -132,23 +133,29 @@ class Duplicate:
         rewards = np.zeros(len(batch))
         for step in play_out(batch, players, self._seating(players)[side]):
             rewards += step.rewards[rows, side]
-            if step.hand_over.any():
-                hands = batch.finished(step.hand_over)
-                by_a = hands.maker % sides == side[step.hand_over]
-                self.habits[0].add(hands, by_a)
-                self.habits[1].add(hands, ~by_a)
-                if self.recorder:
-                    self.recorder.add(hands, side[step.hand_over])
+            if step.hand_over.any() and (plan.episode == "match" or self.recorder):
+                self._count(batch.finished(step.hand_over), side[step.hand_over])
             if progress:
                 progress((units[0] + np.sum(step.terminated | step.truncated) / sides) / plan.units)
         self.truncated += int(step.truncated.sum())
+        last_hands = batch.finished()
         if self.recorder:
             self.recorder.write(int(units[-1]) + 1)
+        elif plan.episode == "hand":  # there are no others, and counting them together is quicker
+            self._count(last_hands, side)
 
-        winners = batch.finished().winners | ~batch.finished().winners.any(axis=1, keepdims=True)  # none: a draw
+        winners = last_hands.winners | ~last_hands.winners.any(axis=1, keepdims=True)  # none: a draw
         shares = winners[rows, side] / winners.sum(axis=1)
         # Rounding clears the float32 residue of thirds and fifths, so that equal agents tie exactly.
         return rewards.reshape(-1, sides).mean(axis=1).round(6) + 0.0, shares.reshape(-1, sides).mean(axis=1).round(12)
+
+    def _count(self, hands: Finished, side: Array) -> None:
+        """``side`` is A's in each hand."""
+        by_a = hands.maker % self.schedule.rules.sides == side
+        self.habits[0].add(hands, by_a)
+        self.habits[1].add(hands, ~by_a)
+        if self.recorder:
+            self.recorder.add(hands, side)
 
     def _seating(self, players: list[Agent]) -> Array:
         """``[A's side, seat]``: who sits there."""

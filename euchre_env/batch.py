@@ -1,5 +1,6 @@
 """`BatchEnv`: many tables, stepped together."""
 
+import copy
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from numbers import Integral
@@ -214,6 +215,14 @@ class BatchEnv:
         with self._room_for(len(chosen)):
             copies = {"tables": self.tables.take(chosen), "ended": self.ended.take(chosen), "modes": self.modes.copy()}
         vars(twin).update(vars(self), **copies, _recycler=Recycler())
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        # What never changes is shared, and the tables are not copied field by field.
+        memo |= {id(fixed): fixed for fixed in (self.rules, self.layout, self.games)}
+        memo |= {id(array): take(array, slice(None)) for array in (self.tables, self.ended) if id(array) not in memo}
+        twin = memo[id(self)] = object.__new__(type(self))
+        vars(twin).update(copy.deepcopy(vars(self), memo))
         return twin
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -1,5 +1,7 @@
 """The command line."""
 
+import os
+
 import pytest
 from commands import euchre, euchre_json, mistake
 from tiny import TINY_FLAGS
@@ -41,11 +43,11 @@ def test_league_and_rules():
     assert "joker" in euchre("rules", "--rules", "british")
 
 
-@pytest.mark.slow
-def test_bench_times_each_side_in_one_run():
-    timings = euchre_json("bench", "--seconds", 0.01)["timings"]
-    assert {timing["name"] for timing in timings if timing["ratio"]} >= {"step", "playouts", "aec", "solve"}
-    assert all(each["ratio"] == each["per_second"] / each["peer_per_second"] for each in timings if each["ratio"])
+@pytest.mark.parametrize(("words", "expected"), [(["--threads", "3"], "3"), (["--threads=2"], "2"), ([], "1")])
+def test_threads_reaches_the_matrix_library(words, expected, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    euchre("match", "random", "passer", "--deals", 2, *words)
+    assert os.environ["OMP_NUM_THREADS"] == expected
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,10 @@
 
 import io
 import os
+import re
 import sys
 from importlib.metadata import version
+from itertools import pairwise
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -44,12 +46,23 @@ def build() -> App:
     return app
 
 
+def _threads_in(arguments: list[str]) -> str | None:
+    """The value of ``--threads``. It is needed before parsing, which imports the command's module."""
+    words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--threads=") else [word])]
+    values = [
+        value for word, value in pairwise(words) if word == "--threads" and re.fullmatch(r"[1-9][0-9]{0,2}", value)
+    ]
+    return values[-1] if values else None
+
+
 def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name may be beyond the console's code page
     # PyTorch's threads otherwise spin while they wait, which on a busy machine makes training several times slower.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    if threads := _threads_in(sys.argv[1:] if arguments is None else arguments):
+        os.environ["OMP_NUM_THREADS"] = threads  # on Arm, PyTorch's matrix library reads only this, as it loads
     try:
         build()(arguments, print_error=False, exit_on_error=False)
     except BrokenPipeError:  # the reader, such as `head`, has had enough

@@ -1,8 +1,13 @@
 """``euchre bench``."""
 
+from collections.abc import Mapping
+
 from euchre_env import experiments
 from euchre_env.experiments.cli.options import Json, RulesOption, Seed
 from euchre_env.experiments.cli.output import print_json, print_table, working
+
+_SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+_BYTES = {"GB": 1e9, "MB": 1e6, "kB": 1e3, "B": 1}
 
 
 def bench(
@@ -13,7 +18,8 @@ def bench(
     Parameters
     ----------
     only
-        Any of step, playouts, aec, gymnasium, match, solve, pimc and presets; by default all but the last.
+        The suites. By default step, playouts, aec, gymnasium, match, solve and pimc. Also presets, threads, sizes,
+        options, vectors, views, agents, sampler, resets, copies, startup, commands and memory; or all.
     seconds
         How long to time each side of each comparison.
     """
@@ -24,8 +30,19 @@ def bench(
         return
     rows = []
     for timing in result.timings:
-        peer = [f"{timing.peer_per_second:,.0f}", f"{timing.ratio:.3g}"] if timing.ratio else ["", ""]
-        rows.append([f"{timing.work} ({timing.unit})", timing.peer or "", f"{timing.per_second:,.0f}", *peer])
-    print_table(["work", "peer", "ours a second", "theirs", "ratio"], rows, text_columns=2)
+        peer = [_rate(timing.peer_per_second), f"{timing.ratio:.3g}"] if timing.peer_per_second else ["", ""]
+        ours = [_rate(timing.per_second), _scaled(1 / timing.per_second, _SECONDS)]
+        memory = _scaled(timing.memory, _BYTES) if timing.memory else ""
+        rows.append([f"{timing.work} ({timing.unit})", timing.peer or "", *ours, *peer, memory])
+    print_table(["work", "peer", "ours a second", "each", "theirs", "ratio", "memory"], rows, text_columns=2)
     if not result.has_peers:
         print('\nThe peers are not installed. In a clone: pip install ".[peers]"')
+
+
+def _rate(rate: float) -> str:
+    return f"{rate:,.0f}" if rate >= 100 else f"{rate:.3g}"
+
+
+def _scaled(amount: float, units: Mapping[str, float]) -> str:
+    unit = next((unit for unit, size in units.items() if amount >= 0.9995 * size), [*units][-1])
+    return f"{amount / units[unit]:.3g} {unit}"

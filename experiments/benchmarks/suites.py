@@ -1,0 +1,199 @@
+"""The named suites of `euchre bench`. To add one, write a function that yields its comparisons, and list it below."""
+
+import shlex
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from euchre_env.agents.specs import BUILT_INS
+from euchre_env.experiments.benchmarks import peers, processes, workloads
+from euchre_env.experiments.benchmarks.measures import Comparison
+from euchre_env.presets import PRESETS
+from euchre_env.rules import Rules
+
+Suite = Callable[[Rules, int], Iterator[Comparison]]
+
+_USUAL, _HUGE = workloads.TABLES, 262_144
+_SIZES = (1, 64, _USUAL, _HUGE)
+_SEARCHERS = ("pimc", "ismcts", "oracle", "search")
+_BOTS = "OpenSpiel evaluate_bots"
+_RECORDING = ("match", "heuristic", "heuristic", "--deals=10", "--record=games")
+_COMMANDS = (
+    "rules british",
+    "match heuristic passer",
+    "league heuristic columbus passer",
+    "compare heuristic passer",
+    "bidding balanced cautious --deals 1000 --lost-deals 0 --out out",
+    "study next --agent heuristic --hands 10000 --out out",
+    'advise --hand "Jh Ah Ad 9c Tc" --up Kh --seat first',
+    "chart --agent heuristic --deals 2000 --out out",
+    "equity --agent heuristic --hands 1000",
+    "review RECORD",
+    "play heuristic --pause 0 --seed 0",
+    "export heuristic --deals 10000 --out out",
+    "train --decisions 100000 --evaluation.final_deals 100 --out out",
+    "exploit heuristic --decisions 100000 --deals 1000 --out out",
+    "sweep sweep.toml --out out",
+)
+
+
+def _tables(size: int, threads: int = 0) -> str:
+    return f"{size:,} table{'s' * (size > 1)}" + f", {threads} thread{'s' * (threads > 1)}" * (threads > 0)
+
+
+def _step(rules: Rules, seed: int) -> Iterator[Comparison]:
+    python_loop = ("OpenSpiel, from Python", partial(peers.openspiel_steps, seed), peers.OPENSPIEL)
+    one, two = (partial(workloads.batch_steps, rules, seed, threads) for threads in (1, 2))
+    yield Comparison("BatchEnv.step, 1 thread", "decisions", one, *python_loop)
+    yield Comparison("BatchEnv.step, 2 threads", "decisions", two, *python_loop)
+
+
+def _playouts(rules: Rules, seed: int) -> Iterator[Comparison]:
+    ours, theirs = partial(workloads.playouts, rules, seed), partial(peers.openspiel_playouts, seed)
+    yield Comparison("compiled random playouts", "decisions", ours, _BOTS, theirs, peers.OPENSPIEL)
+
+
+def _aec(rules: Rules, seed: int) -> Iterator[Comparison]:
+    ours, theirs = partial(workloads.aec_steps, rules, seed), partial(peers.leduc_steps, seed)
+    yield Comparison("PettingZoo loop", "decisions", ours, "leduc_holdem", theirs, peers.LEDUC)
+
+
+def _gymnasium(rules: Rules, seed: int) -> Iterator[Comparison]:
+    ours = partial(workloads.gymnasium_steps, rules, seed)
+    yield Comparison("Gymnasium vector against heuristic, 1 thread", "learner steps", ours)
+
+
+def _match(rules: Rules, seed: int) -> Iterator[Comparison]:
+    ours = partial(workloads.self_play, "heuristic", rules, seed, 1, 10_000)
+    yield Comparison("heuristic in match, 1 thread", "hands", ours)
+
+
+def _solve(rules: Rules, seed: int) -> Iterator[Comparison]:
+    if rules.teams == "fixed":
+        ours, theirs = partial(workloads.solves, rules, seed), partial(peers.openspiel_playouts, seed, in_hands=True)
+        yield Comparison("solves from the opening lead", "hands", ours, _BOTS, theirs, peers.OPENSPIEL)
+
+
+def _pimc(rules: Rules, seed: int) -> Iterator[Comparison]:
+    if _is_quick_to_search(rules):
+        yield Comparison("pimc in match, 2 threads", "hands", partial(workloads.self_play, "pimc", rules, seed, 2, 32))
+
+
+def _is_quick_to_search(rules: Rules) -> bool:
+    return rules.teams == "fixed" and rules.hand_size <= 5  # longer games take seconds a move
+
+
+def _presets(rules: Rules, seed: int) -> Iterator[Comparison]:
+    for name in PRESETS[1:]:
+        ours, standard = (partial(workloads.batch_steps, Rules.preset(each), seed, 1) for each in (name, "standard"))
+        yield Comparison(f"BatchEnv.step, {name}", "decisions", ours, "standard", standard)
+
+
+def _threads(rules: Rules, seed: int) -> Iterator[Comparison]:
+    for size in (_USUAL, _HUGE):
+        two, one = (partial(workloads.batch_steps, rules, seed, threads, size) for threads in (2, 1))
+        yield Comparison(f"BatchEnv.step, {_tables(size, 2)}", "decisions", two, "1 thread", one, warm_up=False)
+
+
+def _sizes(rules: Rules, seed: int) -> Iterator[Comparison]:
+    for size in _SIZES:
+        ours = partial(workloads.batch_steps, rules, seed, 1, size)
+        yield Comparison(f"BatchEnv.step, {_tables(size)}", "decisions", ours, warm_up=False)
+
+
+def _options(rules: Rules, seed: int) -> Iterator[Comparison]:
+    plain = partial(workloads.batch_steps, rules, seed, 1)
+    for option, value in (("relative_suits", True), ("observations", False), ("episode", "match")):
+        ours = partial(workloads.batch_steps, rules, seed, 1, _USUAL, **{option: value})
+        yield Comparison(f"BatchEnv.step, {option}={value!r}", "decisions", ours, "the default", plain)
+
+
+def _vectors(rules: Rules, seed: int) -> Iterator[Comparison]:
+    for size in _SIZES:
+        ours = partial(workloads.gymnasium_steps, rules, seed, size, 12)
+        yield Comparison(f"Gymnasium vector against heuristic, {_tables(size)}", "learner steps", ours, warm_up=False)
+
+
+def _views(rules: Rules, seed: int) -> Iterator[Comparison]:
+    for size in _SIZES:
+        yield Comparison(f"BatchEnv.view, {_tables(size)}", "rows", partial(workloads.views, rules, seed, size))
+    for method in ("observation", "relative", "hidden_cards", "history"):
+        yield Comparison(f"View.{method}, {_tables(_USUAL)}", "rows", partial(workloads.encodings, rules, seed, method))
+
+
+def _agents(rules: Rules, seed: int) -> Iterator[Comparison]:
+    for name in BUILT_INS:
+        is_trained, searches = name in ("champion", "search"), name in _SEARCHERS
+        if "-v" in name or (is_trained and rules != Rules()) or (searches and not _is_quick_to_search(rules)):
+            continue
+        for size in (1, 16 if searches else _USUAL):
+            ours = partial(workloads.decisions, name, rules, seed, size)
+            yield Comparison(f"{name}, {_tables(size, 1)}", "decisions", ours)
+
+
+def _sampler(rules: Rules, seed: int) -> Iterator[Comparison]:
+    for size, count, threads in ((1, 1, 1), (1, 64, 1), (64, 64, 1), (_USUAL, 64, 1), (_USUAL, 64, 2)):
+        ours = partial(workloads.worlds, rules, seed, size, count, threads)
+        yield Comparison(f"worlds, {count} each for {_tables(size, threads)}", "worlds", ours)
+
+
+def _resets(rules: Rules, seed: int) -> Iterator[Comparison]:
+    for size in _SIZES:
+        yield Comparison(f"reset, {_tables(size)}", "tables", partial(workloads.resets, rules, seed, size))
+    for size in _SIZES[:-1]:
+        ours = partial(workloads.resets, rules, seed, size, different_deals=size)
+        yield Comparison(f"reset from Deals, {_tables(size)}", "tables", ours)
+    ours = partial(workloads.resets, rules, seed, _USUAL, different_deals=1)
+    yield Comparison(f"reset from one Deal, {_tables(_USUAL)}", "tables", ours)
+
+
+def _copies(rules: Rules, seed: int) -> Iterator[Comparison]:
+    for size in _SIZES:
+        yield Comparison(f"batch[:], {_tables(size)}", "tables", partial(workloads.copies, rules, seed, size, size))
+    yield Comparison(f"batch[rows], one of {_HUGE:,}", "tables", partial(workloads.copies, rules, seed, _HUGE, 1))
+    yield Comparison("deepcopy of the PettingZoo form", "copies", partial(workloads.aec_copies, rules, seed))
+
+
+def _startup(rules: Rules, seed: int) -> Iterator[Comparison]:
+    yield Comparison("euchre --help", "runs", partial(processes.command, "--help"))
+    yield Comparison("import to the first step", "runs", partial(processes.script, processes.FIRST_STEP))
+    cold = partial(processes.script, processes.FIRST_STEP, cold=True)
+    yield Comparison("the same with nothing compiled", "runs", cold, warm_up=False)
+
+
+def _commands(rules: Rules, seed: int) -> Iterator[Comparison]:
+    for line in _COMMANDS:
+        ours = partial(processes.command, *shlex.split(line), first=_RECORDING * ("RECORD" in line))
+        yield Comparison(f"euchre {line}", "runs", ours, warm_up=False)
+
+
+def _memory(rules: Rules, seed: int) -> Iterator[Comparison]:
+    words = ("match", "random", "passer", f"--rules={rules}", f"--seed={seed}")
+    for deals in (100_000, 10_000_000):
+        ours = partial(processes.command, *words, f"--deals={deals}", done=deals, first=(*words, "--deals=2"))
+        yield Comparison(f"euchre match random passer --deals {deals}", "deals", ours, warm_up=False)
+
+
+BY_DEFAULT: dict[str, Suite] = {
+    "step": _step,
+    "playouts": _playouts,
+    "aec": _aec,
+    "gymnasium": _gymnasium,
+    "match": _match,
+    "solve": _solve,
+    "pimc": _pimc,
+}
+SUITES: dict[str, Suite] = BY_DEFAULT | {
+    "presets": _presets,
+    "threads": _threads,
+    "sizes": _sizes,
+    "options": _options,
+    "vectors": _vectors,
+    "views": _views,
+    "agents": _agents,
+    "sampler": _sampler,
+    "resets": _resets,
+    "copies": _copies,
+    "startup": _startup,
+    "commands": _commands,
+    "memory": _memory,
+}

@@ -1,0 +1,95 @@
+"""Timing each side of some comparisons in turn."""
+
+import platform
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from importlib.util import find_spec
+from statistics import median
+from typing import Any
+
+from euchre_env.agents.duplicate import RESULT_FORMAT
+from euchre_env.agents.provenance import versions
+from euchre_env.agents.tables import Progress
+from euchre_env.errors import EuchreError, unknown
+from euchre_env.experiments.benchmarks.measures import Comparison, Slice
+from euchre_env.experiments.benchmarks.suites import BY_DEFAULT, SUITES
+from euchre_env.rules import Rules, RulesLike
+from euchre_env.threads import thread_count
+
+
+@dataclass(frozen=True)
+class Timing:
+    name: str
+    work: str
+    unit: str
+    per_second: float
+    peer: str | None
+    peer_per_second: float | None
+    ratio: float | None
+    memory: float | None  # bytes: for each table of a batch, or the peak of a process
+
+
+@dataclass(frozen=True)
+class BenchResult:
+    timings: list[Timing]
+    rules: Rules
+    seed: int
+    has_peers: bool  # whether all that these suites need are installed
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": RESULT_FORMAT,
+            "timings": [asdict(timing) for timing in self.timings],
+            "rules": str(self.rules),
+            "seed": self.seed,
+            "machine": {"system": platform.system(), "processor": platform.machine(), "cores": thread_count(None)},
+            "versions": versions(),
+        }
+
+
+def bench(
+    only: Sequence[str] = (),
+    *,
+    rules: RulesLike = "standard",
+    seed: int = 0,
+    seconds: float = 1.0,
+    progress: Progress | None = None,
+) -> BenchResult:
+    """Time the named suites, ``all`` or the default ones, for about ``seconds`` on each side.
+
+    Ours and the peer's take turns in short slices, so that a busy moment slows both; each rate is the
+    median slice's. A peer that is not installed is left out.
+    """
+    if not 0 < seconds <= 600:
+        raise EuchreError(f"seconds must be over 0 and at most 600, not {seconds}")
+    only = [only] if isinstance(only, str) else only
+    for name in only:
+        if name not in (*SUITES, "all"):
+            raise unknown("benchmark", name, (*SUITES, "all"))
+    game, names = Rules.of(rules), [name for name in SUITES if name in (only or BY_DEFAULT) or "all" in only]
+    chosen, timings = [(name, each) for name in names for each in SUITES[name](game, seed)], []
+    for name, each in chosen:
+        timings.append(_time(name, each, seconds))
+        if progress:
+            progress(len(timings) / len(chosen))
+    return BenchResult(timings, game, seed, all(_has_peer(each) for _, each in chosen))
+
+
+def _has_peer(comparison: Comparison) -> bool:
+    return all(map(find_spec, comparison.needs))
+
+
+def _time(name: str, each: Comparison, seconds: float) -> Timing:
+    contenders = [each.ours(), *([each.theirs()] if each.theirs and _has_peer(each) else [])]
+    if each.warm_up:
+        for workload in contenders:
+            next(workload)
+    slices: list[list[Slice]] = [[] for _ in contenders]
+    spent = [0.0] * len(contenders)
+    while min(spent) < seconds:
+        behind = spent.index(min(spent))
+        slices[behind].append(next(contenders[behind]))
+        spent[behind] += slices[behind][-1].seconds
+    ours, *others = (median(piece.done / piece.seconds for piece in side) for side in slices)
+    theirs = others[0] if others else None
+    return Timing(name, each.work, each.unit, ours, each.peer, theirs, theirs and ours / theirs, slices[0][-1].memory)
