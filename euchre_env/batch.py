@@ -22,7 +22,7 @@ from euchre_env.engine.episodes import (
 from euchre_env.engine.game import game_of
 from euchre_env.engine.rng import seed_key
 from euchre_env.engine.sharing import UNSHARED
-from euchre_env.engine.table import NONE, OVER, TABLE, TERMINATED, TRUNCATED, row_numbers, take
+from euchre_env.engine.table import NONE, OVER, TABLE, TERMINATED, TRUNCATED, row_numbers, take, take_numbered
 from euchre_env.errors import EuchreError, IllegalActionError, unknown, whole_number
 from euchre_env.finished import Finished
 from euchre_env.layout import layout_of
@@ -153,13 +153,12 @@ class BatchEnv:
             numbers = np.arange(len(self), dtype=np.int64)
         if seed is not None:
             self.modes["key"] = seed_key(seed, self.purpose)
-        run_rows(start_episodes, (self.games, self.modes), (self.tables, numbers), self.threads, _TABLES_A_THREAD)
+        run_rows(self._start_episodes, (), (self.tables, self.ended, numbers), self.threads, _TABLES_A_THREAD)
         if arranged is not None and len(self):
             dealers, decks, scores = arranged
             self.tables["deck"][:, : self.rules.cards] = decks
             self.tables["score"][:, : self.rules.sides] = scores
             start_hands(self.games, self.tables, dealers)
-        self.ended["phase"] = NONE
         self._started = True
 
     def observe(self) -> Step:
@@ -213,8 +212,8 @@ class BatchEnv:
         """An independent copy of some tables, which goes on as they would. Rows may repeat."""
         chosen, twin = row_numbers(len(self), rows), object.__new__(type(self))
         with self._room_for(len(chosen)):
-            copies = {"tables": self.tables.take(chosen), "ended": self.ended.take(chosen), "modes": self.modes.copy()}
-        vars(twin).update(vars(self), **copies, _recycler=Recycler())
+            tables, ended = take_numbered(self.tables, chosen), take_numbered(self.ended, chosen)
+        vars(twin).update(vars(self), tables=tables, ended=ended, modes=self.modes.copy(), _recycler=Recycler())
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -245,6 +244,10 @@ class BatchEnv:
     def require_dealt(self) -> None:
         if not self._started:
             raise EuchreError("no cards have been dealt: call reset() first")
+
+    def _start_episodes(self, tables: Array, ended: Array, numbers: Array) -> None:
+        start_episodes(self.games, self.modes, tables, numbers)
+        ended["phase"] = NONE
 
     def _step_rows(self, *rows: Array) -> int:
         """Returns NONE, or the first table whose action is refused, in which case none has moved."""

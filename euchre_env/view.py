@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.episodes import observe_tables
 from euchre_env.engine.game import game_of
-from euchre_env.engine.table import HIDDEN, MAX_MOVES, TABLE, row_numbers
+from euchre_env.engine.table import HIDDEN, MAX_MOVES, TABLE, row_numbers, take_numbered
 from euchre_env.engine.views import copy_views, hidden_card_rows, true_actions
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.layout import layout_of
@@ -46,7 +46,7 @@ class View:
 
     def __getitem__(self, rows: object) -> "View":
         chosen = row_numbers(len(self), rows)
-        return View(self.rules, self.tables.take(chosen), self.seat.take(chosen), self.revealed)
+        return View(self.rules, take_numbered(self.tables, chosen), self.seat.take(chosen), self.revealed)
 
     @property
     def action_names(self) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from euchre_env.engine.moves import forfeit, make_move, play_out
 from euchre_env.engine.observing import STANDARD, write_features, write_mask
 from euchre_env.engine.scoring import hand_reward, score_match
 from euchre_env.engine.sets import has, seat_after
-from euchre_env.engine.sharing import UNFINISHED, all_done, open_work, report_done, take_piece, work_is_open
+from euchre_env.engine.sharing import UNFINISHED, all_done, linger, open_work, report_done, take_piece, work_is_open
 from euchre_env.engine.table import MAX_SEATS, NONE, OVER, RUNNING, TERMINATED, TRUNCATED, Table
 
 
@@ -29,7 +29,7 @@ MODE = record_dtype(Mode)
 
 HAND_OVER = 4  # with a table's status, what `advance` reports
 _STATUS = 3
-_AHEAD = 3  # tables between the one being stepped and the one being fetched
+_AHEAD = 6  # tables between the one being stepped and the one being fetched
 
 
 @rule
@@ -186,6 +186,8 @@ def step_tables(
     if not shared:
         return NONE
     report_done(counters, done)
+    if thread != 0:
+        linger(counters, thread, size)
     return NONE if thread != 0 or all_done(counters, size) else UNFINISHED
 
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 else:
     _FALSE = ir.IntType(1)(0)
     _VOID = ir.VoidType()
-    _CACHE_LINE = 64
+    _VECTOR, _CACHE_LINE = 16, 64  # bytes
 
     def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
         kind = ir.FunctionType(result, [value.type for value in values])
@@ -133,17 +133,19 @@ else:
         """
         if not isinstance(size, types.IntegerLiteral):
             return None
-        places = range(size.literal_value)
 
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
             def bytes_of(word: Any, chosen: list[int]) -> Any:
                 vector = builder.bitcast(word, ir.VectorType(cgutils.int8_t, 8))
                 return builder.shuffle_vector(vector, vector, ir.VectorType(cgutils.int32_t, len(chosen))(chosen))
 
-            eights, wanted = bytes_of(args[3], [at // 8 for at in places]), bytes_of(args[4], [at % 8 for at in places])
-            # A subtraction that stops at zero takes each wanted bit down to 1.
-            picked, less = builder.and_(eights, wanted), builder.sub(wanted, wanted.type(1))
-            ones = _call(builder, f"llvm.usub.sat.v{len(places)}i8", wanted.type, picked, less)
-            _store(context, builder, row, args, ones, len(places))
+            for done in range(0, size.literal_value, _VECTOR):  # LLVM may take a longer vector apart byte by byte
+                places = range(done, min(done + _VECTOR, size.literal_value))
+                eights = bytes_of(args[3], [place // 8 for place in places])
+                wanted = bytes_of(args[4], [place % 8 for place in places])
+                # A subtraction that stops at zero takes each wanted bit down to 1.
+                picked, less = builder.and_(eights, wanted), builder.sub(wanted, wanted.type(1))
+                ones = _call(builder, f"llvm.usub.sat.v{len(places)}i8", wanted.type, picked, less)
+                _store(context, builder, row, (args[0], builder.add(args[1], args[1].type(done))), ones, len(places))
 
         return types.none(row, types.int64, size, types.int64, types.int64), generate

@@ -10,7 +10,7 @@ import numpy as np
 from euchre_env.engine.compiled import Array, inlined, rule
 from euchre_env.engine.machine import fetch_add
 
-_PIECE = 128  # rows
+_PIECE = 64  # rows
 UNFINISHED = -2  # from a kernel that gave up waiting for a helper's last piece
 
 # A row of counters for each thread, each on a cache line of its own. The last two count only in thread 0's.
@@ -18,7 +18,7 @@ _TAKEN, _VERDICT, _DONE, COUNTERS = 0, 16, 17, 32
 UNSHARED = np.zeros((0, COUNTERS), np.int64)  # for a thread that works alone
 _GO, _STOP = 1, 2
 # Waits are short, since on a busy machine the awaited thread may need this very core. A look takes a few nanoseconds.
-_LOOKS_A_ROW, _LOOKS_AT_DONE = 3, 2**13
+_LOOKS_A_ROW, _LOOKS_AT_DONE, _LOOKS_LINGERING = 3, 2**13, 2**9
 
 
 @inlined
@@ -62,6 +62,14 @@ def all_done(counters: Array, rows: int) -> bool:
     while looks < _LOOKS_AT_DONE and fetch_add(counters[0], _DONE, 0) < rows:
         looks += 1
     return looks < _LOOKS_AT_DONE
+
+
+@inlined
+def linger(counters: Array, thread: int, rows: int) -> None:
+    """Let thread 0 take the GIL first. If a helper had it, thread 0 would sleep, and be slow to wake."""
+    all_done(counters, rows)
+    for _ in range(_LOOKS_LINGERING):
+        fetch_add(counters[thread], _TAKEN, 0)
 
 
 def is_in_progress(counters: Array, rows: int) -> bool:

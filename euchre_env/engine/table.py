@@ -90,6 +90,7 @@ class Table:
 
 TABLE = record_dtype(Table)
 HAND_BYTES = TABLE.fields["deck"][1]  # type: ignore[index]
+_ROWS_A_COPY = 2**18  # Python sees Ctrl-C only between them
 
 
 class RowError(EuchreError, IndexError):
@@ -115,5 +116,16 @@ def row_numbers(size: int, rows: Any) -> Array:
 
 def take(tables: Array, rows: object) -> Array:
     """A copy of some tables. ``rows`` is any numpy index; a single number gives a batch of one."""
+    return take_numbered(tables, row_numbers(len(tables), rows))
+
+
+def take_numbered(tables: Array, numbers: Array) -> Array:
+    """`take`, given `row_numbers`."""
     # Indexing a structured array copies it field by field, many times slower than `take`.
-    return tables.take(row_numbers(len(tables), rows))
+    if len(numbers) <= _ROWS_A_COPY:
+        return tables.take(numbers)
+    copies = np.empty(len(numbers), tables.dtype)
+    for start in range(0, len(numbers), _ROWS_A_COPY):
+        part = slice(start, start + _ROWS_A_COPY)
+        tables.take(numbers[part], out=copies[part], mode="clip")  # the default mode would copy twice
+    return copies
