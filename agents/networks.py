@@ -38,25 +38,35 @@ class Mlp(nn.Module):
         with torch.no_grad():
             self.head.weight *= 0.01  # so that the first policy is uniform
 
-    def start_from(self, other: "Mlp") -> None:
-        """Take over another's weights. Features that it did not read start with no effect."""
+    def start_from(self, other: "Mlp", gain: float) -> None:
+        """Take over another's weights, its outputs times ``gain``. Features that it did not read have no effect."""
         state, first = other.state_dict(), "layers.0.weight"
+        state |= {name: gain * state[name] for name in ("head.weight", "head.bias")}
         if self.features:
-            blocks = dict(zip(other.features, state[first].split([f.width for f in other.features], 1), strict=True))
-            state[first] = torch.cat([blocks.get(f, torch.zeros(len(state[first]), f.width)) for f in self.features], 1)
+            names, widths = zip(*((feature.name, feature.width) for feature in other.features), strict=True)
+            blocks, rows = dict(zip(names, state[first].split(list(widths), 1), strict=True)), len(state[first])
+            state[first] = torch.cat([blocks.get(f.name, torch.zeros(rows, f.width)) for f in self.features], 1)
         self.load_state_dict(state)
 
     def forward(self, observation: Tensor, *extra: Tensor) -> Tensor:
-        inputs = torch.cat([*(observation[:, columns] for columns in self.columns), *extra], dim=1)
+        pieces = [*(observation[:, columns] for columns in self.columns), *extra]
+        inputs = torch.cat(pieces, dim=1) if len(pieces) > 1 else pieces[0]
         device = inputs.device.type
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else self.head.weight.dtype
         hidden, first = inputs.to(dtype), self.layers[0]
         assert isinstance(first, nn.Linear)
-        hidden = nn.functional.linear(hidden, first.weight * self.scale, first.bias).relu_()
+        hidden = _rectify(nn.functional.linear(hidden, first.weight * self.scale, first.bias))
         for layer in self.layers[1:]:
-            hidden = layer(hidden).relu_()
+            hidden = _rectify(layer(hidden))
         outputs: Tensor = self.head(hidden).to(self.head.weight.dtype)
         return outputs
+
+
+def _rectify(hidden: Tensor) -> Tensor:
+    if hidden.dtype != torch.bfloat16 or hidden.requires_grad:
+        return hidden.relu_()
+    hidden.view(torch.int16).clamp_min_(0)  # the same sign bit, and on a CPU several times faster
+    return hidden
 
 
 def pick_device(name: str) -> torch.device:

@@ -13,7 +13,6 @@ from euchre_env.agents.networks import Mlp, has_fast_bfloat16, torch_threads
 from euchre_env.agents.policy import Policy
 from euchre_env.agents.weights import Weights
 from euchre_env.engine.compiled import Array, kernel
-from euchre_env.engine.frames import frame_of, true_action
 from euchre_env.engine.rng import decision_key, derive, uniform
 from euchre_env.rules import Rules
 from euchre_env.settings import Settings
@@ -46,14 +45,6 @@ def _pick_best(outputs: Array, offset: Array, margin: float, rows: Array, chosen
         close[index] = best - second < margin * (1 + largest)
 
 
-@kernel
-def _to_true_order(games: Array, tables: Array, relative: Array, true: Array) -> None:
-    for row in range(len(tables)):
-        frame = frame_of(games[0], tables[row], tables[row].player)
-        for action in range(relative.shape[1]):
-            true[row, true_action(games[0], action, frame)] = relative[row, action]
-
-
 class NetworkOptions(Settings):
     sample: bool = False  # draw from the policy, rather than take its likeliest action
     transfer: bool = False  # play rules that it was not trained on
@@ -77,10 +68,11 @@ class NetworkAgent(Agent):
             self._passes = [(copy.deepcopy(policy).to(dtype), margin) for dtype, margin in precisions]
 
     def choose(self, view: View) -> Array:
-        encoded = self.weights.policy.encode(view)
+        encoded = self.weights.policy.encode(view, self.threads)
         offset = np.zeros(encoded.mask.shape)
         if self.sampled:
             _gumbel_noise(self.key, view.tables, offset)
+            offset *= self.weights.temperature
         offset[~encoded.mask] = -np.inf
         # Rounding differs with the batch and the hardware, so each precision leaves its near ties to the next.
         chosen, rows, inputs = np.zeros(len(view), np.int64), np.arange(len(view)), encoded.inputs
@@ -90,7 +82,7 @@ class NetworkAgent(Agent):
             if not close.any():
                 break
             rows, inputs = rows[close], tuple(part[torch.from_numpy(close)] for part in inputs)
-        return self.weights.policy.true_actions(view, chosen)
+        return encoded.actions(chosen)
 
     def probabilities(self, view: View) -> Array:
         if not self.sampled:
@@ -99,9 +91,8 @@ class NetworkAgent(Agent):
         policy = self.weights.policy
         encoded = policy.encode(view)
         logits = torch.from_numpy(np.where(encoded.mask, self._outputs(policy, encoded.inputs), -np.inf))
-        chances = logits.softmax(dim=1).nan_to_num().float().numpy()
-        if policy.relative_suits:
-            _to_true_order(self.games, view.tables, chances.copy(), chances)
+        chances, legal = np.zeros((len(view), len(self.action_names)), np.float32), np.nonzero(encoded.mask)
+        chances[legal[0], encoded.meaning[legal]] = (logits / self.weights.temperature).softmax(dim=1).numpy()[legal]
         return chances
 
     def describe(self) -> dict[str, Any]:

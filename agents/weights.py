@@ -3,9 +3,10 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import torch
+from pydantic import Field, TypeAdapter
 
 from euchre_env.agents.networks import seeded
 from euchre_env.agents.policy import Architecture, Policy
@@ -14,8 +15,9 @@ from euchre_env.errors import EuchreError
 from euchre_env.layout import OBSERVATION_VERSION, layout_of
 from euchre_env.rules import Rules
 
-WEIGHTS_FORMAT = 1
+WEIGHTS_FORMAT = 2
 WEIGHTS_NAME = "weights.safetensors"
+_POSITIVE: TypeAdapter[float] = TypeAdapter(Annotated[float, Field(gt=0, allow_inf_nan=False)])
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Weights:
     policy: Policy
     rules: tuple[Rules, ...]
     decisions: int
+    temperature: float = 1.0  # the outputs over this are logits
 
     def save(self, path: Path) -> None:
         header = {
@@ -30,6 +33,7 @@ class Weights:
             "rules": [rules.model_dump() for rules in self.rules],
             "network": self.policy.architecture.model_dump(),
             "decisions": self.decisions,
+            "temperature": self.temperature,
         }
         write_tensors(path, "weights", WEIGHTS_FORMAT, header, self.policy.network.state_dict())
 
@@ -45,7 +49,8 @@ class Weights:
         try:
             rules = tuple(Rules(**options) for options in header["rules"])
             first, architecture, decisions = rules[0], Architecture(**header["network"]), int(header["decisions"])
-        except (LookupError, TypeError, ValueError) as error:
+            temperature = _POSITIVE.validate_python(header["temperature"] if header["format"] > 1 else 1)
+        except (LookupError, TypeError, ValueError, OverflowError) as error:
             raise EuchreError(f"{file} is damaged: its header cannot be read ({error})") from None
         if architecture.code and code is None:
             raise EuchreError(f"{path} was trained with your own code: load it as {architecture.code}:weights={path}")
@@ -59,7 +64,7 @@ class Weights:
             raise EuchreError(f"{file} does not fit its network: {' '.join(str(error).split())}") from None
         if not all(torch.isfinite(tensor).all() for tensor in tensors.values()):
             raise EuchreError(f"{file} is damaged: some of its weights are not finite")
-        return cls(policy, rules, decisions)
+        return cls(policy, rules, decisions, temperature)
 
     def require_fit(self, name: str, rules: Rules, transfer: bool) -> None:
         """Refuse another layout, and other rules unless the user asked for a transfer."""

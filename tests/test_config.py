@@ -33,7 +33,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, saved):
         (b"ppo = 3", "group of keys"),
         (b"minutes = nan", "minutes=nan"),
         (b"minutes = true", "minutes=True"),
-        (b"format = 2", "format=2"),
+        (b"format = 3", "format=3"),
         (b'rules = ["standard", "classic"]', "layouts differ"),
         (b'rules = "cutthroat-3"\nfrozen.partner = "random"', "needs fixed partners"),
     ],
@@ -51,6 +51,16 @@ def test_overrides_go_over_the_file_and_a_new_budget_replaces_the_old():
     config = resolve({"minutes": 2, "ppo": {"clip": 0.1}}, overrides)
     assert (plain, config.minutes, config.decisions, config.network.hidden) == (["quick"], None, 10**6, (8, 8))
     assert (config.ppo.clip, config.ppo.gae_lambda, config.frozen.player) == (0.1, 1, "pimc:worlds=5")
+
+
+def test_the_first_format_keeps_its_defaults():
+    old = resolve({"format": 1})
+    assert (old.algorithm, old.network.hidden, old.network.features) == ("ppo", (256, 256, 256), ("cards", "table"))
+    assert resolve({"format": 1, "algorithm": "dmc"}).algorithm == "dmc"
+
+
+def test_a_key_of_ppos_chooses_it():
+    assert [resolve(keys).algorithm for keys in ({}, {"ppo.clip": 0.1}, {"critic.hidden": 8})] == ["vine", "ppo", "ppo"]
 
 
 def test_the_default_config_spells_out_the_defaults():

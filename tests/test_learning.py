@@ -15,11 +15,12 @@ from euchre_env.agents.training.nfsp import Reservoir
 from euchre_env.agents.training.trainer import Trainer
 
 CONFIGS = sorted(path.stem for path in (Path(__file__).parent.parent / "configs").glob("*.toml"))
+FEW_DEALS = {"against": "passer", "deals": 2, "final_deals": 2}
 SMALL = {"tables": 256, "network.hidden": [64], "critic.hidden": [64], "optimizer.minibatch": 512}
 
 
 def collected(**options):
-    trainer = Trainer(resolve(TINY, options))
+    trainer = Trainer(resolve(TINY, {"algorithm": "ppo"}, options))
     collector = trainer.collectors[0]
     with seeded(0):
         return collector.collect(trainer.learner, trainer.equity), collector
@@ -71,7 +72,7 @@ def test_past_selves_take_the_opposing_seats_at_their_share_of_the_tables():
 @pytest.mark.parametrize("option", ["magnet", "proximity"])
 def test_mirror_descent_holds_the_policy_back(option):
     def drift(weight):
-        trainer = Trainer(resolve(TINY, {f"ppo.{option}": weight, "optimizer.epochs": 8}))
+        trainer = Trainer(resolve(TINY, {"algorithm": "ppo", f"ppo.{option}": weight, "optimizer.epochs": 8}))
         return trainer.iterate()["losses/approx_kl"]
 
     assert drift(50.0) < drift(0.0) / 2
@@ -83,8 +84,21 @@ def test_a_run_starts_from_other_weights_and_may_read_more_features(tmp_path):
     trainer.start_from_init()
     view = scattered("standard").view()
     assert (trainer.side()[0].act(view) == agents.load(first.agent).act(view)).all()
+    second = agents.train(init=first.agent, out=tmp_path / "second", decisions=1, tables=8, evaluation=FEW_DEALS)
+    assert second.config.network.hidden == (16,)
     with pytest.raises(EuchreError, match=r"needs network.hidden=\[16\]"):
         train(tmp_path / "wider", init=first.agent, network={"hidden": [32]})
+
+
+def test_weights_keep_their_chances_under_another_algorithm(tmp_path):
+    first = agents.load(f"{train(tmp_path, 5000).agent}:sample=true")
+    trainer = Trainer(resolve(TINY, {"init": str(tmp_path), "algorithm": "ppo"}))
+    trainer.start_from_init()
+    trainer.learner.weights().save(tmp_path / "ppo")
+    view = scattered("standard").view()
+    chances = first.probabilities(view)
+    assert agents.load(f"{tmp_path / 'ppo'}:sample=true").probabilities(view) == pytest.approx(chances, abs=1e-4)
+    assert chances.sum(axis=1, where=view.action_mask) == pytest.approx(1)
 
 
 def test_a_shaped_reward_steers_learning_and_not_evaluation(tmp_path):
@@ -113,9 +127,12 @@ def test_the_reservoir_keeps_early_and_late_rows_alike():
 @pytest.mark.parametrize(
     ("options", "decisions"),
     [
-        ({}, 100_000),
-        ({"rules": "cutthroat-3"}, 300_000),
-        ({"episode": "match"}, 150_000),
+        ({}, 60_000),
+        ({"rules": "cutthroat-3"}, 60_000),
+        ({"episode": "match"}, 60_000),
+        ({"algorithm": "ppo"}, 100_000),
+        ({"algorithm": "ppo", "rules": "cutthroat-3"}, 300_000),
+        ({"algorithm": "ppo", "episode": "match"}, 150_000),
         ({"algorithm": "dmc"}, 150_000),
         pytest.param({"algorithm": "nfsp", "nfsp.reservoir": 20_000}, 500_000, marks=pytest.mark.slow),
     ],

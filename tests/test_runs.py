@@ -15,11 +15,16 @@ from tiny import TINY, TINY_FLAGS, resume, train, weights
 from euchre_env import EuchreError, agents
 
 RECIPES = {
-    "ppo": {},
+    "vine": {},
+    "ppo": {"algorithm": "ppo"},
     "dmc": {"algorithm": "dmc"},
     "nfsp": {"algorithm": "nfsp"},
-    "pool and magnet": {"ppo": {"pool_share": 0.5, "pool_size": 2, "pool_every": 2, "magnet": 0.1, "proximity": 0.1}},
+    "pool and magnet": {
+        "algorithm": "ppo",
+        "ppo": {"pool_share": 0.5, "pool_size": 2, "pool_every": 2, "magnet": 0.1, "proximity": 0.1},
+    },
     "matches of a mix": {"episode": "match", "rules": ["standard:target=3", "columbus:target=3"]},
+    "ppo on matches": {"algorithm": "ppo", "episode": "match", "rules": "standard:target=3"},
     "frozen": {"frozen": {"partner": "random", "bidder": "heuristic"}},
     "no teams": {"rules": "call-ace-5", "episode": "match", "precision": "float32"},
 }
@@ -41,7 +46,7 @@ def test_the_seed_chooses_the_run(tmp_path):
 
 
 def test_every_algorithms_run_loads_in_a_fresh_process(tmp_path):
-    specs = [train(tmp_path / name, algorithm=name).agent for name in ("ppo", "dmc", "nfsp")]
+    specs = [train(tmp_path / name, algorithm=name).agent for name in ("vine", "ppo", "dmc", "nfsp")]
     script = """
 import sys
 from euchre_env import agents
@@ -60,7 +65,7 @@ def test_a_stopped_run_resumes_as_if_it_had_never_stopped(tmp_path, number):
     command.append(f"--checkpoint_seconds={every}")
     heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits ignoring it
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c) as run:
-        assert "training in" in run.stderr.readline()
+        assert any("training in" in line for line in run.stderr)
         with pytest.raises(EuchreError, match="in use by another run"):
             resume(folder)
         time.sleep(0.2)
@@ -126,8 +131,9 @@ def test_a_loss_that_is_not_finite_stops_the_run(tmp_path):
     assert agents.load(tmp_path / "run").describe()["decisions"] == 0
 
 
-def test_the_folder_says_what_was_done(tmp_path):
-    result = agents.train(TINY, out=tmp_path, minutes=0.002, seed=5)
+@pytest.mark.parametrize(("algorithm", "own"), [("vine", "charts/rollouts_a_decision"), ("ppo", "losses/value_loss")])
+def test_the_folder_says_what_was_done(tmp_path, algorithm, own):
+    result = agents.train(TINY, out=tmp_path, minutes=0.002, seed=5, algorithm=algorithm)
     record = json.loads((tmp_path / "run.json").read_text())
     assert (record["seed"], record["decisions"], record["versions"]["torch"]) == (
         5,
@@ -136,6 +142,6 @@ def test_the_folder_says_what_was_done(tmp_path):
     )
     assert record["strength"]["passer"]["purpose"] == "reporting"
     assert set(EventAccumulator(str(tmp_path)).Reload().Tags()["scalars"]) >= {
-        *("losses/policy_loss", "losses/value_loss", "losses/entropy", "losses/approx_kl", "charts/SPS"),
+        *("losses/policy_loss", own, "losses/entropy", "losses/approx_kl", "charts/SPS"),
         *("strength/passer", "final/passer", "rates/call", "rates/loner", "rates/euchre"),
     }

@@ -16,7 +16,7 @@ from tiny import resume, train
 
 from euchre_env import EuchreError, agents
 
-STORED = Path(__file__).parent / "stored" / "format-1"
+STORED = Path(__file__).parent / "stored"
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +42,8 @@ def test_other_rules_need_a_transfer_and_another_layout_is_refused(file):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": 2}, "needs a newer euchre-env"),
+        ({"temperature": 0}, "damaged"),
+        ({"format": 3}, "needs a newer euchre-env"),
         ({"observation_version": 2}, "observation version 2"),
         ({"kind": "checkpoint"}, "not a euchre-env weights file"),
         ({"rules": []}, "damaged"),
@@ -71,20 +72,21 @@ def test_a_weights_file_runs_no_code(file, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_run_stored_in_the_first_format_still_opens(tmp_path):
+@pytest.mark.parametrize("old", [STORED / "format-1", STORED / "format-2"], ids=lambda path: path.name)
+def test_a_stored_run_still_opens(tmp_path, old):
     """The files are never rewritten: a new format adds a folder of its own."""
-    record, folder = json.loads((STORED / "run.json").read_text()), shutil.copytree(STORED, tmp_path / "run")
+    record, folder = json.loads((old / "run.json").read_text()), shutil.copytree(old, tmp_path / "run")
     stored = record["strength"]["passer"]
     assert list(agents.match(folder, "passer", deals=stored["deals"]).ci95) == pytest.approx(stored["ci95"])
     assert resume(folder, decisions=record["decisions"] + 1).clock.iteration == record["iteration"] + 1
 
 
-@pytest.mark.parametrize("spec", ["champion", "{file}"])
+@pytest.mark.parametrize("spec", ["champion", "champion-v1", "{file}"])
 def test_a_network_chooses_as_it_would_in_float64(file, spec):
     agent, view = agents.load(spec.format(file=file)), scattered("standard", tables=5000).view()
-    observation, mask = view.relative()
-    logits = copy.deepcopy(agent.weights.policy).double()(torch.from_numpy(observation))[0].detach().numpy()
-    assert (agent.act(view) == view.from_relative(np.where(mask, logits, -np.inf).argmax(axis=1))).all()
+    encoded = agent.weights.policy.encode(view)
+    logits = copy.deepcopy(agent.weights.policy).double()(*encoded.inputs)[0].detach().numpy()
+    assert (agent.act(view) == encoded.actions(np.where(encoded.mask, logits, -np.inf).argmax(axis=1))).all()
 
 
 def test_the_first_champion_never_changes():

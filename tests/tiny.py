@@ -4,6 +4,7 @@ from euchre_env import agents
 from euchre_env.agents.training.config import flattened
 
 TINY = {
+    "algorithm": "vine",
     "tables": 32,
     "threads": 1,
     "device": "cpu",

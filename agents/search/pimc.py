@@ -7,13 +7,12 @@ from pydantic import Field
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.search.choosing import best_actions
-from euchre_env.agents.search.ranking import distinct_choices, rankings_of
+from euchre_env.agents.search.ranking import distinct_actions, rankings_of
 from euchre_env.agents.search.solver import require_two_sides, solve_tables
 from euchre_env.agents.search.worlds import sample_worlds
 from euchre_env.engine.compiled import Array, kernel
-from euchre_env.engine.knowledge import outstanding
 from euchre_env.engine.machine import count, lowest
-from euchre_env.engine.table import DISCARD, NONE, PLAY
+from euchre_env.engine.table import NONE
 from euchre_env.rules import Rules
 from euchre_env.settings import Settings
 from euchre_env.view import View
@@ -30,13 +29,8 @@ class PimcOptions(Settings):
 def _only_choices(games: Array, rankings: Array, tables: Array, actions: Array) -> None:
     """The action at each table where it is forced or all the cards are equals in every world; elsewhere NONE."""
     for row in range(len(tables)):
-        table = tables[row]
-        actions[row] = lowest(table.legal) if count(table.legal) == 1 else NONE
-        if table.phase in (PLAY, DISCARD):
-            ranking, others = rankings[table.trump], outstanding(games[0], table, table.player)
-            different = distinct_choices(games[0], ranking, table, others)[1]
-            if count(different) == 1:
-                actions[row] = ranking.card[lowest(different)]
+        different = distinct_actions(games[0], rankings, tables[row])
+        actions[row] = lowest(different) if count(different) == 1 else NONE
 
 
 class Pimc(Agent):

@@ -11,9 +11,10 @@ import numpy as np
 from euchre_env.engine.compiled import Array, Word, inlined, record_dtype, rule
 from euchre_env.engine.deck import face_up_place
 from euchre_env.engine.game import TRUMP_POWER, TRUMPS, Game, game_of
+from euchre_env.engine.knowledge import outstanding
 from euchre_env.engine.machine import lowest
 from euchre_env.engine.sets import add_cards, bit
-from euchre_env.engine.table import MAX_CARDS, NO_TRUMP, Table
+from euchre_env.engine.table import DISCARD, MAX_CARDS, NO_TRUMP, PLAY, Table
 from euchre_env.layout import PILES
 from euchre_env.rules import Rules
 
@@ -103,3 +104,16 @@ def distinct_choices(game: Game, ranking: Ranking, table: Table, others: int) ->
         for pile in range(PILES):
             covering |= ranking.slot[table.deck[face_up_place(game, table.player, pile)]]
     return choices, distinct(ranking, choices, renumber(ranking, dividers, choices), covering)
+
+
+@rule
+def distinct_actions(game: Game, rankings: Array, table: Table) -> int:
+    """The legal actions, with only the lowest of any cards that are equals for all that the mover knows."""
+    if table.phase != PLAY and table.phase != DISCARD:
+        return table.legal
+    ranking, actions = rankings[table.trump], 0
+    slots = distinct_choices(game, ranking, table, outstanding(game, table, table.player))[1]
+    while slots:
+        actions |= 1 << ranking.card[lowest(slots)]
+        slots &= slots - 1
+    return actions

@@ -16,6 +16,7 @@ from euchre_env.threads import MAX_THREADS
 
 DEFAULT_MINUTES = 5.0
 BUDGETS = ("minutes", "decisions")
+_FORMAT_1_DEFAULTS = {"algorithm": "ppo", "network.hidden": (256, 256, 256), "network.features": ("cards", "table")}
 
 
 def _as_text(value: Any) -> Any:
@@ -40,6 +41,12 @@ class OptimizerConfig(Settings):
 
 class CriticConfig(Settings):
     hidden: Widths = (128, 128, 128)
+
+
+class VineConfig(Settings):
+    temperature: Positive = 0.1
+    reach: Positive = 0.5
+    floor: Share = 0.01
 
 
 class PpoConfig(Settings):
@@ -84,8 +91,8 @@ class EvaluationConfig(Settings):
 
 
 class TrainConfig(Settings):
-    format: Literal[1] = 1
-    algorithm: Literal["ppo", "dmc", "nfsp"] = "ppo"
+    format: Literal[2] = 2
+    algorithm: Literal["vine", "ppo", "dmc", "nfsp"] = "vine"
     rules: Annotated[tuple[Any, ...], OneOrMore, Field(min_length=1)] = ("standard",)
     episode: Literal["hand", "match"] = "hand"
     seed: int = Field(default=0, ge=0, lt=2**63)
@@ -101,6 +108,7 @@ class TrainConfig(Settings):
     network: Architecture = Architecture()
     optimizer: OptimizerConfig = OptimizerConfig()
     critic: CriticConfig = CriticConfig()
+    vine: VineConfig = VineConfig()
     ppo: PpoConfig = PpoConfig()
     dmc: DmcConfig = DmcConfig()
     nfsp: NfspConfig = NfspConfig()
@@ -159,6 +167,10 @@ def resolve(*layers: Mapping[str, Any]) -> TrainConfig:
         fields |= {key: value for key, value in layer.items() if value is not None}
     if all(fields.get(budget) is None for budget in BUDGETS):
         fields["minutes"] = DEFAULT_MINUTES
+    if fields.get("format") == 1:
+        fields = _FORMAT_1_DEFAULTS | fields | {"format": 2}
+    if any(key.startswith(("ppo.", "critic.")) for key in fields):  # rather than ignore them
+        fields.setdefault("algorithm", "ppo")
     known = TrainConfig.option_names()
     nested: dict[str, Any] = {}
     for key, value in fields.items():

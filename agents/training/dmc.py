@@ -11,12 +11,12 @@ from torch import Tensor
 
 from euchre_env.agents.training.config import TrainConfig
 from euchre_env.agents.training.experience import Experience
-from euchre_env.agents.training.learner import Critic, Learner, draw, explore, means, taken
+from euchre_env.agents.training.learner import Critic, TrajectoryLearner, draw, explore, means, taken
 from euchre_env.agents.training.optimizer import Optimizer
 from euchre_env.engine.compiled import Array
 
 
-class Dmc(Learner):
+class Dmc(TrajectoryLearner):
     def __init__(self, config: TrainConfig, device: torch.device) -> None:
         super().__init__(config, device)
         self.critic = Critic(config).to(device)

@@ -1,5 +1,6 @@
 """Training on whole matches: a hand is worth what it does to the chances of winning."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -16,7 +17,7 @@ _STEPS = 4
 _SMALLEST_SWING = 0.03
 
 
-class Equity(nn.Module):
+class EquityNetwork(nn.Module):
     """Learns each side's expected match reward between hands, from the score and the dealer, by TD(0).
 
     A hand's outcome is the change in it, over the usual size of that change at this score. No best
@@ -38,19 +39,20 @@ class Equity(nn.Module):
         guess = torch.tanh(2 * (needed.mean(dim=1, keepdim=True) - needed) / self.lead)
         return guess + outputs[:, 1:], (outputs[:, 0] - 1).exp()
 
-    def outcomes(self, before: Array, after: Array, ended: Array, paid: Array, decisions: int) -> Array:
-        """Learn from one hand at each table, and return what each was worth, by side, in about points."""
-        start = torch.from_numpy(before)
+    def reached(self, after: Array, ended: Array, paid: Array) -> Array:
+        """Each side's equity once a hand is over. ``after`` is seat 0's observation of the next."""
         with torch.no_grad():
-            value, usual_swing = self(start)
-            to_come = self(torch.from_numpy(after))[0] * torch.from_numpy(~ended)[:, None]
-        reached = torch.from_numpy(paid) + to_come
-        change = reached - value
+            to_come: Array = self(torch.from_numpy(after))[0].numpy()
+        return np.asarray(paid + to_come * ~ended[:, None])
+
+    def learn(self, before: Array, reached: Array, decisions: int) -> tuple[Array, Array]:
+        """From one hand at each table. Returns the equity that each began with, and what turns equity into points."""
+        start, target = torch.from_numpy(before), torch.from_numpy(reached)
+        with torch.no_grad():
+            began, usual_swing = self(start)
+        change = (target - began).abs().mean(dim=1)
         self.optimizer.schedule(decisions)
         for _ in range(_STEPS):
             value, swing = self(start)
-            self.optimizer.descend(
-                (value - reached).square().mean() + (swing - change.abs().mean(dim=1)).square().mean()
-            )
-        worth: Tensor = _USUAL_POINTS * change / usual_swing.clamp(min=_SMALLEST_SWING)[:, None]
-        return worth.numpy()
+            self.optimizer.descend((value - target).square().mean() + (swing - change).square().mean())
+        return began.numpy(), (_USUAL_POINTS / usual_swing.clamp(min=_SMALLEST_SWING)).numpy()

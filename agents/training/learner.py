@@ -22,11 +22,12 @@ ILLEGAL = -1e9  # as a logit; minus infinity would turn the entropy's gradient i
 _ROWS = 4096  # at a time, when no gradient is wanted
 
 
-class Learner(nn.Module, ABC):
+class Learner(nn.Module):
     """An algorithm. Everything that it must remember is in its `state_dict`, which is the checkpoint."""
 
     optimizer: Optimizer
     head_start: Tensor
+    temperature = 1.0  # of the policy's outputs
 
     def __init__(self, config: TrainConfig, device: torch.device) -> None:
         super().__init__()
@@ -44,18 +45,6 @@ class Learner(nn.Module, ABC):
         """The decisions behind the policy, those of the weights that it started from included. Schedules follow it."""
         return int(self.head_start) + self.clock.decisions
 
-    @abstractmethod
-    def decide(self, inputs: Sequence[Tensor], mask: Tensor, tables: Array, seats: Array) -> tuple[Tensor, Tensor]:
-        """Actions to explore with, and the network outputs behind them."""
-
-    @abstractmethod
-    def learn(self, experience: Experience) -> dict[str, float]:
-        """Improve the policy. Returns figures to log, by tag."""
-
-    def begin(self) -> tuple[Policy, float] | None:
-        """Prepare an iteration. May return a policy for the opponents, and the share of tables that face it."""
-        return None
-
     def new_policy(self) -> Policy:
         return Policy(self.config.games[0], self.config.architecture, self.code).to(self.device)
 
@@ -63,10 +52,11 @@ class Learner(nn.Module, ABC):
         name, ours, theirs = str(self.config.init), self.policy.architecture, weights.policy.architecture
         weights.require_fit(name, self.config.games[0], transfer=True)
         if isinstance(self.policy.network, Mlp) and isinstance(weights.policy.network, Mlp):
-            if ours.hidden != theirs.hidden or not set(theirs.features) <= set(ours.features):
+            added = set(ours.features) - set(theirs.features)
+            if ours.hidden != theirs.hidden or not set(theirs.features) <= set(ours.features) or "ranked" in added:
                 needs = f"network.hidden={list(theirs.hidden)} and network.features with {list(theirs.features)}"
                 raise EuchreError(f"to start from {name}, a run needs {needs}")
-            self.policy.network.start_from(weights.policy.network)
+            self.policy.network.start_from(weights.policy.network, self.temperature / weights.temperature)
         else:
             self.policy.load_state_dict(weights.policy.state_dict())
         self.average.load_state_dict(self.policy.state_dict())
@@ -96,7 +86,23 @@ class Learner(nn.Module, ABC):
                 mean.copy_(last)
 
     def weights(self) -> Weights:
-        return Weights(self.average, self.config.games, self.age)
+        return Weights(self.average, tuple(dict.fromkeys(self.config.games)), self.age, self.temperature)
+
+
+class TrajectoryLearner(Learner, ABC):
+    """An algorithm that learns from the hands that it played, and from no other choices."""
+
+    @abstractmethod
+    def decide(self, inputs: Sequence[Tensor], mask: Tensor, tables: Array, seats: Array) -> tuple[Tensor, Tensor]:
+        """Actions to explore with, and the network outputs behind them."""
+
+    @abstractmethod
+    def learn(self, experience: Experience) -> dict[str, float]:
+        """Improve the policy. Returns figures to log, by tag."""
+
+    def begin(self) -> tuple[Policy, float] | None:
+        """Prepare an iteration. May return a policy for the opponents, and the share of tables that face it."""
+        return None
 
 
 class Critic(nn.Module):
@@ -114,6 +120,10 @@ class Critic(nn.Module):
     def forward(self, observation: Tensor, hidden_cards: Tensor) -> Tensor:
         values: Tensor = self.network(observation, hidden_cards[:, self.others])
         return values - values.mean(dim=1, keepdim=True)  # outcomes are centred too
+
+
+def log_chances(logits: Tensor, mask: Tensor) -> Tensor:
+    return logits.masked_fill(~mask, ILLEGAL).log_softmax(dim=1)
 
 
 def draw(logits: Tensor, mask: Tensor) -> Tensor:

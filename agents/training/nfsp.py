@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from euchre_env.agents.training.config import TrainConfig
 from euchre_env.agents.training.experience import Experience
-from euchre_env.agents.training.learner import ILLEGAL, Learner, draw, explore, means, taken
+from euchre_env.agents.training.learner import ILLEGAL, TrajectoryLearner, draw, explore, means, taken
 from euchre_env.agents.training.optimizer import Optimizer
 from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array
@@ -50,7 +50,7 @@ class Reservoir(nn.Module):
         return [stored.index_select(0, rows) for stored in self.parts()]
 
 
-class Nfsp(Learner):
+class Nfsp(TrajectoryLearner):
     def __init__(self, config: TrainConfig, device: torch.device) -> None:
         super().__init__(config, device)
         self.responder = self.new_policy()

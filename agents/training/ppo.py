@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from euchre_env.agents.policy import Policy
 from euchre_env.agents.training.config import TrainConfig
 from euchre_env.agents.training.experience import Experience
-from euchre_env.agents.training.learner import ILLEGAL, Critic, Learner, draw, means, taken
+from euchre_env.agents.training.learner import Critic, TrajectoryLearner, draw, log_chances, means, taken
 from euchre_env.agents.training.optimizer import Optimizer
 from euchre_env.engine.compiled import Array
 
@@ -22,7 +22,7 @@ _THROWN_IN_BOOST = 4
 _CRITIC_WARM_UP = 2e6  # decisions
 
 
-class Ppo(Learner):
+class Ppo(TrajectoryLearner):
     def __init__(self, config: TrainConfig, device: torch.device) -> None:
         super().__init__(config, device)
         self.critic = Critic(config).to(device)
@@ -51,8 +51,8 @@ class Ppo(Learner):
         trust = min(self.clock.decisions / _CRITIC_WARM_UP, 1) if self.head_start else 1
         returns = experience.returns(values, options.gae_lambda**trust)
         advantages = (returns - values)[:, 0]
-        before = _log_chances(experience.outputs, mask)
-        magnet = _log_chances(self.outputs(self.average, experience.inputs), mask) if options.magnet else None
+        before = log_chances(experience.outputs, mask)
+        magnet = log_chances(self.outputs(self.average, experience.inputs), mask) if options.magnet else None
         # A call that dies out early, such as going alone, is never learned, so bids explore more than cards.
         # Where hands can be thrown in, every call can: the more that happens, the more they explore.
         bidding_bonus = options.bidding_entropy * (1 + _THROWN_IN_BOOST * experience.thrown_in)
@@ -66,7 +66,7 @@ class Ppo(Learner):
                 logits, extra = self.policy(*experience.inputs_of(rows))
                 value = self.critic(experience.observation.index_select(0, rows), hidden_cards)
                 own_loss = self.policy.own_loss(extra, hidden_cards)
-            now, then = _log_chances(logits, mask.index_select(0, rows)), before.index_select(0, rows)
+            now, then = log_chances(logits, mask.index_select(0, rows)), before.index_select(0, rows)
             chances, log_ratio = now.exp(), taken(now, action) - taken(then, action)
             ratio, advantage = log_ratio.exp(), advantages[rows]
             clipped = ratio.clamp(1 - options.clip, 1 + options.clip)
@@ -91,7 +91,3 @@ class Ppo(Learner):
             )
         unexplained = advantages.var(correction=0) / returns[:, 0].var(correction=0).clamp(min=1e-8)
         return means(figures, "losses") | {"losses/explained_variance": 1 - unexplained.item()}
-
-
-def _log_chances(logits: Tensor, mask: Tensor) -> Tensor:
-    return logits.masked_fill(~mask, ILLEGAL).log_softmax(dim=1)

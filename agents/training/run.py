@@ -12,8 +12,9 @@ from euchre_env.agents.base import Agent
 from euchre_env.agents.board import Board
 from euchre_env.agents.duplicate import RESULT_FORMAT, MatchResult, match
 from euchre_env.agents.networks import torch_threads
+from euchre_env.agents.policy import import_named
 from euchre_env.agents.provenance import versions
-from euchre_env.agents.specs import load
+from euchre_env.agents.specs import load, weights_of
 from euchre_env.agents.training.config import BUDGETS, ConfigLike, TrainConfig, flattened, read_config, resolve
 from euchre_env.agents.training.folder import Clock, RunFolder
 from euchre_env.agents.training.interrupts import deferred_signals
@@ -87,7 +88,7 @@ def train(
         raise EuchreError("say which run to resume, with --out")
     if out is not None and not resume:
         RunFolder(out).require_unused()
-    resolved = _resumed(RunFolder(out), asked) if resume and out is not None else resolve(*asked)
+    resolved = _resumed(RunFolder(out), asked) if resume and out is not None else _started(asked)
     trainer = Trainer(resolved)  # a mistake in the config shows here, before anything is written
     baselines = {spec: load(spec, resolved.games[0], 0, trainer.threads) for spec in resolved.evaluation.against}
     if not resume:
@@ -103,6 +104,16 @@ def train(
             trainer.learner.clock = clock
         folder.write_config(resolved)
         return _Run(trainer, folder, baselines, progress).finish()
+
+
+def _started(asked: list[dict[str, Any]]) -> TrainConfig:
+    """A run that starts from weights has their network, unless it says otherwise."""
+    resolved = resolve(*asked)
+    if resolved.init is None:
+        return resolved
+    code = resolved.network.code
+    theirs = weights_of(resolved.init, import_named(code) if code else None).policy.architecture
+    return resolve({"network": theirs.model_dump(exclude={"code"})}, *asked)
 
 
 def _resumed(folder: RunFolder, asked: list[dict[str, Any]]) -> TrainConfig:
@@ -139,30 +150,35 @@ class _Run:
             self._save()
             if self.result.done < 1:
                 self._evaluate("tuning", self.config.evaluation.deals)  # also compiles, before the clock starts
-                with deferred_signals() as signals:
-                    self._iterate(until=signals)
-                    self._save()
-                for number in signals:
-                    signal.raise_signal(number)
-                self._evaluate("tuning", self.config.evaluation.deals)  # the learning curve's last point
+                self._train()
+            self._evaluate("tuning", self.config.evaluation.deals)  # the learning curve's last point
             self._evaluate("reporting", self.config.evaluation.final_deals)
             self._write_record()
         return self.result
 
-    def _iterate(self, until: list[int]) -> None:
-        clock, config = self.clock, self.config
-        origin = time.perf_counter() - clock.seconds
-        logged, evaluated, saved = -_LOG_SECONDS, clock.seconds, clock.seconds
-        while self.result.done < 1 and not until:
+    def _train(self) -> None:
+        """Signals wait for a checkpoint, except during an evaluation, which may be slow."""
+        self.origin, self.logged = time.perf_counter() - self.clock.seconds, -_LOG_SECONDS
+        while self.result.done < 1:
+            with deferred_signals() as signals:
+                self._iterate(self.clock.seconds + self.config.evaluation.every_seconds, signals)
+                self._save()
+            for number in signals:
+                signal.raise_signal(number)
+            if signals:  # the caller's own handler took it
+                return
+            if self.result.done < 1:
+                self._evaluate("tuning", self.config.evaluation.deals)
+
+    def _iterate(self, until: float, signals: list[int]) -> None:
+        clock, saved = self.clock, self.clock.seconds
+        while self.result.done < 1 and clock.seconds < until and not signals:
             figures = self.trainer.iterate()
-            if clock.seconds >= evaluated + config.evaluation.every_seconds:
-                evaluated = clock.seconds
-                self._evaluate("tuning", config.evaluation.deals)
-            clock.seconds = time.perf_counter() - origin
-            if clock.seconds >= logged + _LOG_SECONDS or self.result.done == 1:
-                logged = clock.seconds
+            clock.seconds = time.perf_counter() - self.origin
+            if clock.seconds >= self.logged + _LOG_SECONDS or self.result.done == 1:
+                self.logged = clock.seconds
                 self.board.scalars(figures | {"charts/seconds": clock.seconds}, clock.decisions)
-            if clock.seconds >= saved + config.checkpoint_seconds:
+            if clock.seconds >= saved + self.config.checkpoint_seconds:
                 saved = clock.seconds
                 self._save()
             if self.progress:

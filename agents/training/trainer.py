@@ -1,6 +1,7 @@
 """`Trainer`: one iteration of any algorithm. It knows nothing of files, budgets or logs."""
 
 import time
+from typing import Any
 
 import torch
 from torch import nn
@@ -11,17 +12,24 @@ from euchre_env.agents.habits import Habits
 from euchre_env.agents.networks import pick_device, seeded
 from euchre_env.agents.neural import NetworkAgent
 from euchre_env.agents.specs import weights_of
-from euchre_env.agents.training.collection import Collector
+from euchre_env.agents.training.branching import BranchingCollector
 from euchre_env.agents.training.config import TrainConfig
 from euchre_env.agents.training.dmc import Dmc
-from euchre_env.agents.training.equity import Equity
-from euchre_env.agents.training.learner import Learner
+from euchre_env.agents.training.equity import EquityNetwork
 from euchre_env.agents.training.nfsp import Nfsp
 from euchre_env.agents.training.ppo import Ppo
+from euchre_env.agents.training.trajectories import TrajectoryCollector
+from euchre_env.agents.training.vine import Vine
 from euchre_env.engine.rng import seed_key
 from euchre_env.threads import thread_count
 
-ALGORITHMS: dict[str, type[Learner]] = {"ppo": Ppo, "dmc": Dmc, "nfsp": Nfsp}
+# Each learns from what its collector's `collect` returns.
+ALGORITHMS: dict[str, tuple[Any, Any]] = {
+    "vine": (Vine, BranchingCollector),
+    "ppo": (Ppo, TrajectoryCollector),
+    "dmc": (Dmc, TrajectoryCollector),
+    "nfsp": (Nfsp, TrajectoryCollector),
+}
 
 
 class Trainer(nn.Module):
@@ -30,10 +38,11 @@ class Trainer(nn.Module):
     def __init__(self, config: TrainConfig) -> None:
         super().__init__()
         self.config, self.threads = config, thread_count(config.threads)
+        learner, collector = ALGORITHMS[config.algorithm]
         with seeded(seed_key(config.seed, "initial weights")):
-            self.learner = ALGORITHMS[config.algorithm](config, pick_device(config.device))
-            self.equity = Equity(config) if config.episode == "match" else None
-        self.collectors = [Collector(config, game, self.threads) for game in range(len(config.rules))]
+            self.learner = learner(config, pick_device(config.device))
+            self.equity = EquityNetwork(config) if config.episode == "match" else None
+        self.collectors = [collector(config, game, self.threads) for game in range(len(config.rules))]
         self.tables = nn.ModuleList(self.collectors)
 
     def start_from_init(self) -> None:

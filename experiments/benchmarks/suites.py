@@ -153,6 +153,18 @@ def _copies(rules: Rules, seed: int) -> Iterator[Comparison]:
     yield Comparison("deepcopy of the PettingZoo form", "copies", partial(workloads.aec_copies, rules, seed))
 
 
+def _ppo(rules: Rules, seed: int) -> Iterator[Comparison]:
+    from euchre_env.experiments.benchmarks import training  # imports torch
+
+    small = {"network.hidden": (64, 64), "critic.hidden": (64, 64)}
+    for networks, sizes in (("our networks", {}), ("its networks", small)):
+        for precision in ("auto", "float32"):
+            keys = {"rules": rules, "seed": seed, "precision": precision} | sizes
+            ours, theirs = partial(training.ppo_decisions, keys), partial(training.maskable_ppo_decisions, keys)
+            work, needs = f"PPO, {networks}, precision {precision}", ("sb3_contrib", *peers.OPENSPIEL)
+            yield Comparison(work, "decisions", ours, "MaskablePPO on OpenSpiel", theirs, needs)
+
+
 def _startup(rules: Rules, seed: int) -> Iterator[Comparison]:
     yield Comparison("euchre --help", "runs", partial(processes.command, "--help"))
     yield Comparison("import to the first step", "runs", partial(processes.script, processes.FIRST_STEP))
@@ -193,6 +205,7 @@ SUITES: dict[str, Suite] = BY_DEFAULT | {
     "sampler": _sampler,
     "resets": _resets,
     "copies": _copies,
+    "ppo": _ppo,
     "startup": _startup,
     "commands": _commands,
     "memory": _memory,

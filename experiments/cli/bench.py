@@ -19,7 +19,7 @@ def bench(
     ----------
     only
         The suites. By default step, playouts, aec, gymnasium, match, solve and pimc. Also presets, threads, sizes,
-        options, vectors, views, agents, sampler, resets, copies, startup, commands and memory; or all.
+        options, vectors, views, agents, sampler, resets, copies, ppo, startup, commands and memory; or all.
     seconds
         How long to time each side of each comparison.
     """

@@ -18,7 +18,7 @@ from euchre_env.agents.intervals import Tally
 from euchre_env.agents.provenance import versions
 from euchre_env.agents.tables import Progress
 from euchre_env.agents.tomlfiles import read_toml
-from euchre_env.agents.training.config import TrainConfig, read_config
+from euchre_env.agents.training.config import read_config
 from euchre_env.agents.training.folder import RunFolder
 from euchre_env.agents.training.run import train
 from euchre_env.errors import EuchreError, whole_number
@@ -29,6 +29,7 @@ from euchre_env.experiments.sweeping.trials import SweepConfig, Trial, trials_of
 from euchre_env.outputs import PathLike, write_atomically
 from euchre_env.threads import MAX_THREADS, thread_count
 
+_PLAN = "sweep.json"
 _CURVES_DRAWN = 6  # the best settings'; the table has them all
 
 
@@ -86,6 +87,9 @@ def sweep(
 ) -> SweepResult:
     """Train every setting with every seed, each in its own process, and rank the settings on tuning deals."""
     fields = dict(config) if isinstance(config, Mapping) else read_toml(config, "sweep", "sweeps")
+    earlier = _stored_plan(RunFolder(out or ".").path) if resume else None
+    if earlier:
+        fields.setdefault("format", earlier.format)
     plan = SweepConfig(**fields)
     if rules is not None:
         plan = plan.model_copy(update={"base": plan.base | {"rules": rules}})
@@ -97,10 +101,11 @@ def sweep(
     whole_number("workers", workers, 1, MAX_THREADS)
 
     folder = RunFolder.fresh() if out is None and not resume else RunFolder(out or ".")
-    stored = folder.path / "sweep.json"
+    stored = folder.path / _PLAN
     if not resume:
         folder.require_unused(stored)
-    elif _stored_configs(stored) != [trial.config for trial in trials]:
+    elif not earlier or [trial.config for trial in trials_of(earlier)] != [trial.config for trial in trials]:
+        # In order, since the same keys in another order would number the settings differently.
         raise EuchreError(f"{folder.path} holds no sweep of this config to resume; name its folder with --out")
     with folder.claimed():
         write_atomically(stored, plan.model_dump_json(indent=2).encode())
@@ -116,10 +121,9 @@ def sweep(
     return result
 
 
-def _stored_configs(stored: Path) -> list[TrainConfig] | None:
-    """In order, since the same keys in another order would number the settings differently."""
+def _stored_plan(folder: Path) -> SweepConfig | None:
     try:
-        return [trial.config for trial in trials_of(SweepConfig.model_validate_json(stored.read_bytes()))]
+        return SweepConfig.model_validate_json((folder / _PLAN).read_bytes())
     except (OSError, ValueError):
         return None
 

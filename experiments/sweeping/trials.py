@@ -20,7 +20,7 @@ _DRAWS = ("choice", "uniform", "log_uniform")
 
 
 class SweepConfig(Settings):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2  # of `base` too, whose defaults follow it
     seeds: Annotated[tuple[int, ...], OneOrMore, Field(min_length=1)] = (0, 1, 2)
     base: dict[str, Any] = Field(default_factory=dict)  # a training config
     grid: dict[str, Any] = Field(default_factory=dict)  # config keys, each with a list of values
@@ -61,7 +61,7 @@ def trials_of(sweep: SweepConfig) -> list[Trial]:
         for _ in range(sweep.samples)
     ]
     return [
-        Trial(number, values, resolve({"threads": 1}, sweep.base, values, {"seed": seed}))
+        Trial(number, values, resolve({"format": sweep.format, "threads": 1}, sweep.base, values, {"seed": seed}))
         for number, values in enumerate(settings)
         for seed in sweep.seeds
     ]

@@ -1,0 +1,206 @@
+"""The `ranked` features: an observation rearranged so that positions that play alike look alike.
+
+Each suit has a lane: trump (before that, the upcard's suit), then the others by what the seat holds in them.
+The cards still in play fill a lane from its top, so a king whose ace has fallen looks like an ace. A network's
+outputs for cards follow the same order. Weights depend on all of this, so a test pins it.
+"""
+
+from functools import cache
+from itertools import accumulate
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from euchre_env.agents.search.ranking import distinct_actions, rankings_of
+from euchre_env.engine.compiled import Array, Short, inlined, kernel, record_dtype
+from euchre_env.engine.game import TRUMPS, Game, game_of
+from euchre_env.engine.knowledge import outstanding
+from euchre_env.engine.machine import count, highest
+from euchre_env.engine.observing import write_observation
+from euchre_env.engine.sets import has, seats_from
+from euchre_env.engine.table import NO_TRUMP, NONE, ORDER, UNDECIDED, Table
+from euchre_env.layout import Feature, layout_of
+from euchre_env.rules import Rules
+from euchre_env.threads import run_rows
+from euchre_env.view import View
+
+_LONGEST_SUIT = 10
+_LENGTHS = 4  # told apart in a suit of the seat's own
+_ROWS_A_THREAD = 512
+
+# How the observation's features are shown. Others are copied as they are.
+_BY_PLACE = ("hand", "outstanding", "upcard", "face_up", "covering")  # among the cards still in play
+_BY_RANK = ("upcard", "played", "order", "packet", "given", "shown", "piles", "uncovered")
+_BY_SUIT = ("voids", "trump", "called_suit", "led_suit")
+_IMPLIED = ("discard", "trick", "takers")
+
+
+class Copies:
+    """Pairs of a start in the observation and a start in the ranked row."""
+
+    count: Short
+    source: Annotated[list[int], np.uint16, 256]
+    target: Annotated[list[int], np.uint16, 256]
+
+
+class Plan:
+    """Where everything goes, for one game and one choice of features."""
+
+    by_place: Copies
+    by_rank: Copies
+    by_suit: Copies
+    plain: Copies
+    beaters: Short
+    next_suit: Short
+    lengths: Short
+    leads: Short
+    lanes: Annotated[list[int], np.int16, 5]  # where each starts, and the last ends
+    from_top: Annotated[Array, np.int8, TRUMPS, 4, _LONGEST_SUIT]  # each suit's cards
+
+
+class RankedLayout(NamedTuple):
+    plans: Array  # of one
+    features: tuple[Feature, ...]
+    outputs: int
+
+
+@cache
+def ranked_layout(rules: Rules, groups: tuple[str, ...]) -> RankedLayout:
+    layout, game, plans = layout_of(rules), game_of(rules)[0], np.zeros(1, record_dtype(Plan))
+    plan, faces, side_suit = plans[0], int(game["faces"]), rules.deck // 4 + rules.joker
+    plan["lanes"] = [0, *accumulate([side_suit + 1] + [side_suit] * 3)]
+    slots = int(plan["lanes"][-1])
+    for trump, suit in np.ndindex(TRUMPS, 4):
+        cards = np.flatnonzero(game["suit_of"][trump, :faces] == suit)
+        plan["from_top"][trump, suit, : len(cards)] = cards[np.argsort(-game["power"][trump, cards])]
+
+    features: list[Feature] = []
+
+    def add(name: str, width: int, high: int = 1) -> int:
+        start = features[-1].columns.stop if features else 0
+        features.append(Feature(name, "ranked", start, width, high, ""))
+        return start
+
+    for name, width in (("beaters", slots), ("next_suit", 4), ("lengths", 4 * _LENGTHS), ("leads", 4 * rules.seats)):
+        plan[name] = add(name, width)
+    ways = {"by_place": (_BY_PLACE, faces, slots), "by_rank": (_BY_RANK, faces, slots), "by_suit": (_BY_SUIT, 4, 4)}
+    for feature in (each for each in layout.features if each.group in groups and each.name not in _IMPLIED):
+        shown = [(way, read, written) for way, (names, read, written) in ways.items() if feature.name in names]
+        for way, read, written in shown or [("plain", 1, 1)]:
+            pieces, copies = np.arange(feature.width // read), plan[way]
+            start = add(f"{feature.name} {way}", len(pieces) * written, feature.high)
+            copies["source"][copies["count"] + pieces] = feature.start + read * pieces
+            copies["target"][copies["count"] + pieces] = start + written * pieces
+            copies["count"] += len(pieces)
+    return RankedLayout(plans, tuple(features), slots + len(layout.action_names) - faces)
+
+
+def encode_ranked(view: View, groups: tuple[str, ...], threads: int = 1) -> tuple[Array, Array, Array]:
+    """The features, the mask of the outputs, and the action that each legal output stands for."""
+    plans, features, outputs = ranked_layout(view.rules, groups)
+    games, size = game_of(view.rules), layout_of(view.rules).size
+
+    def encode(*rows: Array) -> None:
+        _encode_rows(games, plans, rankings_of(view.rules), np.empty(size, np.uint8), *rows)
+
+    made = (
+        np.zeros((len(view), features[-1].columns.stop), np.uint8),
+        np.zeros((len(view), outputs), np.bool_),
+        np.zeros((len(view), outputs), np.int8),
+    )
+    run_rows(encode, (), (view.tables, view.seat, *made), threads, _ROWS_A_THREAD)
+    return made
+
+
+@kernel
+def _encode_rows(
+    games: Array,
+    plans: Array,
+    rankings: Array,
+    observation: Array,
+    tables: Array,
+    seats: Array,
+    rows: Array,
+    masks: Array,
+    meanings: Array,
+) -> None:
+    game, plan = games[0], plans[0]
+    for index in range(len(tables)):
+        table, seat, row, mask, meaning = tables[index], seats[index], rows[index], masks[index], meanings[index]
+        write_observation(game, table, seat, 0, observation)
+        hand, others = table.hand[seat], outstanding(game, table, seat)
+        trump, suits = _lanes(game, table, hand, others)
+        actions = distinct_actions(game, rankings, table) if seat == table.player else 0
+        beaters = game.beaten_by[trump, table.best_card] if table.in_trick else 0
+        leads = _leads(game, table, seat)
+
+        for action in range(game.faces, game.actions):
+            meaning[plan.lanes[4] + action - game.faces] = action
+        for lane in range(4):
+            suit, place = suits[lane], plan.lanes[lane]
+            for rank in range(count(game.suit_cards[trump, suit])):
+                card = plan.from_top[trump, suit, rank]
+                _copy(plan.by_rank, observation, card, row, plan.lanes[lane] + rank)
+                if has(hand | others, card):
+                    _copy(plan.by_place, observation, card, row, place)
+                    row[plan.beaters + place] = has(beaters, card)
+                    mask[place], meaning[place] = has(actions, card), card
+                    place += 1
+            _copy(plan.by_suit, observation, suit, row, lane)
+            meaning[plan.lanes[4] + game.trump_action[lane] - game.faces] = game.trump_action[suit]
+            row[plan.next_suit + lane] = suit == suits[0] ^ 3
+            for length in range(_LENGTHS):
+                row[plan.lengths + _LENGTHS * lane + length] = count(hand & game.suit_cards[trump, suit]) > length
+            for step in range(game.seats):
+                row[plan.leads + 4 * step + lane] = has(leads, 4 * step + suit)
+        for output in range(plan.lanes[4], len(mask)):
+            mask[output] = has(actions, meaning[output])
+        _copy(plan.plain, observation, 0, row, 0)
+
+
+@inlined
+def _copy(copies: Copies, observation: Array, entry: int, row: Array, slot: int) -> None:
+    for piece in range(copies.count):  # unsigned, to spare the check for negative indices
+        row[copies.target[piece] + np.uint64(slot)] = observation[copies.source[piece] + np.uint64(entry)]
+
+
+@inlined
+def _lanes(game: Game, table: Table, hand: int, others: int) -> tuple[int, tuple[int, int, int, int]]:
+    """The trump that ranks the cards, and the suit in each lane."""
+    trump = table.trump
+    if trump == UNDECIDED and table.upcard != NONE and table.upcard != game.joker_card:
+        trump = table.upcard & 3
+    first = trump
+    if trump >= NO_TRUMP:
+        first = 0
+        for suit in range(4):
+            first = max(first, _suit_key(game, table, trump, suit, hand, others))
+    first &= 3
+    one = _suit_key(game, table, trump, first ^ 1, hand, others)
+    other = _suit_key(game, table, trump, first ^ 2, hand, others)
+    second, third = max(one, other), min(one, other)
+    last = _suit_key(game, table, trump, first ^ 3, hand, others)
+    if table.trump != UNDECIDED or table.phase == ORDER:  # else the colours still matter, and next stays last
+        second, third, last = max(second, last), max(third, min(second, last)), min(third, last)
+    return trump, (first, second & 3, third & 3, last & 3)
+
+
+@inlined
+def _suit_key(game: Game, table: Table, trump: int, suit: int, hand: int, others: int) -> int:
+    """Largest for the suit led, then for length, then for height. The last two bits are the suit."""
+    mine, theirs = hand & game.suit_cards[trump, suit], others & game.suit_cards[trump, suit]
+    key: int = (suit == table.led_suit) << 4 | count(mine)
+    key = key << 4 | 15 - count(theirs >> highest(mine) + 1)
+    key = key << 4 | count(theirs)
+    return (key << 34 | mine >> suit) << 2 | suit
+
+
+@inlined
+def _leads(game: Game, table: Table, seat: int) -> int:
+    """Bit ``4 * step + suit``: the seat ``step`` to the left has led that suit."""
+    played, leads = count(table.gone), 0
+    late_discard = table.discard != NONE and table.discard_move >= table.moves - played
+    for earlier in range(0, played, table.active):
+        move = table.moves - played + earlier - (late_discard and earlier == 0)
+        leads |= 1 << 4 * seats_from(game, seat, table.mover[move]) + game.suit_of[table.trump, table.action[move]]
+    return leads

@@ -1,0 +1,76 @@
+"""Playing one hand at every table, and keeping the learner's decisions."""
+
+import numpy as np
+import torch
+
+from euchre_env.agents.policy import Policy
+from euchre_env.agents.training.collection import Collector
+from euchre_env.agents.training.equity import EquityNetwork
+from euchre_env.agents.training.experience import Decisions, Experience
+from euchre_env.agents.training.learner import TrajectoryLearner, draw
+from euchre_env.engine.compiled import Array
+from euchre_env.engine.table import NONE, PLAY
+from euchre_env.view import View
+
+
+class TrajectoryCollector(Collector):
+    def collect(self, learner: TrajectoryLearner, equity: EquityNetwork | None) -> Experience | None:
+        """None if the learner had no choice to make at any table."""
+        batch, before = self.batch, self._deal()
+        turns, paid, ended = self._play(learner)
+        self._remember()
+
+        rewards = self._by_side(paid, batch.ended, np.arange(len(batch)))
+        outcome = rewards / self.unit
+        if equity:
+            reached = equity.reached(batch.view(seat=0).observation(), ended, rewards)
+            began, scale = equity.learn(before, reached, learner.clock.decisions)
+            outcome = (reached - began) * scale[:, None]
+        thrown_in = float(np.mean(batch.ended["maker"] == NONE))
+        return Experience.of(turns, outcome - outcome.mean(axis=1, keepdims=True), thrown_in) if turns else None
+
+    def _play(self, learner: TrajectoryLearner) -> tuple[list[Decisions], Array, Array]:
+        """The learner's decisions, each seat's reward, and whether each episode ended."""
+        batch, turns = self.batch, []
+        paid, ended = np.zeros((len(batch), self.rules.seats), np.float32), np.zeros(len(batch), np.bool_)
+        rival, share = learner.begin() or (None, 0)
+        live, tables = batch[:], np.arange(len(batch))
+        while len(tables):
+            view = View(self.rules, live.tables, live.tables["player"].astype(np.int64), revealed=True)
+            actions, rows = self._frozen_moves(view)
+            if rival is not None:
+                facing = (view.seat[rows] % self.rules.sides != 0) & (tables[rows] < share * len(batch))
+                if facing.any():
+                    actions[rows[facing]] = _sample(learner, rival, view[rows[facing]])
+                rows = rows[~facing]
+            if len(rows):
+                turn, actions[rows] = _decide(learner, view if len(rows) == len(view) else view[rows], tables[rows])
+                turns.append(turn)
+            step = live.step(actions)
+            if (over := step.hand_over).any():  # these tables wait, with their next hands dealt
+                done = live[over]
+                batch.tables[tables[over]], batch.ended[tables[over]] = done.tables, done.ended
+                paid[tables[over]], ended[tables[over]] = step.rewards[over], (step.terminated | step.truncated)[over]
+                live, tables = live[~over], tables[~over]
+        return turns, paid, ended
+
+
+def _sample(learner: TrajectoryLearner, policy: Policy, view: View) -> Array:
+    encoded = policy.encode(view)
+    inputs, mask = encoded.to(learner.device)
+    return encoded.actions(draw(learner.outputs(policy, inputs), mask).cpu().numpy())
+
+
+def _decide(learner: TrajectoryLearner, view: View, tables: Array) -> tuple[Decisions, Array]:
+    """With the actions. ``view`` is revealed for the critic's sake; the policy reads only what the mover knows."""
+    policy, device, seats = learner.policy, learner.device, view.player
+    encoded = policy.encode(view)
+    inputs, mask = encoded.to(device)
+    action, outputs = learner.decide(inputs, mask, tables, seats)
+    observation = inputs[0]
+    if policy.ranked or not policy.built_in:
+        observation = torch.from_numpy(view.relative()[0] if policy.ranked else view.observation()).to(device)
+    hidden_cards = torch.from_numpy(view.hidden_cards(policy.built_in)).to(device)
+    bidding = torch.from_numpy(view.phase != PLAY).to(device)
+    turn = Decisions(inputs, mask, action, outputs, observation, hidden_cards, bidding, tables, seats)
+    return turn, encoded.actions(action.cpu().numpy())
