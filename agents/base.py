@@ -23,6 +23,7 @@ class Agent(ABC):
     Options: ClassVar[type[Settings]] = Settings  # what may follow the colon in its spec
     sees_all = False  # if so, it is given `batch.view(reveal=True)`
     sampled = False  # whether its choices depend on its seed
+    repeatable = False  # whether `probabilities` is known to be the same for views that differ only in their nonce
 
     def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
         self.name = name

@@ -19,6 +19,7 @@ class Composed(Agent):
         self.bidder, self.player = bidder, player
         self.sees_all = bidder.sees_all or player.sees_all
         self.sampled = bidder.sampled or player.sampled
+        self.repeatable = bidder.repeatable and player.repeatable
 
     def choose(self, view: View) -> Array:
         actions = np.empty(len(view), np.int64)

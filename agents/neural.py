@@ -3,15 +3,19 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.chance import Random
 from euchre_env.agents.networks import Mlp, has_fast_bfloat16, torch_threads
 from euchre_env.agents.policy import Policy
+from euchre_env.agents.repeats import distinct_rows
 from euchre_env.agents.weights import Weights
+from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array, kernel
 from euchre_env.engine.rng import decision_key, derive, uniform
 from euchre_env.rules import Rules
@@ -19,8 +23,11 @@ from euchre_env.settings import Settings
 from euchre_env.view import View
 
 _ROWS = 4096  # at a time, which bounds the activations' memory
-# Gaps between outputs that are well above each precision's error, as shares of one plus the largest output.
-_TOO_CLOSE = {torch.bfloat16: 0.2, torch.float32: 1e-4, torch.float64: 0.0}
+_MANY_ROWS = 64  # with fewer, neither bfloat16 nor looking for repeats pays
+# Margins are gaps between outputs, as shares of one plus the largest.
+_TOO_CLOSE = 1e-4  # for float32
+_TRIAL_MOVES = 16
+_SAFETY = 10  # times the 99th percentile of bfloat16's errors; the worst in 200,000 is some five times that percentile
 
 
 @kernel
@@ -55,45 +62,72 @@ class NetworkAgent(Agent):
 
     Options = NetworkOptions
     options: NetworkOptions
+    repeatable = True
 
     def __init__(self, weights: Weights, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
         super().__init__(name, rules, seed, threads, options)
         weights.require_fit(name, rules, self.options.transfer)
-        self.sampled = self.options.sample
+        self.sampled, self.temperature = self.options.sample, weights.temperature
         self.weights = replace(weights, policy=copy.deepcopy(weights.policy).cpu().eval())
-        policy = self.weights.policy
-        self._passes = [(policy, 0.0)]
-        if isinstance(policy.network, Mlp):
-            precisions = list(_TOO_CLOSE.items())[0 if has_fast_bfloat16(torch.device("cpu")) else 1 :]
-            self._passes = [(copy.deepcopy(policy).to(dtype), margin) for dtype, margin in precisions]
 
     def choose(self, view: View) -> Array:
         encoded = self.weights.policy.encode(view, self.threads)
+        if self.weights.policy.built_in and not self.sampled and len(view) >= _MANY_ROWS:
+            firsts, kinds = distinct_rows(encoded.inputs[0].numpy(), encoded.mask)
+            inputs = [encoded.inputs[0].index_select(0, torch.from_numpy(firsts))]
+            return encoded.actions(self._best(inputs, np.where(encoded.mask[firsts], 0.0, -np.inf))[kinds])
         offset = np.zeros(encoded.mask.shape)
         if self.sampled:
             _gumbel_noise(self.key, view.tables, offset)
-            offset *= self.weights.temperature
-        offset[~encoded.mask] = -np.inf
-        # Rounding differs with the batch and the hardware, so each precision leaves its near ties to the next.
-        chosen, rows, inputs = np.zeros(len(view), np.int64), np.arange(len(view)), encoded.inputs
-        for policy, margin in self._passes:
+        return encoded.actions(self._best(encoded.inputs, np.where(encoded.mask, offset * self.temperature, -np.inf)))
+
+    def probabilities(self, view: View) -> Array:
+        if not self.sampled:
+            return super().probabilities(view)
+        logits = torch.from_numpy(self.outputs(view) / self.temperature)
+        return logits.softmax(dim=1).nan_to_num().float().numpy()
+
+    def outputs(self, view: View) -> Array:
+        """``(n, actions)``: the network's output for each action, or minus infinity for one that it never takes."""
+        self._check(view)
+        encoded = self._exact.encode(view)
+        outputs, legal = np.full((len(view), len(self.action_names)), -np.inf), np.nonzero(encoded.mask)
+        outputs[legal[0], encoded.meaning[legal]] = self._outputs(self._exact, encoded.inputs)[legal]
+        return outputs
+
+    def _best(self, inputs: Sequence[torch.Tensor], offset: Array) -> Array:
+        """Rounding differs with the batch and the hardware, so each precision leaves its near ties to the next."""
+        chosen, rows = np.zeros(len(offset), np.int64), np.arange(len(offset))
+        passes = [(self._exact, 0.0)]
+        if self._exact is not self.weights.policy:
+            passes[:0] = [(self.weights.policy, _TOO_CLOSE)]
+            if len(rows) >= _MANY_ROWS and has_fast_bfloat16(torch.device("cpu")):
+                passes[:0] = [self._rough]
+        for policy, margin in passes:
             close = np.empty(len(rows), np.bool_)
             _pick_best(self._outputs(policy, inputs), offset, margin, rows, chosen, close)
             if not close.any():
                 break
             rows, inputs = rows[close], tuple(part[torch.from_numpy(close)] for part in inputs)
-        return encoded.actions(chosen)
+        return chosen
 
-    def probabilities(self, view: View) -> Array:
-        if not self.sampled:
-            return super().probabilities(view)
-        self._check(view)
+    @cached_property
+    def _exact(self) -> Policy:
         policy = self.weights.policy
-        encoded = policy.encode(view)
-        logits = torch.from_numpy(np.where(encoded.mask, self._outputs(policy, encoded.inputs), -np.inf))
-        chances, legal = np.zeros((len(view), len(self.action_names)), np.float32), np.nonzero(encoded.mask)
-        chances[legal[0], encoded.meaning[legal]] = (logits / self.weights.temperature).softmax(dim=1).numpy()[legal]
-        return chances
+        return copy.deepcopy(policy).double() if isinstance(policy.network, Mlp) else policy
+
+    @cached_property
+    def _rough(self) -> tuple[Policy, float]:
+        """The network in bfloat16, and a margin far above the error that it makes in some random positions."""
+        policy, batch, errors = self.weights.policy, BatchEnv(_MANY_ROWS, self.rules, skip_forced=True), []
+        rough, chance = copy.deepcopy(policy).bfloat16(), Random("random", self.rules, 0, 1)
+        batch.deal()
+        for _ in range(_TRIAL_MOVES):
+            encoded = policy.encode(view := batch.view())
+            fine, coarse = (self._outputs(each, encoded.inputs) * encoded.mask for each in (policy, rough))
+            errors.append(np.ptp(coarse - fine, axis=1) / (1 + np.abs(fine).max(axis=1)))
+            batch.step(chance.act(view))
+        return rough, _SAFETY * float(np.quantile(errors, 0.99))
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"sha256": self.weights.sha256(), "decisions": self.weights.decisions}

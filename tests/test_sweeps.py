@@ -183,3 +183,11 @@ def test_a_best_response_starts_from_the_champion_and_faces_the_target(tmp_path)
     assert printed["ci95"] == list(agents.match(printed["agent"], "passer", deals=300).ci95)
     assert "lower bound" in euchre("exploit", "passer", *words, "--resume")
     assert "give that run as --init" in mistake("exploit", "passer", "--rules", "classic")
+
+
+def test_a_sweep_of_the_first_format_resumes_with_its_own_defaults(tmp_path):
+    base = {"decisions": 1, "tables": 4, "network.hidden": 4, "evaluation": {"against": "passer", "final_deals": 2}}
+    experiments.sweep({"format": 1, "seeds": 0, "base": base}, out=tmp_path)
+    (tmp_path / "setting-000" / "seed-0" / "trial.json").unlink()
+    resumed = experiments.sweep({"seeds": 0, "base": base}, out=tmp_path, resume=True)
+    assert (resumed.trials[0].config.algorithm, resumed.rows()[0]["error"]) == ("ppo", None)

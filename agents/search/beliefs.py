@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.repeats import distinct_rows
 from euchre_env.agents.search.worlds import rewind, worlds
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import take
 from euchre_env.errors import EuchreError
-from euchre_env.view import View
+from euchre_env.view import View, view_of
 
 DEFAULT_NOISE = 0.01
 _WORLDS_AT_ONCE = 4096  # bounds what a policy is asked to hold in memory
@@ -60,11 +61,8 @@ def beliefs(
     batch = worlds(view, count, seed, threads)
     agent, seats = load(policy, view.rules, seed, threads), np.repeat(view.seat, count)
     logs = np.zeros(len(batch))
-    for first in range(0, len(batch), _WORLDS_AT_ONCE):
-        piece = slice(first, first + _WORLDS_AT_ONCE)
-        for weighed in weigh_moves(batch.tables[piece], seats[piece], agent, float(noise)):
-            with np.errstate(divide="ignore"):
-                logs[first + weighed.rows] += np.log(weighed.likelihoods)
+    for step in range(1, view.rules.seats):
+        logs += _log_likelihoods(batch.tables, (seats + step) % view.rules.seats, agent, float(noise))
     logs = logs.reshape(len(view), count)
 
     likeliest = logs.max(axis=1, keepdims=True)
@@ -78,8 +76,24 @@ def beliefs(
     return Beliefs(batch, weights / weights.sum(axis=1, keepdims=True), hands)
 
 
+def _log_likelihoods(tables: Array, seats: Array, agent: Agent, noise: float) -> Array:
+    """Of one seat's moves in each world. Late in a hand, most worlds give that seat the same cards as another."""
+    firsts = kinds = np.arange(len(tables))
+    if agent.repeatable:
+        seen = view_of(agent.rules, tables, seats).tables
+        seen["nonce"] = seats
+        firsts, kinds = distinct_rows(seen.view(np.uint8).reshape(len(seen), -1))
+    logs = np.zeros(len(firsts))
+    for start in range(0, len(firsts), _WORLDS_AT_ONCE):
+        piece = firsts[start : start + _WORLDS_AT_ONCE]
+        for weighed in weigh_moves(tables.take(piece), 1 << seats[piece], agent, noise):
+            with np.errstate(divide="ignore"):
+                logs[start + weighed.rows] += np.log(weighed.likelihoods)
+    return np.asarray(logs[kinds])
+
+
 class Weighed(NamedTuple):
-    """One move of the history, in the worlds where another seat had a choice."""
+    """One move of the history, in the worlds where one of the seats asked about had a choice."""
 
     move: int
     rows: Array
@@ -87,8 +101,8 @@ class Weighed(NamedTuple):
     likelihoods: Array  # the same, with the noise
 
 
-def weigh_moves(tables: Array, seats: Array, agent: Agent, noise: float) -> Iterator[Weighed]:
-    """Play some worlds again from the deal, and ask the policy about each choice that was not the seat's own.
+def weigh_moves(tables: Array, movers: Array, agent: Agent, noise: float) -> Iterator[Weighed]:
+    """Play some worlds again from the deal, and ask the policy about each choice of ``movers``, sets of seats.
 
     A world's history has its own discard and swaps in it, so those are weighed like any other move.
     """
@@ -98,7 +112,7 @@ def weigh_moves(tables: Array, seats: Array, agent: Agent, noise: float) -> Iter
         if not (going_on := moves[rows] > move).all():
             replay, rows = replay[going_on], take(rows, going_on)
         choices = np.bitwise_count(replay.tables["legal"])
-        asked = (choices > 1) & (replay.tables["player"] != seats[rows])
+        asked = (choices > 1) & (movers[rows] >> replay.tables["player"] & 1 == 1)
         if asked.any():
             chances = _chances(agent, replay.view(agent.sees_all, rows=asked), actions[rows[asked], move])
             yield Weighed(move, rows[asked], chances, (1 - noise) * chances + noise / choices[asked])

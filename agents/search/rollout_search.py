@@ -9,20 +9,23 @@ from pydantic import Field
 from euchre_env.agents.base import Agent
 from euchre_env.agents.champion import Champion
 from euchre_env.agents.neural import NetworkOptions
-from euchre_env.agents.search.rollouts import POOL_FACTOR, rollouts
+from euchre_env.agents.search.rollouts import rollouts
 from euchre_env.agents.search.winning import Equity, rough_equity, why_no_equity
 from euchre_env.engine.compiled import Array
+from euchre_env.engine.table import PLAY
 from euchre_env.rules import Rules
 from euchre_env.settings import Settings
 from euchre_env.view import View
 
 _FEWEST_WORLDS = 8  # effective ones; with fewer, a standard error says little
 _WORLDS_AT_ONCE = 65_536
+# How far below its best the champion may rate a card, or a bid, that is worth trying. Bids swing more points.
+_CLOSE_CARD, _CLOSE_BID = 1.0, 0.3
 
 
 class SearchOptions(Settings):
     worlds: int = Field(256, ge=16, le=8192)  # played out for each action
-    pool: int = Field(POOL_FACTOR, ge=1, le=32)  # worlds weighed for each one played
+    pool: int = Field(32, ge=1, le=32)  # the most worlds weighed for each one played
     evidence: float = Field(1.5, ge=0, le=100)  # standard errors by which an action must beat the champion's
     transfer: bool = False
 
@@ -36,30 +39,36 @@ class Search(Agent):
 
     def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
         super().__init__(name, rules, seed, threads, options)
-        self.policy: Agent = Champion(name, rules, seed, threads, NetworkOptions(transfer=self.options.transfer))
+        self.champion = Champion(name, rules, seed, threads, NetworkOptions(transfer=self.options.transfer))
+        self.policy: Agent = self.champion
 
     def choose(self, view: View) -> Array:
         view = view.concealed()
-        actions = self.policy.act(view)
-        undecided = np.flatnonzero(np.bitwise_count(view.tables["legal"]) > 1)
-        at_once = _WORLDS_AT_ONCE // self.options.worlds
-        for first in range(0, len(undecided), at_once):
-            rows = undecided[first : first + at_once]
-            actions[rows] = self._improve(view[rows], actions[rows])
+        actions, outputs = self.policy.act(view), self.champion.outputs(view)
+        close = np.where(view.phase == PLAY, _CLOSE_CARD, _CLOSE_BID)
+        tried = outputs > (outputs.max(axis=1) - close)[:, None]
+        tried[np.arange(len(view)), actions] = True
+        undecided, at_once = tried.sum(axis=1) > 1, _WORLDS_AT_ONCE // self.options.worlds
+        for trick in np.unique(view.tables["trick"][undecided]).tolist():
+            waiting = np.flatnonzero(undecided & (view.tables["trick"] == trick))
+            for rows in np.split(waiting, range(at_once, len(waiting), at_once)):
+                actions[rows] = self._improve(view[rows], actions[rows], tried[rows], trick)
         return actions
 
     def describe(self) -> dict[str, Any]:
         return self.policy.describe() | super().describe()
 
-    def _improve(self, view: View, usual: Array) -> Array:
-        count, pool = self.options.worlds, self.options.worlds * self.options.pool
-        played = rollouts(view, self.policy, count, pool=pool, seed=self.seed, threads=self.threads)
+    def _improve(self, view: View, usual: Array, tried: Array, trick: int) -> Array:
+        # The champion errs least early in a hand, before there are many moves to draw conclusions from.
+        count, evidence = self.options.worlds, self.options.evidence * (1 if trick else 2)
+        pool = count * min(self.options.pool, 2 * 4**trick)
+        played = rollouts(view, self.policy, count, actions=tried, pool=pool, seed=self.seed, threads=self.threads)
         values, in_match = played.rewards, np.count_nonzero(view.score, axis=1) > 0
         if in_match.any() and not why_no_equity(self.rules):
             values = np.where(in_match[played.row, None], self._equity.of_rollouts(played), values)
         gain, error = played.gains(usual, values)
         with np.errstate(invalid="ignore"):  # no evidence asked for, times an infinite error
-            assured = np.nan_to_num(gain - self.options.evidence * error, nan=-np.inf)
+            assured = np.nan_to_num(gain - evidence * error, nan=-np.inf)
         convinced = (assured.max(axis=1) > 0) & (played.effective_size >= _FEWEST_WORLDS)
         return np.where(convinced, assured.argmax(axis=1), usual)
 

@@ -143,6 +143,7 @@ class BranchingCollector(Collector):
             torch.from_numpy(np.concatenate(gains or [np.empty(0, np.float32)])),
             decisions=sum(len(fork.best) for fork in forks),
             rollouts=len(worth) - len(self.batch),
+            thrown_in=self._thrown_in(),
         )
 
 

@@ -11,7 +11,7 @@ from euchre_env.agents.training.config import TrainConfig
 from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array, kernel
 from euchre_env.engine.dealing import shuffle, start_hand
-from euchre_env.engine.table import PLAY
+from euchre_env.engine.table import NONE, PLAY
 from euchre_env.errors import EuchreError
 from euchre_env.finished import Finished
 from euchre_env.view import View, view_of
@@ -54,6 +54,9 @@ class Collector(nn.Module):
     def _remember(self) -> None:
         for name in _BETWEEN_HANDS:
             self.get_buffer(name).numpy()[:] = self.batch.tables[name]
+
+    def _thrown_in(self) -> float:
+        return float(np.mean(self.batch.ended["maker"] == NONE))
 
     def _frozen_moves(self, view: View) -> tuple[Array, Array]:
         """The actions of the frozen agents, and the rows that they leave to the learner."""

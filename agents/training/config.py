@@ -16,7 +16,13 @@ from euchre_env.threads import MAX_THREADS
 
 DEFAULT_MINUTES = 5.0
 BUDGETS = ("minutes", "decisions")
-_FORMAT_1_DEFAULTS = {"algorithm": "ppo", "network.hidden": (256, 256, 256), "network.features": ("cards", "table")}
+_FORMAT_1_DEFAULTS = {
+    "algorithm": "ppo",
+    "tables": 1024,
+    "network.hidden": (256, 256, 256),
+    "network.features": ("cards", "table"),
+    "optimizer.matrix_rate": 0.02,
+}
 
 
 def _as_text(value: Any) -> Any:
@@ -32,7 +38,7 @@ Deals = Annotated[int, Field(ge=2, le=10**8)]
 
 class OptimizerConfig(Settings):
     learning_rate: Positive = 2e-3
-    matrix_rate: Weight = 0.02
+    matrix_rate: Weight = 0.025
     decay_decisions: Positive = 4e6
     minibatch: int = Field(default=4096, ge=1, le=2**20)
     epochs: int = Field(default=1, ge=1, le=100)
@@ -100,7 +106,7 @@ class TrainConfig(Settings):
     decisions: Annotated[int, Field(ge=1, lt=2**63)] | None = None
     init: Text | None = None
     reward: Text | None = None
-    tables: int = Field(default=1024, ge=1, le=2**16)
+    tables: int = Field(default=2048, ge=1, le=2**16)
     device: str = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     threads: Annotated[int, Field(ge=1, le=MAX_THREADS)] | None = None

@@ -19,7 +19,7 @@ from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError
 
 ILLEGAL = -1e9  # as a logit; minus infinity would turn the entropy's gradient into NaN
-_ROWS = 4096  # at a time, when no gradient is wanted
+_ROWS = 16_384  # at a time, when no gradient is wanted
 
 
 class Learner(nn.Module):

@@ -9,7 +9,7 @@ from euchre_env.agents.training.equity import EquityNetwork
 from euchre_env.agents.training.experience import Decisions, Experience
 from euchre_env.agents.training.learner import TrajectoryLearner, draw
 from euchre_env.engine.compiled import Array
-from euchre_env.engine.table import NONE, PLAY
+from euchre_env.engine.table import PLAY
 from euchre_env.view import View
 
 
@@ -26,8 +26,8 @@ class TrajectoryCollector(Collector):
             reached = equity.reached(batch.view(seat=0).observation(), ended, rewards)
             began, scale = equity.learn(before, reached, learner.clock.decisions)
             outcome = (reached - began) * scale[:, None]
-        thrown_in = float(np.mean(batch.ended["maker"] == NONE))
-        return Experience.of(turns, outcome - outcome.mean(axis=1, keepdims=True), thrown_in) if turns else None
+        outcome = outcome - outcome.mean(axis=1, keepdims=True)
+        return Experience.of(turns, outcome, self._thrown_in()) if turns else None
 
     def _play(self, learner: TrajectoryLearner) -> tuple[list[Decisions], Array, Array]:
         """The learner's decisions, each seat's reward, and whether each episode ended."""

@@ -19,6 +19,7 @@ from euchre_env.engine.compiled import Array, kernel
 from euchre_env.engine.rng import derive, uniform
 from euchre_env.view import View
 
+_THROWN_IN_BOOST = 30
 _WATCHED = 128  # decisions an iteration, for the log
 
 
@@ -31,6 +32,7 @@ class Comparisons:
     gains: Tensor  # (n, outputs): the mover's reward over that of the best, or 0 if not tried
     decisions: int  # in all
     rollouts: int
+    thrown_in: float  # the share of the trunks
 
     def __len__(self) -> int:
         return self.decisions
@@ -68,9 +70,12 @@ def _fork(
 
 
 class Vine(Learner):
+    thrown_in: Tensor
+
     def __init__(self, config: TrainConfig, device: torch.device) -> None:
         super().__init__(config, device)
         self.temperature = config.vine.temperature
+        self.register_buffer("thrown_in", torch.tensor(0.0))
         self.optimizer = Optimizer([self.policy], config.optimizer, self.dtype)
 
     def fork(self, encoded: Encoded, trunks: int) -> tuple[Array, Array, Array]:
@@ -79,11 +84,14 @@ class Vine(Learner):
         outputs = self.outputs(self.average, encoded.to(self.device)[0]).float().cpu().numpy()
         best, followed = np.empty((2, len(outputs)), np.int64)
         branches = np.zeros((trunks, outputs.shape[1]), np.bool_)
-        _fork(key, options.temperature, options.reach, options.floor, outputs, encoded.mask, best, followed, branches)
+        # A policy that has stopped calling would never learn to play the cards, so it explores the more.
+        temperature = options.temperature * (1 + _THROWN_IN_BOOST * float(self.thrown_in) ** 2)
+        _fork(key, temperature, options.reach, options.floor, outputs, encoded.mask, best, followed, branches)
         return best, followed, branches
 
     def learn(self, comparisons: Comparisons) -> dict[str, float]:
         view, figures = comparisons.view, []
+        self.thrown_in.fill_(comparisons.thrown_in)
         if not len(view):
             return {}
         inputs, mask = self.policy.encode(view).to(self.device)

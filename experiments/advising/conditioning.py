@@ -84,7 +84,7 @@ def condition(view: View, model: Agent, wanted: int, seed: int) -> Heard:
 def _weigh(drawn: Array, view: View, model: Agent, made: Array) -> Array:
     """Each world's likelihood. Adds to ``made``, by move, the weight that agreed with it and the weight in all."""
     weights, tokens = np.ones(len(drawn)), view.history().actions[0]
-    for move, rows, chances, likelihoods in weigh_moves(drawn, view.seat.repeat(len(drawn)), model, NOISE):
+    for move, rows, chances, likelihoods in weigh_moves(drawn, ~(1 << view.seat).repeat(len(drawn)), model, NOISE):
         if tokens[move] < len(view.action_names):  # a face-down card surprises nobody
             made[:, move] += weights.sum() - weights[rows] @ (1 - chances), weights.sum()
         weights[rows] *= likelihoods

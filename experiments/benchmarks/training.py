@@ -17,7 +17,7 @@ from euchre_env.engine.compiled import Array
 from euchre_env.experiments.benchmarks.measures import Workload, timed
 from euchre_env.threads import thread_count
 
-_PEER_TABLES, _PEER_STEPS = 256, 48  # as many decisions as one of our iterations
+_PEER_TABLES, _PEER_STEPS = 256, 112  # as many decisions as one of our iterations
 
 
 def ppo_decisions(keys: dict[str, Any]) -> Workload:
