@@ -1,11 +1,11 @@
 """`Policy`: a network together with the way that it reads a view. It may be built in, or the user's."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import torch
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 from torch import Tensor, nn
 
 from euchre_env.agents.custom import import_from_file, run_user_code
@@ -34,6 +34,12 @@ class Architecture(Settings):
     hidden: Widths = (160, 160, 160, 160)
     features: Groups = ("ranked", "cards", "table")
     code: str | None = None  # the user's `file.py:Net`, a whole network, or `file.py:encode`, features for ours
+
+    @model_validator(mode="after")
+    def _have_cards_to_rank(self) -> Self:
+        if "ranked" in self.features and "cards" not in self.features:
+            raise ValueError("the features `ranked` rearrange the others, so they need `cards` too")
+        return self
 
 
 def features_in(rules: Rules, groups: Groups) -> list[Feature]:

@@ -67,7 +67,8 @@ class RankedLayout(NamedTuple):
 @cache
 def ranked_layout(rules: Rules, groups: tuple[str, ...]) -> RankedLayout:
     layout, game, plans = layout_of(rules), game_of(rules)[0], np.zeros(1, record_dtype(Plan))
-    plan, faces, side_suit = plans[0], int(game["faces"]), rules.deck // 4 + rules.joker
+    plan, faces = plans[0], int(game["faces"])
+    side_suit = faces // 4 + rules.joker
     plan["lanes"] = [0, *accumulate([side_suit + 1] + [side_suit] * 3)]
     slots = int(plan["lanes"][-1])
     for trump, suit in np.ndindex(TRUMPS, 4):

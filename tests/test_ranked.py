@@ -57,4 +57,4 @@ def test_the_features_never_change():
     for preset in PRESETS:
         features, mask, meaning = encode_ranked(scattered(preset, 64, episode="match").view(), GROUPS)
         digest.update(features.tobytes() + mask.tobytes() + meaning[mask].tobytes())
-    assert digest.hexdigest()[:16] == "dff883c6a9746285"
+    assert digest.hexdigest()[:16] == "7823cd0d90ff9fcf"

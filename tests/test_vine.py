@@ -68,6 +68,6 @@ def test_the_gap_becomes_the_log_of_winnings_over_losses():
     gains[:, other] = torch.tensor([4.0, -1, -1, -1])
     for step in range(200):
         learner.optimizer.schedule(step * 10**7)
-        learner.learn(Comparisons(view, torch.full((4,), best), gains, decisions=4, rollouts=4, thrown_in=0))
+        learner.learn(Comparisons(view, torch.full((4,), best), gains, decisions=4, rollouts=4))
     outputs = learner.outputs(learner.policy, encoded.inputs)[0]
     assert outputs[other] - outputs[best] == pytest.approx(np.log(4 / 3), abs=0.03)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from numbers import Real
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from euchre_env.view import View, view_of
 
 DEFAULT_NOISE = 0.01
 _WORLDS_AT_ONCE = 4096  # bounds what a policy is asked to hold in memory
+_WORLDS_COMPARED = 32_768  # at a time, in looking for repeats
 _SUM_TOLERANCE = 0.02  # enough for a network in half precision
 
 
@@ -61,8 +63,10 @@ def beliefs(
     batch = worlds(view, count, seed, threads)
     agent, seats = load(policy, view.rules, seed, threads), np.repeat(view.seat, count)
     logs = np.zeros(len(batch))
-    for step in range(1, view.rules.seats):
-        logs += _log_likelihoods(batch.tables, (seats + step) % view.rules.seats, agent, float(noise))
+    for first, step in product(range(0, len(batch), _WORLDS_COMPARED), range(1, view.rules.seats)):
+        piece = slice(first, first + _WORLDS_COMPARED)
+        movers = (seats[piece] + step) % view.rules.seats
+        logs[piece] += _log_likelihoods(batch.tables[piece], movers, agent, float(noise))
     logs = logs.reshape(len(view), count)
 
     likeliest = logs.max(axis=1, keepdims=True)

@@ -12,6 +12,7 @@ import torch
 
 from euchre_env.agents.search.ranking import distinct_actions, rankings_of
 from euchre_env.agents.training.collection import Collector
+from euchre_env.agents.training.config import TrainConfig
 from euchre_env.agents.training.equity import EquityNetwork
 from euchre_env.agents.training.vine import Comparisons, Vine
 from euchre_env.engine.compiled import Array, inlined, kernel
@@ -79,6 +80,12 @@ class _Forks:
 
 
 class BranchingCollector(Collector):
+    thrown_in: torch.Tensor  # the share of the last iteration's trunks
+
+    def __init__(self, config: TrainConfig, game: int, threads: int) -> None:
+        super().__init__(config, game, threads)
+        self.register_buffer("thrown_in", torch.tensor(0.0))
+
     def collect(self, learner: Vine, equity: EquityNetwork | None) -> Comparisons:
         batch, before = self.batch, self._deal()
         tables, lines, planted = take(batch.tables, slice(None)), np.arange(len(batch)), len(batch)
@@ -91,7 +98,7 @@ class BranchingCollector(Collector):
             if len(rows):
                 asked, trunks = view if len(rows) == len(view) else view[rows], lines[rows][lines[rows] < len(batch)]
                 encoded = learner.policy.encode(asked, batch.threads)
-                best, followed, branches = learner.fork(encoded, len(trunks))
+                best, followed, branches = learner.fork(encoded, len(trunks), float(self.thrown_in))
                 moves[rows] = encoded.actions(followed)
                 forking, outputs = np.nonzero(branches)
                 new_lines = planted + np.arange(len(forking))
@@ -115,6 +122,7 @@ class BranchingCollector(Collector):
             going_on = np.flatnonzero(reports < HAND_OVER)
             tables, lines = grown.take(going_on), lines[going_on]
         self._remember()
+        self.thrown_in.fill_(self._thrown_in())
 
         worth = np.empty((planted, self.rules.sides), np.float32)
         for finished, rewards in endings:
@@ -143,7 +151,6 @@ class BranchingCollector(Collector):
             torch.from_numpy(np.concatenate(gains or [np.empty(0, np.float32)])),
             decisions=sum(len(fork.best) for fork in forks),
             rollouts=len(worth) - len(self.batch),
-            thrown_in=self._thrown_in(),
         )
 
 

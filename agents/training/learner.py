@@ -55,7 +55,9 @@ class Learner(nn.Module):
             added = set(ours.features) - set(theirs.features)
             if ours.hidden != theirs.hidden or not set(theirs.features) <= set(ours.features) or "ranked" in added:
                 needs = f"network.hidden={list(theirs.hidden)} and network.features with {list(theirs.features)}"
-                raise EuchreError(f"to start from {name}, a run needs {needs}")
+                raise EuchreError(
+                    f"to start from {name}, a run needs {needs}" + ", and not ranked" * ("ranked" in added)
+                )
             self.policy.network.start_from(weights.policy.network, self.temperature / weights.temperature)
         else:
             self.policy.load_state_dict(weights.policy.state_dict())

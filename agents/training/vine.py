@@ -32,7 +32,6 @@ class Comparisons:
     gains: Tensor  # (n, outputs): the mover's reward over that of the best, or 0 if not tried
     decisions: int  # in all
     rollouts: int
-    thrown_in: float  # the share of the trunks
 
     def __len__(self) -> int:
         return self.decisions
@@ -70,28 +69,24 @@ def _fork(
 
 
 class Vine(Learner):
-    thrown_in: Tensor
-
     def __init__(self, config: TrainConfig, device: torch.device) -> None:
         super().__init__(config, device)
         self.temperature = config.vine.temperature
-        self.register_buffer("thrown_in", torch.tensor(0.0))
         self.optimizer = Optimizer([self.policy], config.optimizer, self.dtype)
 
-    def fork(self, encoded: Encoded, trunks: int) -> tuple[Array, Array, Array]:
+    def fork(self, encoded: Encoded, trunks: int, thrown_in: float) -> tuple[Array, Array, Array]:
         """Each row's best output and the one that it takes; and for the first ``trunks`` rows, the others to try."""
         options, key = self.config.vine, int(torch.randint(2**62, ()))
         outputs = self.outputs(self.average, encoded.to(self.device)[0]).float().cpu().numpy()
         best, followed = np.empty((2, len(outputs)), np.int64)
         branches = np.zeros((trunks, outputs.shape[1]), np.bool_)
         # A policy that has stopped calling would never learn to play the cards, so it explores the more.
-        temperature = options.temperature * (1 + _THROWN_IN_BOOST * float(self.thrown_in) ** 2)
+        temperature = options.temperature * (1 + _THROWN_IN_BOOST * thrown_in**2)
         _fork(key, temperature, options.reach, options.floor, outputs, encoded.mask, best, followed, branches)
         return best, followed, branches
 
     def learn(self, comparisons: Comparisons) -> dict[str, float]:
         view, figures = comparisons.view, []
-        self.thrown_in.fill_(comparisons.thrown_in)
         if not len(view):
             return {}
         inputs, mask = self.policy.encode(view).to(self.device)
