@@ -4,12 +4,24 @@ from pathlib import Path
 from typing import Any
 
 from euchre_env.agents.neural import NetworkAgent
+from euchre_env.agents.specs import CHAMPION
 from euchre_env.agents.weights import Weights
 from euchre_env.rules import Rules
 
-CHAMPION_WEIGHTS = Path(__file__).with_name("champion-v1.safetensors")
+CHAMPIONS = {name: Path(__file__).with_name(f"{name}.safetensors") for name in ("champion-v1", "champion-v2")}
+CHAMPIONS["champion"] = CHAMPIONS[CHAMPION]
 
 
 class Champion(NetworkAgent):
+    file = CHAMPIONS["champion"]
+
     def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
-        super().__init__(Weights.load(CHAMPION_WEIGHTS), name, rules, seed, threads, options)
+        super().__init__(Weights.load(self.file), name, rules, seed, threads, options)
+
+
+class FirstChampion(Champion):
+    file = CHAMPIONS["champion-v1"]
+
+
+class SecondChampion(Champion):
+    file = CHAMPIONS["champion-v2"]

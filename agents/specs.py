@@ -1,6 +1,7 @@
 """Agent specs: from the text that a user types to an agent."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -12,6 +13,7 @@ from euchre_env.agents.composed import Composed
 from euchre_env.agents.custom import Custom, import_from_file
 from euchre_env.agents.tomlfiles import shipped
 from euchre_env.errors import EuchreError, unknown
+from euchre_env.outputs import user_path
 from euchre_env.rules import Rules, RulesLike
 from euchre_env.settings import parse_options
 from euchre_env.situation import Situation
@@ -32,9 +34,11 @@ BUILT_INS = {
     "ismcts": "search.ismcts:Ismcts",
     "oracle": "search.oracle:Oracle",
     "champion": "champion:Champion",
-    "champion-v1": "champion:Champion",
+    "champion-v1": "champion:FirstChampion",
+    "champion-v2": "champion:SecondChampion",
     "search": "search.rollout_search:Search",
 }
+CHAMPION = "champion-v2"
 _LONGEST_SPEC, _MOST_PLUSES = 4096, 32  # each plus is tried as the split
 
 
@@ -69,12 +73,17 @@ def compose(bidder: AgentLike, player: AgentLike, rules: RulesLike = "standard",
     return Composed(load(bidder, rules, seed), load(player, rules, seed))
 
 
+def pinned(spec: str, champion: str = CHAMPION) -> str:
+    """``spec`` with a version in place of the bare ``champion``, which a later release will move."""
+    return re.sub(r"(^|\+)\s*champion\s*(?=$|[:+])", rf"\1{champion}", spec, flags=re.IGNORECASE)
+
+
 def weights_of(spec: str, code: Any = None) -> "Weights":
-    """The weights in a run folder or a file, or the champion's."""
-    from euchre_env.agents.champion import CHAMPION_WEIGHTS  # these import torch
+    """The weights in a run folder or a file, or a champion's."""
+    from euchre_env.agents.champion import CHAMPIONS  # these import torch
     from euchre_env.agents.weights import Weights
 
-    path = CHAMPION_WEIGHTS if BUILT_INS.get(spec) == BUILT_INS["champion"] else Path(spec).expanduser()
+    path = CHAMPIONS.get(spec) or user_path(spec)
     if not path.exists():
         raise EuchreError(f"no such weights file or run folder: {spec}")
     return Weights.load(path, code)

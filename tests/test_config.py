@@ -33,6 +33,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, saved):
         (b"ppo = 3", "group of keys"),
         (b"minutes = nan", "minutes=nan"),
         (b"minutes = true", "minutes=True"),
+        (b'network.features = "ranked"', "need `cards`"),
         (b"format = 3", "format=3"),
         (b'rules = ["standard", "classic"]', "layouts differ"),
         (b'rules = "cutthroat-3"\nfrozen.partner = "random"', "needs fixed partners"),
@@ -57,6 +58,13 @@ def test_the_first_format_keeps_its_defaults():
     old = resolve({"format": 1})
     assert (old.algorithm, old.network.hidden, old.network.features) == ("ppo", (256, 256, 256), ("cards", "table"))
     assert resolve({"format": 1, "algorithm": "dmc"}).algorithm == "dmc"
+
+
+def test_a_config_records_which_champion_it_meant():
+    keys = {"init": "champion", "frozen.opponents": "./champion+champion:sample=true", "frozen.partner": "champion-v1"}
+    old, new = resolve(keys, {"format": 1}), resolve(keys)
+    assert (old.init, old.frozen.opponents) == ("champion-v1", "./champion+champion-v1:sample=true")
+    assert (new.init, new.frozen.partner) == ("champion-v2", "champion-v1")
 
 
 def test_a_key_of_ppos_chooses_it():

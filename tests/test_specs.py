@@ -7,7 +7,7 @@ import pytest
 from playing import reshuffled, scattered
 
 from euchre_env import PRESETS, BatchEnv, EuchreError, Rules, agents
-from euchre_env.agents.champion import CHAMPION_WEIGHTS
+from euchre_env.agents.champion import CHAMPIONS
 from euchre_env.layout import PHASES
 
 BOT = """
@@ -94,7 +94,7 @@ def test_an_honest_half_is_shown_no_hidden_card():
 
 
 def test_paths_may_hold_colons_pluses_and_spaces(bot):
-    weights = shutil.copy(CHAMPION_WEIGHTS, bot.parent / "x+y:z.safetensors")
+    weights = shutil.copy(CHAMPIONS["champion"], bot.parent / "x+y:z.safetensors")
     view = scattered("standard").view()
     expected = agents.load("heuristic+champion:sample=true").act(view)
     assert (agents.load(f"heuristic+{weights}:sample=true").act(view) == expected).all()

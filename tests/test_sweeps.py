@@ -191,3 +191,12 @@ def test_a_sweep_of_the_first_format_resumes_with_its_own_defaults(tmp_path):
     (tmp_path / "setting-000" / "seed-0" / "trial.json").unlink()
     resumed = experiments.sweep({"seeds": 0, "base": base}, out=tmp_path, resume=True)
     assert (resumed.trials[0].config.algorithm, resumed.rows()[0]["error"]) == ("ppo", None)
+
+
+def test_an_exploit_of_the_first_format_resumes_against_the_first_champion(tmp_path):
+    small = {"tables": 4, "evaluation": {"against": "passer", "deals": 2, "final_deals": 2}}
+    agents.train(out=tmp_path, decisions=1, format=1, init="champion", frozen={"opponents": "champion"}, **small)
+    config = tmp_path / "config.toml"
+    config.write_text(config.read_text().replace("champion-v1", "champion").replace("format = 2", "format = 1"))
+    resumed = experiments.exploit("champion", out=tmp_path, resume=True, decisions=100, deals=2)
+    assert (resumed.run.config.algorithm, resumed.gain.names[1]) == ("ppo", "champion-v1")

@@ -89,5 +89,13 @@ def test_a_network_chooses_as_it_would_in_float64(file, spec):
     assert (agent.act(view) == encoded.actions(np.where(encoded.mask, logits, -np.inf).argmax(axis=1))).all()
 
 
-def test_the_first_champion_never_changes():
-    assert agents.load("champion-v1").describe()["sha256"].startswith("62e0c4464a68e789a54d8966ea47fea5")
+@pytest.mark.parametrize(
+    ("name", "digest"),
+    [("champion-v1", "62e0c4464a68e789a54d8966ea47fea5"), ("champion-v2", "fac20a888e6ea3d5f0c981b3ab4f8997")],
+)
+def test_a_released_champion_never_changes(name, digest):
+    assert agents.load(name).describe()["sha256"].startswith(digest)
+
+
+def test_the_champion_plays_every_game_that_the_first_did():
+    assert set(agents.load("champion-v1").weights.rules) <= set(agents.load("champion").weights.rules)

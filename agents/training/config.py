@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from euchre_env.agents.policy import Architecture, OneOrMore, Widths
+from euchre_env.agents.specs import pinned
 from euchre_env.agents.tomlfiles import read_toml
 from euchre_env.errors import EuchreError, unknown
 from euchre_env.layout import layout_of
@@ -173,6 +174,9 @@ def resolve(*layers: Mapping[str, Any]) -> TrainConfig:
         fields |= {key: value for key, value in layer.items() if value is not None}
     if all(fields.get(budget) is None for budget in BUDGETS):
         fields["minutes"] = DEFAULT_MINUTES
+    for key, spec in fields.items():
+        if key.partition(".")[0] in ("init", "frozen") and isinstance(spec, str):
+            fields[key] = pinned(spec, "champion-v1") if fields.get("format") == 1 else pinned(spec)
     if fields.get("format") == 1:
         fields = _FORMAT_1_DEFAULTS | fields | {"format": 2}
     if any(key.startswith(("ppo.", "critic.")) for key in fields):  # rather than ignore them
