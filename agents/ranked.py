@@ -193,7 +193,8 @@ def _suit_key(game: Game, table: Table, trump: int, suit: int, hand: int, others
     key: int = (suit == table.led_suit) << 4 | count(mine)
     key = key << 4 | 15 - count(theirs >> highest(mine) + 1)
     key = key << 4 | count(theirs)
-    return (key << 34 | mine >> suit) << 2 | suit
+    key = key << 34 | mine >> suit
+    return key << 2 | suit
 
 
 @inlined
