@@ -189,12 +189,12 @@ def _lanes(game: Game, table: Table, hand: int, others: int) -> tuple[int, tuple
 @inlined
 def _suit_key(game: Game, table: Table, trump: int, suit: int, hand: int, others: int) -> int:
     """Largest for the suit led, then for length, then for height. The last two bits are the suit."""
-    mine, theirs = hand & game.suit_cards[trump, suit], others & game.suit_cards[trump, suit]
-    key: int = (suit == table.led_suit) << 4 | count(mine)
+    cards: int = game.suit_cards[trump, suit]
+    mine, theirs = hand & cards, others & cards
+    key = (suit == table.led_suit) << 4 | count(mine)
     key = key << 4 | 15 - count(theirs >> highest(mine) + 1)
     key = key << 4 | count(theirs)
-    key = key << 34 | mine >> suit
-    return key << 2 | suit
+    return (key << 34 | mine >> suit) << 2 | suit
 
 
 @inlined
