@@ -21,7 +21,7 @@ _SPARES = 3  # one that the caller holds, one that a helper thread may, and one 
 def memory_limit() -> float:
     """The bytes that this machine has, or this container may use. Infinite where the system does not say."""
     limits = [float("inf")]
-    with suppress(AttributeError, ValueError, OSError):  # Windows has no sysconf, but its allocations fail at once
+    if hasattr(os, "sysconf"):  # Windows has no sysconf, but its allocations fail at once
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
     for path in _CONTAINER_LIMITS:
         with suppress(ValueError, OSError):

@@ -203,7 +203,7 @@ def test_a_sweep_on_a_full_disk_says_so_and_resumes(tmp_path, no_workers):
 
 
 def test_a_loss_that_turns_nan_in_mid_run_keeps_the_last_good_weights(tmp_path):
-    (tmp_path / "bad.py").write_text("left = [1, 1]\nreward = lambda _, paid: paid * (left or [float('nan')]).pop()")
+    (tmp_path / "bad.py").write_text("left = [1] * 40\nreward = lambda _, paid: paid * (left or [float('nan')]).pop()")
     with pytest.raises(EuchreError, match="last checkpoint is kept"):
         agents.train(RUN, out=tmp_path / "run", reward=f"{tmp_path}/bad.py:reward")
     assert agents.load(tmp_path / "run").describe()["decisions"] == checkpointed(tmp_path / "run") > 0

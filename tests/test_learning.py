@@ -128,7 +128,7 @@ def test_the_reservoir_keeps_early_and_late_rows_alike():
     ("options", "decisions"),
     [
         ({}, 60_000),
-        ({"rules": "cutthroat-3"}, 60_000),
+        ({"rules": "cutthroat-3"}, 300_000),
         ({"episode": "match"}, 60_000),
         ({"algorithm": "ppo"}, 100_000),
         ({"algorithm": "ppo", "rules": "cutthroat-3"}, 300_000),
