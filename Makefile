@@ -18,7 +18,7 @@ test: lint
 test-slow: .venv/installed-libraries
 	$(BIN)/pytest -q -n 2 -m slow
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/boundscheck $(BIN)/pytest -q -n 2 \
-		$(patsubst %,tests/test_%.py,properties games observations heuristic columbus solver worlds ismcts)
+		$(patsubst %,tests/test_%.py,properties games observations heuristic columbus solver worlds ismcts ranked vine)
 
 # mypy cannot follow setuptools' package-dir, so it reads a copy laid out as the package is installed.
 lint: .venv/installed-dev

@@ -25,7 +25,7 @@ def memory_limit() -> float:
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
     for path in _CONTAINER_LIMITS:
         with suppress(ValueError, OSError):
-            limits.append(int(Path(path).read_text()))
+            limits.append(int(Path(path).read_bytes()))
     return min(limit for limit in limits if limit > 0)
 
 
