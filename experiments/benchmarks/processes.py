@@ -34,7 +34,7 @@ def script(code: str, *words: str, done: int = 1, cold: bool = False, first: tup
     while True:
         with TemporaryDirectory() as name:
             folder = Path(name)
-            (folder / "sweep.toml").write_text(_SWEEP)
+            (folder / "sweep.toml").write_text(_SWEEP, encoding="utf-8")
             if first:
                 _run(folder, _COMMAND, first, {})
             records = sorted(map(str, folder.rglob("*.egn")))
@@ -42,7 +42,7 @@ def script(code: str, *words: str, done: int = 1, cold: bool = False, first: tup
             started = perf_counter()
             _run(folder, code, arguments, {"NUMBA_CACHE_DIR": name} if cold else {})
             seconds, peak = perf_counter() - started, folder / "peak"
-            memory = 1024 * int(peak.read_text()) if peak.exists() else None
+            memory = 1024 * int(peak.read_bytes()) if peak.exists() else None
         yield Slice(done, seconds, memory)
 
 
