@@ -9,13 +9,14 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.board import Board
+from euchre_env.agents.dealing import deal_episodes
 from euchre_env.agents.habits import Habits
 from euchre_env.agents.intervals import Estimate, Tally
 from euchre_env.agents.provenance import versions
 from euchre_env.agents.recorder import Recorder
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.agents.tables import Progress, play_out
-from euchre_env.batch import MAX_TABLES, BatchEnv, Episode, Purpose
+from euchre_env.batch import MAX_TABLES, Episode, Purpose
 from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.finished import Finished
@@ -116,18 +117,7 @@ class Duplicate:
 
     def _play_units(self, units: Array, progress: Progress | None) -> tuple[Array, Array]:
         plan, sides = self.schedule, self.schedule.rules.sides
-        batch = BatchEnv(
-            len(units) * sides,
-            plan.rules,
-            plan.episode,
-            plan.seed,
-            plan.threads,
-            autoreset=False,
-            purpose=plan.purpose,
-            skip_forced=True,
-            observations=False,
-        )
-        batch.deal(episodes=np.repeat(units, sides))
+        batch = deal_episodes(plan.rules, np.repeat(units, sides), plan.seed, plan.purpose, plan.threads, plan.episode)
         rows, side = np.arange(len(batch)), np.tile(np.arange(sides), len(units))
         players = list(dict.fromkeys(self.a + self.b))
         rewards = np.zeros(len(batch))

@@ -17,7 +17,7 @@ from euchre_env.agents.repeats import distinct_rows
 from euchre_env.agents.weights import Weights
 from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array, kernel
-from euchre_env.engine.rng import decision_key, derive, uniform
+from euchre_env.engine.rng import decision_key, derive, gumbel
 from euchre_env.rules import Rules
 from euchre_env.settings import Settings
 from euchre_env.view import View
@@ -35,7 +35,7 @@ def _gumbel_noise(key: int, tables: Array, noise: Array) -> None:
     for row in range(len(tables)):
         row_key = decision_key(key, tables[row])
         for action in range(noise.shape[1]):
-            noise[row, action] = -np.log(-np.log(uniform(derive(row_key, action))))
+            noise[row, action] = gumbel(derive(row_key, action))
 
 
 @kernel
@@ -67,7 +67,7 @@ class NetworkAgent(Agent):
     def __init__(self, weights: Weights, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
         super().__init__(name, rules, seed, threads, options)
         weights.require_fit(name, rules, self.options.transfer)
-        self.sampled, self.temperature = self.options.sample, weights.temperature
+        self.sampled = self.options.sample
         self.weights = replace(weights, policy=copy.deepcopy(weights.policy).cpu().eval())
 
     def choose(self, view: View) -> Array:
@@ -79,12 +79,14 @@ class NetworkAgent(Agent):
         offset = np.zeros(encoded.mask.shape)
         if self.sampled:
             _gumbel_noise(self.key, view.tables, offset)
-        return encoded.actions(self._best(encoded.inputs, np.where(encoded.mask, offset * self.temperature, -np.inf)))
+        return encoded.actions(
+            self._best(encoded.inputs, np.where(encoded.mask, offset * self.weights.temperature, -np.inf))
+        )
 
     def probabilities(self, view: View) -> Array:
         if not self.sampled:
             return super().probabilities(view)
-        logits = torch.from_numpy(self.outputs(view) / self.temperature)
+        logits = torch.from_numpy(self.outputs(view) / self.weights.temperature)
         return logits.softmax(dim=1).nan_to_num().float().numpy()
 
     def outputs(self, view: View) -> Array:

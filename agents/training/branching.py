@@ -92,7 +92,7 @@ class BranchingCollector(Collector):
         skips = (learner.policy.ranked and not self.frozen, self.shaping is None)
         forks, endings = [], []
         while len(lines):
-            view = View(self.rules, tables, tables["player"].astype(np.int64), revealed=True)
+            view = self._revealed(tables)
             moves, rows = self._frozen_moves(view)
             parents = np.arange(len(lines))
             if len(rows):
@@ -144,9 +144,8 @@ class BranchingCollector(Collector):
             tables.append(fork.view.tables.view(_WHOLE_TABLE)[telling])
             best.append(fork.best[telling])
             gains.append(gain[telling] * scale[fork.trunks[telling], None])
-        joined = np.concatenate(tables).view(TABLE)
         return Comparisons(
-            View(self.rules, joined, joined["player"].astype(np.int64), revealed=True),
+            self._revealed(np.concatenate(tables).view(TABLE)),
             torch.from_numpy(np.concatenate(best or [np.empty(0, np.int64)])),
             torch.from_numpy(np.concatenate(gains or [np.empty(0, np.float32)])),
             decisions=sum(len(fork.best) for fork in forks),

@@ -55,6 +55,10 @@ class Collector(nn.Module):
         for name in _BETWEEN_HANDS:
             self.get_buffer(name).numpy()[:] = self.batch.tables[name]
 
+    def _revealed(self, tables: Array) -> View:
+        """The movers' view of whole tables, with no copy made."""
+        return View(self.rules, tables, tables["player"].astype(np.int64), revealed=True)
+
     def _thrown_in(self) -> float:
         return float(np.mean(self.batch.ended["maker"] == NONE))
 

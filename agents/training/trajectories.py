@@ -36,7 +36,7 @@ class TrajectoryCollector(Collector):
         rival, share = learner.begin() or (None, 0)
         live, tables = batch[:], np.arange(len(batch))
         while len(tables):
-            view = View(self.rules, live.tables, live.tables["player"].astype(np.int64), revealed=True)
+            view = self._revealed(live.tables)
             actions, rows = self._frozen_moves(view)
             if rival is not None:
                 facing = (view.seat[rows] % self.rules.sides != 0) & (tables[rows] < share * len(batch))

@@ -16,7 +16,7 @@ from euchre_env.agents.training.config import TrainConfig
 from euchre_env.agents.training.learner import Learner, log_chances, means
 from euchre_env.agents.training.optimizer import Optimizer
 from euchre_env.engine.compiled import Array, kernel
-from euchre_env.engine.rng import derive, uniform
+from euchre_env.engine.rng import derive, gumbel, uniform
 from euchre_env.view import View
 
 _THROWN_IN_BOOST = 30
@@ -61,7 +61,7 @@ def _fork(
                 if mask[row, output]:
                     gap = outputs[row, output] - outputs[row, top]
                     branches[row, output] = uniform(derive(row_key, 2 * output)) < np.exp(gap / reach) + floor
-                    luck = gap / temperature - np.log(-np.log(uniform(derive(row_key, 2 * output + 1))))
+                    luck = gap / temperature + gumbel(derive(row_key, 2 * output + 1))
                     if luck > luckiest:
                         luckiest, followed[row] = luck, output
             branches[row, top] = True

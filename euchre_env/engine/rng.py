@@ -41,6 +41,12 @@ def uniform(word: int) -> float:
 
 
 @inlined
+def gumbel(word: int) -> float:
+    """A random word as Gumbel noise: the largest of some logits plus this is a draw from their softmax."""
+    return float(-np.log(-np.log(uniform(word))))
+
+
+@inlined
 def decision_key(agent_key: int, table: Table) -> int:
     """An agent's randomness for this decision: the same in any batch, and in both halves of a duplicate."""
     return derive(derive(agent_key, table.nonce), table.moves)
