@@ -11,12 +11,12 @@ from pydantic import Field, TypeAdapter
 from euchre_env.agents.networks import seeded
 from euchre_env.agents.policy import Architecture, Policy
 from euchre_env.agents.storage import read_tensors, write_tensors
+from euchre_env.agents.training.status import WEIGHTS_NAME
 from euchre_env.errors import EuchreError
 from euchre_env.layout import OBSERVATION_VERSION, layout_of
 from euchre_env.rules import Rules
 
 WEIGHTS_FORMAT = 2
-WEIGHTS_NAME = "weights.safetensors"
 _POSITIVE: TypeAdapter[float] = TypeAdapter(Annotated[float, Field(gt=0, allow_inf_nan=False)])
 
 

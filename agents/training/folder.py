@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -17,28 +17,18 @@ from torch import nn
 
 from euchre_env.agents.storage import read_tensors, write_tensors
 from euchre_env.agents.training.config import TrainConfig, flattened, read_config, resolve
-from euchre_env.agents.weights import WEIGHTS_NAME
+from euchre_env.agents.training.status import CONFIG_NAME, RECORD_NAME, WEIGHTS_NAME, Clock
 from euchre_env.errors import EuchreError
 from euchre_env.outputs import PathLike, draft_of, user_path, write_atomically, writing
 
 CHECKPOINT_FORMAT = 1
 
 
-@dataclass
-class Clock:
-    """How far a run has come. All of an iteration's randomness follows from the seed and its number."""
-
-    iteration: int = 0
-    decisions: int = 0
-    hands: int = 0
-    seconds: float = 0.0
-
-
 class RunFolder:
     def __init__(self, path: PathLike) -> None:
         self.path = user_path(path)
-        self.config = self.path / "config.toml"
-        self.record = self.path / "run.json"
+        self.config = self.path / CONFIG_NAME
+        self.record = self.path / RECORD_NAME
         self.checkpoint = self.path / "checkpoint.safetensors"
         self.weights = self.path / WEIGHTS_NAME
         self._lock = self.path / "run.lock"

@@ -12,8 +12,8 @@ from euchre_env.agents.networks import Mlp, has_fast_bfloat16
 from euchre_env.agents.policy import Policy, features_in, import_named
 from euchre_env.agents.training.config import TrainConfig
 from euchre_env.agents.training.experience import Experience
-from euchre_env.agents.training.folder import Clock
 from euchre_env.agents.training.optimizer import Optimizer
+from euchre_env.agents.training.status import Clock
 from euchre_env.agents.weights import Weights
 from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError

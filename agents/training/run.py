@@ -16,8 +16,9 @@ from euchre_env.agents.policy import import_named
 from euchre_env.agents.provenance import versions
 from euchre_env.agents.specs import load, weights_of
 from euchre_env.agents.training.config import BUDGETS, ConfigLike, TrainConfig, flattened, read_config, resolve
-from euchre_env.agents.training.folder import Clock, RunFolder
+from euchre_env.agents.training.folder import RunFolder
 from euchre_env.agents.training.interrupts import deferred_signals
+from euchre_env.agents.training.status import Budget, Clock
 from euchre_env.agents.training.trainer import Trainer
 from euchre_env.batch import Purpose
 from euchre_env.errors import EuchreError
@@ -46,8 +47,7 @@ class TrainResult:
     @property
     def done(self) -> float:
         """The share of the budget that is spent."""
-        by_time = self.seconds / (60 * self.config.minutes) if self.config.minutes else 0
-        return min(max(by_time, self.decisions / self.config.decisions if self.config.decisions else 0), 1)
+        return Budget(self.config.minutes, self.config.decisions).spent(self.clock)
 
     @property
     def agent(self) -> str:

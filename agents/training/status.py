@@ -1,0 +1,54 @@
+"""How far a run's folder has come. Reading that needs no PyTorch."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from euchre_env.agents.tomlfiles import read_toml
+from euchre_env.errors import EuchreError
+
+CONFIG_NAME, RECORD_NAME, WEIGHTS_NAME = "config.toml", "run.json", "weights.safetensors"
+
+
+@dataclass
+class Clock:
+    """How far a run has come. All of an iteration's randomness follows from the seed and its number."""
+
+    iteration: int = 0
+    decisions: int = 0
+    hands: int = 0
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A run ends at whichever comes first."""
+
+    minutes: float | None = None
+    decisions: int | None = None
+
+    def spent(self, clock: Clock) -> float:
+        """The share of it that is spent, up to 1."""
+        by_time = clock.seconds / (60 * self.minutes) if self.minutes else 0
+        return min(max(by_time, clock.decisions / self.decisions if self.decisions else 0), 1)
+
+
+def unfinished(folder: Path) -> str | None:
+    """Why the run in ``folder`` has not spent its budget, or None. Weights with no config count as finished."""
+    if not (folder / WEIGHTS_NAME).is_file():
+        return "it stopped before it saved any weights"
+    if not (folder / CONFIG_NAME).is_file():
+        return None
+    try:
+        budget = TypeAdapter(Budget).validate_python(read_toml(folder / CONFIG_NAME, "config"))
+        # The record is written after the weights, so it never claims more than they hold.
+        clock = TypeAdapter(Clock).validate_json((folder / RECORD_NAME).read_bytes())
+    except (OSError, EuchreError, ValidationError):
+        return f"its {CONFIG_NAME} and {RECORD_NAME} do not say how far it got"
+    if budget.spent(clock) == 1:
+        return None
+    reached = [f"{clock.decisions:,} of {budget.decisions:,} decisions"] if budget.decisions else []
+    if budget.minutes:
+        reached.append(f"{clock.seconds / 60:.3g} of {budget.minutes:g} minutes")
+    return f"it has trained for only {' and '.join(reached)}"
