@@ -24,6 +24,7 @@ class Agent(ABC):
     sees_all = False  # if so, it is given `batch.view(reveal=True)`
     sampled = False  # whether its choices depend on its seed
     repeatable = False  # whether `probabilities` is known to be the same for views that differ only in their nonce
+    spec: str | None = None  # the text that `load` made it from, if it came from text
 
     def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
         self.name = name

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,8 @@ from euchre_env.agents.base import Agent
 from euchre_env.agents.board import Board
 from euchre_env.agents.dealing import deal_episodes
 from euchre_env.agents.habits import Habits
-from euchre_env.agents.intervals import Estimate, Tally
+from euchre_env.agents.intervals import SHARE, Bounds, Estimate, Tally
+from euchre_env.agents.payoffs import hand_bounds, match_bounds
 from euchre_env.agents.provenance import versions
 from euchre_env.agents.recorder import Recorder
 from euchre_env.agents.specs import AgentLike, load
@@ -68,12 +69,28 @@ class Schedule:
     def load(self, spec: AgentLike) -> Agent:
         return load(spec, self.rules, self.seed, self.threads)
 
+    def load_each(self, specs: Sequence[AgentLike]) -> list[Agent]:
+        """`load`, with one agent for a spec that is given twice, so that it is known to be playing itself."""
+        keys = [spec if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs]
+        loaded = {key: self.load(spec) for key, spec in dict(zip(keys, specs, strict=True)).items()}
+        return [loaded[key] for key in keys]
+
     def __str__(self) -> str:
         return f"{self.units:,} duplicate {self.unit_name} of {self.rules}, seed {self.seed}"
 
     @property
     def figure(self) -> str:
         return "points_per_hand" if self.episode == "hand" else "win_rate"
+
+    @property
+    def bounds(self) -> Bounds:
+        """Of the `figure` for one deal or match."""
+        return hand_bounds(self.rules) if self.episode == "hand" else SHARE
+
+    @property
+    def even(self) -> float:
+        """The `figure` of an agent against itself."""
+        return 0.0 if self.episode == "hand" else 1 / self.rules.sides
 
     @property
     def unit_name(self) -> str:
@@ -100,6 +117,12 @@ class Duplicate:
     habits: tuple[Habits, Habits] = field(default_factory=lambda: (Habits(), Habits()))
     truncated: int = 0
     recorder: Recorder | None = None
+
+    @property
+    def against_itself(self) -> bool:
+        """Whether every playing of a deal has the same agents in the same seats."""
+        seating = self._seating(list(dict.fromkeys(self.a + self.b)))
+        return bool((seating == seating[0]).all())
 
     def record(self, folder: str | os.PathLike[str]) -> None:
         """Have the games written there as they are played."""
@@ -190,13 +213,18 @@ class MatchResult:
             figures = {
                 "win_rate": self.wins.mean,
                 "ci95": list(self.ci95),
-                "even_win_rate": 1 / contest.schedule.rules.sides,
+                "even_win_rate": contest.schedule.even,
                 "reward_per_match": self.reward.mean,
                 "reward_ci95": list(self.reward.ci95),
                 "truncated": contest.truncated,
             }
         sides = {
-            key: {"name": name, "rates": habits.rates(), "seats": [agent.describe() for agent in agents]}
+            key: {
+                "name": name,
+                "rates": habits.rates(),
+                "counts": asdict(habits),
+                "seats": [agent.describe() for agent in agents],
+            }
             for key, name, habits, agents in zip("ab", self.names, contest.habits, (contest.a, contest.b), strict=True)
         }
         if contest.recorder:
@@ -212,8 +240,9 @@ def line_up(schedule: Schedule, a: Side, b: Side) -> Duplicate:
         specs: list[Any] = list(side) if isinstance(side, list | tuple) else [side]
         if len(specs) not in (1, seats):
             raise EuchreError(f"in {rules} {name} has {seats} seats: give one agent or {seats}, not {len(specs)}")
-        seated.append([schedule.load(spec) for spec in specs] * (seats // len(specs)))
-    return Duplicate(schedule, a=seated[0], b=seated[1])
+        seated += specs * (seats // len(specs))
+    players = schedule.load_each(seated)
+    return Duplicate(schedule, a=players[:a_seats], b=players[a_seats:])
 
 
 def match(
@@ -246,7 +275,9 @@ def match(
         for batch_rewards, batch_shares in contest.play(progress):
             rewards.add(batch_rewards)
             shares.add(batch_shares)
-        result = MatchResult(contest, rewards.mean(), None if matches is None else shares.share())
+        itself, by_deal = contest.against_itself, matches is None
+        reward = rewards.estimate(schedule.bounds if by_deal else match_bounds(schedule.rules), itself)
+        result = MatchResult(contest, reward, None if by_deal else shares.estimate(SHARE, itself))
         board.estimate("match/win_rate" if result.wins else "match/points_per_hand", result.wins or result.reward)
         for key, habits in zip("ab", contest.habits, strict=True):
             board.scalars(habits.rates(), group=f"rates_{key}")

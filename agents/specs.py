@@ -65,7 +65,9 @@ def load(spec: AgentLike, rules: RulesLike = "standard", seed: int = 0, threads:
     whole = _file(text) if not isinstance(spec, str) else _single(text) or _pair(text)
     if whole is None:
         raise _not_found(text)
-    return whole(rules, seed, thread_count(threads))
+    agent = whole(rules, seed, thread_count(threads))
+    agent.spec = text
+    return agent
 
 
 def compose(bidder: AgentLike, player: AgentLike, rules: RulesLike = "standard", seed: int = 0) -> Agent:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from numbers import Integral
+from numbers import Integral, Real
 
 
 class EuchreError(ValueError):
@@ -26,3 +26,10 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise EuchreError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")
     return int(value)
+
+
+def real_number(name: str, value: object, low: float, high: float) -> float:
+    """``value`` as a float, refused unless it is a number from ``low`` to ``high``."""
+    if isinstance(value, bool) or not isinstance(value, Real) or value < low or not value <= high:
+        raise EuchreError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+    return float(value)

@@ -3,29 +3,41 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import combinations, product
-from typing import Any
+from dataclasses import dataclass, field
+from itertools import combinations, islice, product
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.duplicate import Schedule
-from euchre_env.agents.intervals import Estimate
+from euchre_env.agents.intervals import Bounds, Estimate, Tally, over_seeds
 from euchre_env.agents.specs import AgentLike
 from euchre_env.agents.tables import Progress
+from euchre_env.agents.training.status import CONFIG_NAME, WEIGHTS_NAME, unfinished
 from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.pairings import play_pairings
 from euchre_env.outputs import user_path
 from euchre_env.rules import RulesLike
 
-_RESAMPLES = 2000
-_AT_ONCE = 10**7  # resampled deals
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
 
 Group = AgentLike | Sequence[AgentLike]
+
+
+class Unfinished(NamedTuple):
+    """A run that has not spent its budget. It is left out, unless it is a group by itself."""
+
+    group: str
+    run: str
+    reason: str
+    left_out: bool
+
+    def __str__(self) -> str:
+        return f"{self.run} is {'left out as ' if self.left_out else ''}unfinished: {self.reason}"
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,7 @@ class Comparison:
     schedule: Schedule
     groups: dict[str, list[Agent]]
     results: dict[tuple[str, str], Estimate]  # the first group's mean result against the second
+    unfinished: list[Unfinished] = field(default_factory=list)
 
     def rows(self) -> list[dict[str, Any]]:
         """One record for each two groups, which `pandas.DataFrame` takes as it is."""
@@ -51,7 +64,8 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         groups = {name: [agent.describe() for agent in group] for name, group in self.groups.items()}
-        return {"results": self.rows(), "groups": groups, **self.schedule.describe()}
+        runs = [run._asdict() for run in self.unfinished]
+        return {"results": self.rows(), "groups": groups, "unfinished": runs, **self.schedule.describe()}
 
     def latex(self) -> str:
         """A `tabular` that needs no package."""
@@ -77,36 +91,32 @@ def compare(
 ) -> Comparison:
     """Play every run of each group against every run of each later group, all on the same deals.
 
-    A group is a folder of runs, a list of specs, or one spec. A dict names the groups.
+    A group is a folder of runs, a list of specs, or one spec. A dict names the groups. Unfinished runs are left
+    out of a group's mean, and listed in the result.
     """
     schedule = Schedule.of(rules, deals, matches, seed, threads=threads)
     named = groups if isinstance(groups, Mapping) else {str(group): group for group in groups}
     if isinstance(groups, str) or len(named) < 2:
         raise EuchreError("compare needs two different groups or more")
-    members = {name: [schedule.load(spec) for spec in _members(group)] for name, group in named.items()}
+    runs, stopped = {}, []
+    for name, group in named.items():
+        runs[name], short = _finished(name, _members(group))
+        stopped += short
+    loaded = iter(schedule.load_each([spec for specs in runs.values() for spec in specs]))
+    members = {name: list(islice(loaded, len(specs))) for name, specs in runs.items()}
     pairs = list(combinations(members, 2))
     line_ups = [([one], [other]) for a, b in pairs for one, other in product(members[a], members[b])]
-    played, rng, results = iter(play_pairings(schedule, line_ups, progress)), np.random.default_rng(seed), {}
+    played, results = iter(play_pairings(schedule, line_ups, progress)), {}
     for a, b in pairs:
-        results[a, b] = resampled(np.array([[next(played) for _ in members[b]] for _ in members[a]]), rng)
-    return Comparison(schedule, members, results)
+        by_deal = np.array([[next(played) for _ in members[b]] for _ in members[a]])
+        results[a, b] = between_groups(by_deal, schedule.bounds, against_itself=len({*members[a], *members[b]}) == 1)
+    return Comparison(schedule, members, results, stopped)
 
 
-def resampled(results: Array, rng: np.random.Generator) -> Estimate:
-    """The mean of ``results[run, opposing run, deal]``, with a bootstrap interval over all three."""
-    units = results.shape[2]
-
-    def weights(size: int, count: int) -> Array:
-        draws = max(size - 1, 1)  # one fewer than there are, or few seeds would look too alike
-        return rng.multinomial(draws, np.full(size, 1 / size), count) / draws
-
-    means: list[float] = []
-    while len(means) < _RESAMPLES:
-        count = min(max(_AT_ONCE // units, 1), _RESAMPLES)
-        ours, theirs, deals = (weights(size, count) for size in results.shape)
-        means += np.einsum("abr,ra,rb->r", results @ deals.T, ours, theirs).tolist()
-    low, high = np.quantile(means, [0.025, 0.975]).tolist()
-    return Estimate(float(results.mean()), low, high)
+def between_groups(results: Array, bounds: Bounds, against_itself: bool = False) -> Estimate:
+    """The mean of ``results[run, opposing run, deal]``, with an interval that allows for all three."""
+    over_deals = Tally(results.mean(axis=(0, 1))).estimate(bounds, against_itself)
+    return over_seeds(over_deals, bounds, results.mean(axis=(1, 2)), results.mean(axis=(0, 2)))
 
 
 def _members(group: Group) -> Sequence[Any]:
@@ -114,9 +124,29 @@ def _members(group: Group) -> Sequence[Any]:
         if not group:
             raise EuchreError("a group needs at least one run")
         return group
-    if isinstance(group, str | os.PathLike) and os.path.isdir(user_path(group)):  # noqa: PTH112 (long names raise)
-        return sorted(file.parent for file in user_path(group).glob("*/weights.safetensors")) or [group]
-    return [group]
+    return (_runs_in(folder) if (folder := _folder(group)) else []) or [group]
+
+
+def _runs_in(folder: Path) -> list[Path]:
+    return sorted({file.parent for name in (WEIGHTS_NAME, CONFIG_NAME) for file in folder.glob(f"*/{name}")})
+
+
+def _folder(spec: object) -> Path | None:
+    path = user_path(spec) if isinstance(spec, str | os.PathLike) else None
+    return path if path and os.path.isdir(path) else None  # noqa: PTH112 (pathlib raises on a long name)
+
+
+def _finished(group: str, specs: Sequence[Any]) -> tuple[list[Any], list[Unfinished]]:
+    """The members of a group that count, and its unfinished runs."""
+    reasons = [unfinished(folder) if (folder := _folder(spec)) else None for spec in specs]
+    short = [Unfinished(group, str(spec), why, len(specs) > 1) for spec, why in zip(specs, reasons, strict=True) if why]
+    kept = [spec for spec, why in zip(specs, reasons, strict=True) if not why or len(specs) == 1]
+    if not kept:
+        raise EuchreError(
+            f"every run of {group} is unfinished ({short[0].run}: {short[0].reason}). Finish them with --resume, or "
+            "compare them as they are by naming each run as a group"
+        )
+    return kept, short
 
 
 def _as_latex(text: str) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from euchre_env.agents.base import Agent
 from euchre_env.agents.board import Board
 from euchre_env.agents.duplicate import Schedule, Side
-from euchre_env.agents.intervals import Estimate, Tally
+from euchre_env.agents.intervals import Bounds, Estimate, Tally
 from euchre_env.agents.specs import AgentLike
 from euchre_env.agents.tables import Progress
 from euchre_env.engine.compiled import Array
@@ -93,18 +93,17 @@ def league(
     schedule = Schedule.of(rules, deals, matches, seed, threads=threads)
     if isinstance(specs, str) or len(specs) < 2:
         raise EuchreError("a league needs a list of two agents or more")
-    field = [schedule.load(spec) for spec in specs]
-    opponent = None if against is None else schedule.load(against)
+    field = schedule.load_each([*specs] if against is None else [*specs, against])
+    opponent = None if against is None else field.pop()
     line_ups = _round_robin(schedule, specs) if against is None else _partnerships(schedule, specs, against)
 
     with Board(logdir) as board:
-        even = 0.0 if schedule.episode == "hand" else 1 / schedule.rules.sides
         played = play_pairings(schedule, list(line_ups.values()), progress, workers, address)
-        results = np.full((len(field), len(field), schedule.units), even)
+        results = np.full((len(field), len(field), schedule.units), schedule.even)
         for (row, column), result in zip(line_ups, played, strict=True):
             results[row, column] = result
             if opponent is None and schedule.rules.sides == 2:
-                results[column, row] = 2 * even - result
+                results[column, row] = 2 * schedule.even - result
         standings = _summarise(schedule, field, results, opponent)
         standings.log(board)
     return standings
@@ -132,9 +131,16 @@ def _partnerships(
 
 
 def _summarise(schedule: Schedule, field: list[Agent], results: Array, against: Agent | None) -> Standings:
-    def estimate(values: Array) -> Estimate:
-        return Tally(values).mean() if schedule.episode == "hand" else Tally(values).share()
+    def against_itself(*players: Agent) -> bool:
+        return len({*players, against or players[0]}) == 1
 
-    pairings = [(row, column) for row, column in product(range(len(field)), repeat=2) if against or row != column]
-    ratings = [estimate(row.mean(axis=0)) for row in results]
-    return Standings(schedule, field, {pair: estimate(results[pair]) for pair in pairings}, ratings, against)
+    # In a league an agent's result against itself is known, which narrows what its rating can be.
+    known = 0 if against else 1 / len(field)
+    of_rating = Bounds(*(bound + known * (schedule.even - bound) for bound in schedule.bounds))
+    ratings = [Tally(row.mean(axis=0)).estimate(of_rating, against_itself(*field)) for row in results]
+    estimates = {
+        (row, column): Tally(results[row, column]).estimate(schedule.bounds, against_itself(field[row], field[column]))
+        for row, column in product(range(len(field)), repeat=2)
+        if against or row != column
+    }
+    return Standings(schedule, field, estimates, ratings, against)

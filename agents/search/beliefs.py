@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from euchre_env.agents.specs import AgentLike, load
 from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import take
-from euchre_env.errors import EuchreError
+from euchre_env.errors import EuchreError, real_number
 from euchre_env.view import View, view_of
 
 DEFAULT_NOISE = 0.01
@@ -58,8 +57,7 @@ def beliefs(
 
     Each of its moves is taken to be a uniformly random one with the chance ``noise``.
     """
-    if isinstance(noise, bool) or not isinstance(noise, Real) or not 0 <= noise <= 1:
-        raise EuchreError(f"noise must be a number from 0 to 1, not {noise!r}")
+    noise = real_number("noise", noise, 0, 1)
     batch = worlds(view, count, seed, threads)
     agent, seats = load(policy, view.rules, seed, threads), np.repeat(view.seat, count)
     logs = np.zeros(len(batch))

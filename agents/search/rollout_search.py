@@ -8,9 +8,11 @@ from pydantic import Field
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.champion import Champion
+from euchre_env.agents.match_equity.measuring import equity_of, precise
+from euchre_env.agents.match_equity.table import Equity, why_no_equity
 from euchre_env.agents.neural import NetworkOptions
 from euchre_env.agents.search.rollouts import rollouts
-from euchre_env.agents.search.winning import Equity, rough_equity, why_no_equity
+from euchre_env.agents.specs import CHAMPION
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import PLAY
 from euchre_env.rules import Rules
@@ -19,6 +21,7 @@ from euchre_env.view import View
 
 _FEWEST_WORLDS = 8  # effective ones; with fewer, a standard error says little
 _WORLDS_AT_ONCE = 65_536
+_EQUITY_PRECISION = 0.02  # under rules for which no table ships
 # How far below its best the champion may rate a card, or a bid, that is worth trying. Bids swing more points.
 _CLOSE_CARD, _CLOSE_BID = 1.0, 0.3
 
@@ -40,6 +43,7 @@ class Search(Agent):
     def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
         super().__init__(name, rules, seed, threads, options)
         self.champion = Champion(name, rules, seed, threads, NetworkOptions(transfer=self.options.transfer))
+        self.champion.spec = CHAMPION  # which finds its equity tables
         self.policy: Agent = self.champion
 
     def choose(self, view: View) -> Array:
@@ -63,10 +67,10 @@ class Search(Agent):
         count, evidence = self.options.worlds, self.options.evidence * (1 if trick else 2)
         pool = count * min(self.options.pool, 2 * 4**trick)
         played = rollouts(view, self.policy, count, actions=tried, pool=pool, seed=self.seed, threads=self.threads)
-        values, in_match = played.rewards, np.count_nonzero(view.score, axis=1) > 0
+        gain, error = played.gains(usual)
+        in_match = np.count_nonzero(view.score, axis=1) > 0
         if in_match.any() and not why_no_equity(self.rules):
-            values = np.where(in_match[played.row, None], self._equity.of_rollouts(played), values)
-        gain, error = played.gains(usual, values)
+            gain[in_match], error[in_match] = (each[in_match] for each in self._equity.gains(played, usual))
         with np.errstate(invalid="ignore"):  # no evidence asked for, times an infinite error
             assured = np.nan_to_num(gain - evidence * error, nan=-np.inf)
         convinced = (assured.max(axis=1) > 0) & (played.effective_size >= _FEWEST_WORLDS)
@@ -74,4 +78,4 @@ class Search(Agent):
 
     @cached_property
     def _equity(self) -> Equity:
-        return rough_equity(self.policy, self.seed)
+        return precise(equity_of(self.policy), _EQUITY_PRECISION).objective

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
+from euchre_env.agents.intervals import Means, weighted_means
 from euchre_env.agents.search.beliefs import DEFAULT_NOISE, beliefs
 from euchre_env.agents.search.worlds import resume
 from euchre_env.agents.specs import AgentLike, load
@@ -26,21 +26,6 @@ POOL_FACTOR = 4
 TABLES_AT_ONCE = 8192
 _POOL_AT_ONCE = 32_768
 _NONCES = 2.0**63
-
-
-class Means(NamedTuple):
-    mean: Array
-    error: Array  # the standard error
-
-
-def weighted_means(values: Array, weights: Array) -> Means:
-    """Along the last axis, with the jackknife's error: large where one world has most of the weight."""
-    weights = weights / weights.sum(axis=-1, keepdims=True)
-    mean = (weights * values).sum(axis=-1)
-    shifts = weights * (values - mean[..., None])
-    shifts = np.divide(shifts, 1 - weights, out=np.full_like(shifts, np.inf), where=weights < 1)
-    size = np.maximum(np.count_nonzero(weights, axis=-1), 2)
-    return Means(mean, np.sqrt(np.square(shifts).sum(axis=-1) * (1 - 1 / size)))
 
 
 @dataclass(frozen=True)
@@ -78,10 +63,14 @@ class Rollouts:
     def gains(self, over: Array, values: Array | None = None, half: int | None = None) -> Means:
         """`means` of the difference, world by world, from one action for each row."""
         values = self.rewards if values is None else values
-        options = np.flatnonzero(self.action == np.asarray(over)[self.row])
+        return self.means(values - values[self.options_of(over)[self.row]], half)
+
+    def options_of(self, actions: Array) -> Array:
+        """``(n,)``: the option that tried one action for each row."""
+        options = np.flatnonzero(self.action == np.asarray(actions)[self.row])
         if len(options) != len(self.view):
             raise EuchreError("gains are measured over an action that was tried, one for each row")
-        return self.means(values - values[options[self.row]], half)
+        return options
 
     def best(self, values: Array | None = None, half: int | None = None) -> Array:
         """``(n,)``: the action with the highest mean."""

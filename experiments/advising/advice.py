@@ -1,26 +1,23 @@
 """The value of every option in one position."""
 
 from dataclasses import dataclass, field
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.intervals import Estimate
-from euchre_env.agents.search.rollouts import TABLES_AT_ONCE, finish, rewards_of, weighted_means
-from euchre_env.agents.search.winning import Equity, why_no_equity
-from euchre_env.agents.search.worlds import resume
+from euchre_env.agents.intervals import Z95, Estimate
+from euchre_env.agents.match_equity.measuring import equity_of
+from euchre_env.agents.match_equity.table import why_no_equity
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.agents.tables import Progress
 from euchre_env.batch import BatchEnv
-from euchre_env.engine.compiled import Array
-from euchre_env.engine.table import OVER, PLAY, take
-from euchre_env.errors import EuchreError
+from euchre_env.engine.table import OVER, PLAY
+from euchre_env.errors import real_number
 from euchre_env.experiments.advising.conditioning import Heard, condition, remembering
+from euchre_env.experiments.advising.playouts import FIRST_WORLDS, Playouts
 from euchre_env.experiments.advising.questions import ME, Score, Words, position, skip_hidden_discard
 from euchre_env.experiments.advising.retelling import in_words, who
-from euchre_env.experiments.equities import quick_equity
 from euchre_env.experiments.reporting import figures, provenance
 from euchre_env.rules import Rules, RulesLike
 from euchre_env.situation import Situation
@@ -29,9 +26,7 @@ from euchre_env.view import View
 DEFAULT_PRECISION = 0.05
 FINEST, COARSEST = 0.02, 0.5
 SURPRISING = 0.01
-_Z = 1.96
 _WIDEST_SPREAD = 2.9  # of a hand's points, or of the difference between two options'
-_FIRST_WORLDS = 512
 _FEW_WORLDS = 30
 
 
@@ -46,14 +41,16 @@ class Option:
     win_gain: Estimate | None
     outcomes: dict[float, float]  # the chance of each number of points
     worlds: int
+    money: Estimate | None = None  # won in the game; None unless it is played for stakes
+    money_gain: Estimate | None = None
 
     @property
     def close_to_best(self) -> bool:
-        return (self.win_gain or self.points_gain).high >= 0
+        return (self.money_gain or self.win_gain or self.points_gain).high >= 0
 
     def to_dict(self) -> dict[str, Any]:
         record: dict[str, Any] = {"actions": list(self.actions)}
-        for name in ("points", "win_probability", "points_gain", "win_gain"):
+        for name in ("points", "win_probability", "money", "points_gain", "win_gain", "money_gain"):
             record |= figures(name, f"{name}_ci95", getattr(self, name))
         outcomes = {f"{points:+g}": chance for points, chance in self.outcomes.items()}
         return record | {"close_to_best": self.close_to_best, "outcomes": outcomes, "worlds": self.worlds}
@@ -62,11 +59,16 @@ class Option:
 @dataclass(frozen=True)
 class Advice:
     situation: Situation = field(repr=False)
-    options: list[Option]  # best first: by the chance of winning the match, or without that by points
+    options: list[Option]  # best first
     notes: list[str]
     agent: Agent = field(repr=False)
     seed: int
     precision: float
+
+    @property
+    def ranked_by(self) -> str:
+        """The first of ``money``, ``win_probability`` and ``points`` that the game has."""
+        return next(name for name in ("money", "win_probability", "points") if getattr(self.options[0], name))
 
     @property
     def position(self) -> str:
@@ -80,6 +82,7 @@ class Advice:
         return {
             "position": self.position,
             "options": self.rows(),
+            "ranked_by": self.ranked_by,
             "notes": self.notes,
             "agent": self.agent.describe(),
             "precision": self.precision,
@@ -105,24 +108,23 @@ def advise(
     """Value each option by playing the hand out, with ``agent`` as the model of every seat.
 
     ``hand`` is as it was dealt, and ``score`` gives the asker's side first. Without a ``history`` the seats before
-    have passed. Worlds are added until the 95% intervals in points are within ``precision``, or there are no more.
+    have passed. Worlds are added, while there are more, until the 95% intervals in points are within ``precision``, and
+    those of the gains that rank the options are within what so many points are worth at this score.
     """
-    if isinstance(precision, bool) or not isinstance(precision, Real) or not FINEST <= precision <= COARSEST:
-        raise EuchreError(f"precision must be from {FINEST} to {COARSEST} points, not {precision!r}")
+    precision = real_number("precision", precision, FINEST, COARSEST)
     rules = Rules.of(rules)
     batch, seen = position(hand, up, seat, score, history, round, rules, seed)
     view, model = batch.view(), load(agent, rules, seed, threads)
-    player, equity, obstacle = remembering(model), None, why_no_equity(rules)
-    heard = condition(view, player, max(int((_Z * _WIDEST_SPREAD / precision) ** 2), _FIRST_WORLDS), seed)
-    if not obstacle:
-        equity = quick_equity(agent, score=(seen.our_score, seen.their_score), rules=rules, seed=seed, threads=threads)
-    trial = _Trial(seen, _plans(batch), heard, player, equity)
-    trial.play(float(precision), progress)
-    options = [trial.option(index) for index in trial.ranking()]
-    notes = _surprises(view, heard, model) + _doubts(options, heard, float(precision))
+    player, obstacle = remembering(model), why_no_equity(rules)
+    heard = condition(view, player, max(int((Z95 * _WIDEST_SPREAD / precision) ** 2), FIRST_WORLDS), seed)
+    playouts = Playouts(seen, _plans(batch), heard, player, None if obstacle else equity_of(model))
+    playouts.play(precision, progress)
+    ranking = playouts.ranking()
+    options = [_option(playouts, plan, ranking[0]) for plan in ranking]
+    notes = _surprises(view, heard, model) + _doubts(options, heard, precision)
     if obstacle:
         notes.append(f"The options are ranked by points: this game has no equity table, since {obstacle}.")
-    return Advice(seen, options, notes, model, seed, float(precision))
+    return Advice(seen, options, notes, model, seed, precision)
 
 
 def _plans(batch: BatchEnv) -> list[tuple[int, ...]]:
@@ -142,103 +144,22 @@ def _plans(batch: BatchEnv) -> list[tuple[int, ...]]:
     return found
 
 
-class _Trial:
-    """Each plan played out in the first so many of the same worlds."""
-
-    def __init__(
-        self, seen: Situation, plans: list[tuple[int, ...]], heard: Heard, model: Agent, equity: Equity | None
-    ) -> None:
-        self.seen, self.plans, self.heard, self.model = seen, plans, heard, model
-        self.points = np.zeros((len(plans), len(heard.weights), seen.rules.sides), np.int8)
-        self.used = np.zeros(len(plans), np.int64)
-        self.equity = equity
-
-    def play(self, precision: float, progress: Progress | None) -> None:
-        """Give each plan the worlds that its own spread calls for, and the best and its rivals as many as any."""
-        available = len(self.heard.weights)
-        wanted = np.full(len(self.plans), min(_FIRST_WORLDS, available))
-        while (wanted > self.used).any():
-            for index in np.flatnonzero(wanted > self.used).tolist():
-                self._extend(index, int(wanted[index]))
-                if progress and self.used.min():
-                    progress(self.used.sum() / wanted.sum())
-            best = self.ranking()[0]
-            for index, used in enumerate(self.used):
-                shared = min(used, self.used[best])
-                margins = self._points(index).margin, self._points(index, best).margin
-                if max(margins) > precision:
-                    enough = max(used * margins[0] ** 2, shared * margins[1] ** 2) / precision**2
-                    wanted[index] = max(used, min(1.03 * enough + 64, available))
-            gain = self._win if self.equity else self._points
-            wanted[[gain(index, best).high >= 0 for index in range(len(wanted))]] = wanted.max()
-
-    def ranking(self) -> list[int]:
-        points = [self._points(index).mean for index in range(len(self.plans))]
-        wins = [self._estimate(self._wins(index)).mean if self.equity else 0 for index in range(len(points))]
-        return sorted(range(len(points)), key=lambda index: (-wins[index], -points[index]))
-
-    def option(self, index: int) -> Option:
-        best, rewards = self.ranking()[0], self._rewards(index).round(6)
-        distinct, kinds = np.unique(rewards, return_inverse=True)
-        chances = np.bincount(kinds, self.heard.weights[: len(rewards)])
-        return Option(
-            actions=tuple(self.model.action_names[action] for action in self.plans[index]),
-            points=self._points(index),
-            points_gain=self._points(index, best),
-            win_probability=self._win(index) if self.equity else None,
-            win_gain=self._win(index, best) if self.equity else None,
-            outcomes=dict(zip(distinct[::-1].tolist(), (chances / chances.sum())[::-1].tolist(), strict=True)),
-            worlds=len(rewards),
-        )
-
-    def _extend(self, index: int, wanted: int) -> None:
-        rules, threads = self.seen.rules, self.model.threads
-        for first in range(self.used[index], wanted, TABLES_AT_ONCE):
-            rows = slice(first, min(first + TABLES_AT_ONCE, wanted))
-            batch = resume(rules, take(self.heard.tables, rows), threads, skip_forced=False)
-            for action in self.plans[index]:
-                if batch.tables["player"][0] != ME:  # the dealer discards before the maker chooses
-                    batch.step(self.model.act(batch.view(self.model.sees_all)))
-                batch.step(np.full(len(batch), action))
-            self.points[index, rows] = finish(resume(rules, batch.tables, threads), self.model)
-        self.used[index] = wanted
-
-    def _rewards(self, index: int) -> Array:
-        return np.asarray(rewards_of(self.points[None, index, : self.used[index]], np.array([ME]))[0])
-
-    def _wins(self, index: int) -> Array:
-        assert self.equity
-        return self.equity.after(self.points[index, : self.used[index]], self.seen.score, self.seen.dealer, ME)
-
-    def _points(self, index: int, over: int | None = None) -> Estimate:
-        rewards = self._rewards(index)
-        return self._estimate(rewards if over is None else _difference(rewards, self._rewards(over)))
-
-    def _win(self, index: int, over: int | None = None) -> Estimate:
-        """With the equity table's own error."""
-        wins, resampled = self._wins(index), self._resampled_win(index)
-        if over is not None:
-            wins = _difference(wins, self._wins(over))
-            resampled = self._resampled_win(index, len(wins)) - self._resampled_win(over, len(wins))
-        found = self._estimate(wins, float(resampled.std()))
-        return found if over is not None else Estimate(*np.clip([found.mean, *found.ci95], 0, 1).tolist())
-
-    def _resampled_win(self, index: int, worlds: int | None = None) -> Array:
-        assert self.equity
-        points = self.points[index, : worlds or self.used[index]]
-        outcomes, kinds = np.unique(points, axis=0, return_inverse=True)
-        weights = np.bincount(kinds.reshape(-1), self.heard.weights[: len(points)])
-        chances = self.equity.after(outcomes, self.seen.score, self.seen.dealer, ME, resampled=True)
-        return np.asarray(chances @ weights / weights.sum())
-
-    def _estimate(self, values: Array, other_error: float = 0) -> Estimate:
-        mean, error = weighted_means(values, self.heard.weights[: len(values)])
-        margin = _Z * float(np.hypot(min(error, np.ptp(values)), other_error))
-        return Estimate(float(mean), float(mean) - margin, float(mean) + margin)
-
-
-def _difference(values: Array, others: Array) -> Array:
-    return np.asarray(values[: len(others)] - others[: len(values)])
+def _option(playouts: Playouts, plan: int, best: int) -> Option:
+    table, rewards = playouts.equity, playouts.values(plan, None).round(6)
+    distinct, kinds = np.unique(rewards, return_inverse=True)
+    chances = np.bincount(kinds, playouts.heard.weights[: len(rewards)])
+    stakes = table if table and table.unit == "money" else None
+    return Option(
+        actions=tuple(playouts.model.action_names[action] for action in playouts.plans[plan]),
+        points=playouts.estimate(plan, None),
+        points_gain=playouts.estimate(plan, None, best),
+        win_probability=table and playouts.estimate(plan, table.wins),
+        win_gain=table and playouts.estimate(plan, table.wins, best),
+        outcomes=dict(zip(distinct[::-1].tolist(), (chances / chances.sum())[::-1].tolist(), strict=True)),
+        worlds=len(rewards),
+        money=stakes and playouts.estimate(plan, stakes),
+        money_gain=stakes and playouts.estimate(plan, stakes, best),
+    )
 
 
 def _surprises(view: View, heard: Heard, model: Agent) -> list[str]:

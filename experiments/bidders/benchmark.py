@@ -68,11 +68,12 @@ def bidding(
     matches = _size("matches", matches, usual_matches, _MOST_RESULTS // len(specs))
     lost_deals = min(_size("lost_deals", lost_deals, DEFAULT_LOST_DEALS, _MOST_LOST_DEALS), deals)
     worlds = whole_number("worlds", worlds, 8, _MOST_WORLDS)
-    *bidders, opponents, player, checker = _load_each_once(schedule, [*specs, against, play, check_play])
+    *bidders, opponents, player, checker = schedule.load_each([*specs, against, play, check_play])
     folder = None if out is None else claim_folder(out, FILES)
 
+    shape = deals, schedule.rules.sides
     results = [
-        PolicyResult(name, agent, np.zeros((deals, schedule.rules.sides), HAND), Rates(schedule.rules))
+        PolicyResult(name, agent, np.zeros(shape, HAND), Rates(schedule.rules), against_itself=agent is opponents)
         for name, agent in zip(_distinct_names(bidders), bidders, strict=True)
     ]
     cards = np.zeros((deals, schedule.rules.seats, schedule.rules.hand_size), np.int8)
@@ -99,12 +100,6 @@ def _size(name: str, given: int | None, default: int, most: int) -> int:
     if whole_number(name, default if given is None else given, 0, most) == 1:
         raise EuchreError(f"{name} must be 0, to leave them out, or at least 2 for an interval")
     return default if given is None else int(given)
-
-
-def _load_each_once(schedule: Schedule, specs: list[AgentLike]) -> list[Agent]:
-    keys = [spec if isinstance(spec, str) else id(spec) for spec in specs]
-    loaded = {key: schedule.load(spec) for key, spec in dict(zip(keys, specs, strict=True)).items()}
-    return [loaded[key] for key in keys]
 
 
 def _distinct_names(agents: list[Agent]) -> list[str]:

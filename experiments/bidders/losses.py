@@ -9,13 +9,15 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.duplicate import Schedule
-from euchre_env.agents.intervals import Estimate, Tally
+from euchre_env.agents.intervals import Bounds, Estimate, Tally
+from euchre_env.agents.payoffs import hand_bounds
 from euchre_env.agents.search.rollouts import Rollouts, rollouts
 from euchre_env.agents.tables import Progress
 from euchre_env.cards import JOKER, SUITS
 from euchre_env.engine.compiled import Array
 from euchre_env.experiments.advising.questions import seat_names
 from euchre_env.experiments.bidders.auctions import Decisions, bid, dealt
+from euchre_env.rules import Rules
 from euchre_env.situation import Situation
 
 _DEALS_AT_ONCE = 256
@@ -72,7 +74,7 @@ class Losses:
     """Points a hand, over the first ``deals`` deals."""
 
     deals: int
-    sides: int
+    rules: Rules
     doubts: list[Doubt]
 
     @property
@@ -114,8 +116,10 @@ class Losses:
     def _lost(self, doubts: list[Doubt]) -> Estimate:
         by_deal = np.zeros(self.deals)
         for doubt in doubts:
-            by_deal[doubt.deal] += doubt.gain / 2 / self.sides  # each half of the worlds counts for half
-        return Tally(by_deal).mean()
+            by_deal[doubt.deal] += doubt.gain / 2 / self.rules.sides  # each half of the worlds counts for half
+        # A loss is negative only through the rollouts' noise, whose size the sample shows. A large one may be rare.
+        largest = float(np.abs(by_deal).max())
+        return Tally(by_deal).estimate(Bounds(-largest, max(largest, hand_bounds(self.rules).most)))
 
     def _figures(self, doubts: list[Doubt]) -> dict[str, Any]:
         lost = self._lost(doubts)
@@ -141,7 +145,7 @@ def find_losses(
             )
             doubts += _doubts(played, decisions, numbers[decisions.rows // sides])
         progress((numbers[-1] + 1) / deals)
-    return Losses(deals, sides, doubts)
+    return Losses(deals, schedule.rules, doubts)
 
 
 def _doubts(played: Rollouts, decisions: Decisions, deals: Array) -> Iterator[Doubt]:

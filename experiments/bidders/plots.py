@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from euchre_env.agents.intervals import Estimate
@@ -14,6 +15,7 @@ from euchre_env.experiments.pages import COLOURS, GREY, plot
 from euchre_env.outputs import printable
 
 _LONGEST_LABEL = 32
+_FEW = 30  # a rate of fewer turns or calls is drawn pale
 _HATCHES = ("", "///", "...", "xxx")  # for when the colours run out
 _RATES = {
     "call": "Calls, of its turns",
@@ -46,7 +48,8 @@ def ranking_plot(benchmark: Benchmark) -> Figure:
 def rates_plot(benchmark: Benchmark) -> Figure:
     with plot(9, 5.5) as figure:
         for axes, (key, title) in zip(figure.subplots(2, 2).flat, _RATES.items(), strict=True):
-            bars = _bars(axes, benchmark, key, lambda policy: policy.rates.rows())
+            count = "turns" if key == "call" else "calls"
+            bars = _bars(axes, benchmark, lambda policy: policy.rates.rows(), key, f"{key}_ci95", count)
             axes.set_title(title)
             axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         _legend(figure, benchmark, bars)
@@ -56,7 +59,7 @@ def rates_plot(benchmark: Benchmark) -> Figure:
 def losses_plot(benchmark: Benchmark) -> Figure:
     with plot(9, 3.2) as figure:
         axes = figure.subplots()
-        bars = _bars(axes, benchmark, "points_per_hand", lambda each: each.losses.by_seat() if each.losses else [])
+        bars = _bars(axes, benchmark, lambda each: each.losses.by_seat() if each.losses else [], "points_per_hand")
         axes.axhline(0, color=GREY, linewidth=0.8)
         axes.set_ylabel("points lost a hand")
         _legend(figure, benchmark, bars)
@@ -70,9 +73,14 @@ def _dots(axes: Axes, rows: Any, estimates: Sequence[Estimate], colour: str, mar
 
 
 def _bars(
-    axes: Axes, benchmark: Benchmark, key: str, records: Callable[[PolicyResult], list[dict[str, Any]]]
+    axes: Axes,
+    benchmark: Benchmark,
+    records: Callable[[PolicyResult], list[dict[str, Any]]],
+    key: str,
+    interval: str = "ci95",
+    count: str | None = None,
 ) -> list[Any]:
-    """A group for each seat and round, with a bar for each policy."""
+    """A group for each seat and round, with a bar for each policy: its value, interval and count, by these keys."""
     places = [(row["seat"], row["round"]) for row in benchmark.policies[0].rates.rows()]
     width, bars = 0.8 / len(benchmark.policies), []
     for index, policy in enumerate(benchmark.ranking):
@@ -82,15 +90,21 @@ def _bars(
         lap, colour = divmod(index, len(COLOURS))
         heights = [row.get(key) or 0 for row in rows]
         bars.append(axes.bar(middles, heights, width, color=COLOURS[colour], hatch=_HATCHES[lap]))
-        for middle, row in zip(middles, rows, strict=True):
-            if "ci95" in row:
-                axes.vlines(middle, *row["ci95"], color="black", linewidth=0.8)
+        for bar, middle, row in zip(bars[-1], middles, rows, strict=True):
+            if row.get(interval):
+                axes.vlines(middle, *row[interval], color="black", linewidth=0.8)
+                if count:
+                    above: dict[str, Any] = {"xytext": (0, 2), "textcoords": "offset points", "ha": "center", "va": "bottom"}
+                    axes.annotate(f"{row[count]:,}", (middle, row[interval][1]), fontsize=5, rotation=90, **above)
+                    bar.set_alpha(1 if row[count] >= _FEW else 0.3)
+    axes.margins(y=0.15)
     axes.set_xticks(range(len(places)), [f"{seat}\nround {number}" for seat, number in places], fontsize=7)
     return bars
 
 
 def _legend(figure: Figure, benchmark: Benchmark, bars: list[Any]) -> None:
-    figure.legend(bars, [_label(each.name) for each in benchmark.ranking], loc="outside upper center", ncols=3)
+    solid = [Patch(facecolor=each[0].get_facecolor()[:3], hatch=each[0].get_hatch()) for each in bars]
+    figure.legend(solid, [_label(each.name) for each in benchmark.ranking], loc="outside upper center", ncols=3)
 
 
 def _label(name: str) -> str:

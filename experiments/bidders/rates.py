@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from euchre_env.agents.intervals import share_interval
 from euchre_env.engine.compiled import Array
 from euchre_env.experiments.advising.questions import seat_names
+from euchre_env.experiments.reporting import figures
 from euchre_env.finished import Finished
 from euchre_env.rules import Rules
 
@@ -34,15 +36,15 @@ class Rates:
 
     def rows(self) -> list[dict[str, Any]]:
         """``call`` is a share of the turns, and the others are shares of the calls; None where there were none."""
-        return [
-            {
-                "seat": seat,
-                "round": number,
-                "turns": turns,
-                "calls": calls,
-                "call": calls / turns if turns else None,
-                **{name: times / calls if calls else None for name, times in zip(_OF_CALLS, outcomes, strict=True)},
-            }
-            for number, by_seat in enumerate(self._counts.tolist(), 1)
-            for seat, (turns, calls, *outcomes) in zip(seat_names(self.rules), by_seat, strict=True)
-        ]
+        rows = []
+        for number, by_seat in enumerate(self._counts.tolist(), 1):
+            for seat, (turns, calls, *outcomes) in zip(seat_names(self.rules), by_seat, strict=True):
+                row = {"seat": seat, "round": number, "turns": turns, "calls": calls} | _rate("call", calls, turns)
+                for name, times in zip(_OF_CALLS, outcomes, strict=True):
+                    row |= _rate(name, times, calls)
+                rows.append(row)
+        return rows
+
+
+def _rate(name: str, times: int, chances: int) -> dict[str, Any]:
+    return figures(name, f"{name}_ci95", share_interval(times, chances) if chances else None)

@@ -10,7 +10,8 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.duplicate import Schedule
-from euchre_env.agents.intervals import Estimate, Tally
+from euchre_env.agents.intervals import SHARE, Bounds, Estimate, Tally
+from euchre_env.agents.payoffs import hand_bounds
 from euchre_env.cards import CONTRACTS
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import NONE
@@ -31,6 +32,7 @@ class PolicyResult:
     agent: Agent = field(repr=False)
     hands: Array = field(repr=False)  # (deals, sides) of HAND, the policy on the dealer's side first
     rates: Rates = field(repr=False)
+    against_itself: bool  # the opponents are the same agent
     match_shares: Array | None = field(default=None, repr=False)  # of each duplicate match
     losses: Losses | None = field(default=None, repr=False)
 
@@ -38,19 +40,23 @@ class PolicyResult:
         # Rounding clears the residue of thirds and fifths, so that equal policies tie exactly.
         return np.asarray(self.hands[column].mean(axis=1).round(9) + 0.0)
 
+    @property
+    def bounds(self) -> Bounds:
+        return hand_bounds(self.agent.rules)
+
     @cached_property
     def points(self) -> Estimate:
         """A hand, against the opponents."""
-        return Tally(self.by_deal()).mean()
+        return Tally(self.by_deal()).estimate(self.bounds, self.against_itself)
 
     @cached_property
     def checked(self) -> Estimate:
         """`points`, under the card player that reads no bids."""
-        return Tally(self.by_deal("checked")).mean()
+        return Tally(self.by_deal("checked")).estimate(self.bounds, self.against_itself)
 
     @cached_property
     def wins(self) -> Estimate | None:
-        return None if self.match_shares is None else Tally(self.match_shares).share()
+        return None if self.match_shares is None else Tally(self.match_shares).estimate(SHARE, self.against_itself)
 
     def row(self) -> dict[str, Any]:
         return {
@@ -74,10 +80,13 @@ class Difference:
 
     @classmethod
     def of(cls, ours: PolicyResult, theirs: PolicyResult) -> "Difference":
-        points, checked = (Tally(ours.by_deal(key) - theirs.by_deal(key)).mean() for key in ("points", "checked"))
+        def paired(values: Array, others: Array, bounds: Bounds) -> Estimate:
+            return Tally(values - others).estimate(bounds.of_difference, against_itself=ours.agent is theirs.agent)
+
+        points, checked = (paired(ours.by_deal(key), theirs.by_deal(key), ours.bounds) for key in ("points", "checked"))
         if ours.match_shares is None or theirs.match_shares is None:
             return cls(ours.name, theirs.name, points, checked)
-        return cls(ours.name, theirs.name, points, checked, Tally(ours.match_shares - theirs.match_shares).mean())
+        return cls(ours.name, theirs.name, points, checked, paired(ours.match_shares, theirs.match_shares, SHARE))
 
     @property
     def swaps(self) -> bool:

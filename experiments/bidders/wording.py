@@ -22,7 +22,7 @@ def standings(benchmark: Benchmark) -> TextTable:
             _points(each.points),
             _share(each.wins),
             _points(each.checked),
-            _points(each.losses.total if each.losses else None, ".3f"),
+            f"{each.losses.total:.3f}" if each.losses else "",
         ]
         for each in benchmark.ranking
     ]
@@ -41,19 +41,28 @@ def differences(benchmark: Benchmark) -> TextTable:
 
 def rates(policy: PolicyResult) -> TextTable:
     rows = [
-        [row["seat"], str(row["round"]), f"{row['turns']:,}"]
-        + ["-" if row[key] is None else f"{row[key]:.1%}" for key in ("call", "loner", "march", "euchre")]
+        [row["seat"], str(row["round"]), f"{row['calls']:,} of {row['turns']:,}"]
+        + [_rate(row[key], row[f"{key}_ci95"]) for key in ("call", "loner", "march", "euchre")]
         for row in policy.rates.rows()
     ]
-    return TextTable(["seat", "round", "turns", "calls", "of which alone", "marched", "euchred"], rows)
+    return TextTable(["seat", "round", "calls", "called, %", "alone, %", "marched, %", "euchred, %"], rows)
+
+
+def lost(kind: dict[str, Any]) -> str:
+    """What one of `Losses.costliest` costs a hand."""
+    return f"{Estimate(kind['points_per_hand'], *kind['ci95']):.3f}"
+
+
+def _rate(share: float | None, interval: list[float]) -> str:
+    return "-" if share is None else f"{100 * share:.1f} [{100 * interval[0]:.0f}, {100 * interval[1]:.0f}]"
 
 
 def _checked(benchmark: Benchmark) -> str:
     return f"with {printable(benchmark.check_play.label)}'s play"
 
 
-def _points(estimate: Estimate | None, style: str = "+.3f") -> str:
-    return f"{estimate.mean:{style}} +/-{estimate.margin:.3f}" if estimate else ""
+def _points(estimate: Estimate | None) -> str:
+    return f"{estimate.mean:+.3f} +/-{estimate.margin:.3f}" if estimate else ""
 
 
 def _share(estimate: Estimate | None, style: str = ".1%") -> str:

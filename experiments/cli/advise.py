@@ -1,13 +1,16 @@
 """``euchre advise``."""
 
 import textwrap
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from euchre_env import experiments
 from euchre_env.experiments.cli.options import Json, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
+
+if TYPE_CHECKING:
+    from euchre_env.agents.intervals import Estimate
 
 _WIDTH = 100
 
@@ -27,7 +30,7 @@ def advise(
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """Value every option in a position, in points and in the chance of winning the match.
+    """Value every option in a position, in points, in the chance of winning the match, and in any money.
 
     Parameters
     ----------
@@ -47,7 +50,8 @@ def advise(
     agent
         The model of every seat, and of your own later play.
     precision
-        The half-width in points to aim for in the 95% intervals.
+        The half-width in points to aim for in the 95% intervals. The gain that ranks the options is narrowed to
+        what so many points are worth at this score.
     """
     with working("playing") as progress:
         advice = experiments.advise(
@@ -70,19 +74,26 @@ def advise(
     print(textwrap.fill(advice.position, _WIDTH), end="\n\n")
     outcomes = sorted({points for option in advice.options for points in option.outcomes}, reverse=True)
     labels = {points: f"{points:+3.3g}" for points in outcomes}
-    rows = []
+    best, rows = advice.options[0], []
     for option in advice.options:
-        behind = option is not advice.options[0]
-        row = [" ".join(option.actions), f"{option.points.mean:+.2f} +/-{option.points.margin:.2f}"]
-        if option.win_probability and option.win_gain:
-            row.append(f"{100 * option.win_probability.mean:.1f} +/-{100 * option.win_probability.margin:.1f}")
-            row.append(f"{100 * option.win_gain.mean:+.1f} +/-{100 * option.win_gain.margin:.1f}" * behind)
-        else:
-            row.append(f"{option.points_gain.mean:+.2f} +/-{option.points_gain.margin:.2f}" * behind)
+        values = {
+            "points": _with_margin(option.points, "+.2f"),
+            "match won, %": _with_margin(option.win_probability, ".1f", 100),
+            "money": _with_margin(option.money, "+.3f"),
+        }
+        gain = (
+            _with_margin(option.money_gain, "+.3f")
+            or _with_margin(option.win_gain, "+.1f", 100)
+            or _with_margin(option.points_gain, "+.2f")
+        )
         shares = (f"{100 * option.outcomes.get(points, 0):{len(label)}.0f}" for points, label in labels.items())
-        rows.append([*row, " ".join(shares)])
-    wins = ["match won, %"] * bool(advice.options[0].win_probability)
-    print_table(["option", "points", *wins, "to the best", " ".join(labels.values())], rows)
+        row = {"option": " ".join(option.actions), **{name: text for name, text in values.items() if text}}
+        rows.append(row | {"to the best": "" if option is best else gain, " ".join(labels.values()): " ".join(shares)})
+    print_table(list(rows[0]), [list(row.values()) for row in rows])
     legend = f"95% intervals, with {advice.agent.label} in every seat. On the right: how often, in %, each result came."
     for note in (legend, *advice.notes):
         print(f"\n{textwrap.fill(note, _WIDTH)}")
+
+
+def _with_margin(estimate: "Estimate | None", style: str, scale: float = 1) -> str:
+    return f"{scale * estimate.mean:{style}} +/-{scale * estimate.margin:{style.lstrip('+')}}" if estimate else ""

@@ -110,13 +110,15 @@ def bidding(
 
 
 def _print_costliest(kinds: list[dict[str, Any]]) -> None:
+    from euchre_env.experiments.bidders.wording import lost
+
     print("\nCostliest, in points a hand:" if kinds else "\nNo kind of decision has a cost that is clear of the noise.")
     for kind in kinds:
-        lost, example = kind["points_per_hand"], kind["examples"][0]
-        print(f"  {lost:.3f} +/-{kind['ci95'][1] - lost:.3f}  {kind['kind']}")
+        example = kind["examples"][0]
+        print(f"  {lost(kind)}  {kind['kind']}")
         cards = " ".join(example["hand"]) + f" with {example['upcard']} up" * bool(example["upcard"])
         trump = f", {example['trump']} trump" * bool(example["trump"])
-        print(f"{'':18}such as {cards}{trump}: {example['chose']} instead of {example['better']}")
+        print(f"{'':24}such as {cards}{trump}: {example['chose']} instead of {example['better']}")
 
 
 def _show_arithmetic(

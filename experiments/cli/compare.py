@@ -21,7 +21,7 @@ def compare(
     latex: Path | None = None,
     json: Json = False,
 ) -> None:
-    """Play groups of runs against each other, with intervals that resample seeds as well as deals.
+    """Play groups of runs against each other, with intervals that allow for seeds as well as deals.
 
     Parameters
     ----------
@@ -56,3 +56,5 @@ def compare(
         ),
         text_columns=2,
     )
+    for run in result.unfinished:
+        print(f"\n{run}")

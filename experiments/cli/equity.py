@@ -1,40 +1,57 @@
 """``euchre equity``."""
 
+from typing import TYPE_CHECKING
+
 from euchre_env import experiments
 from euchre_env.experiments.cli.options import Json, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
+
+if TYPE_CHECKING:
+    from euchre_env.agents.match_equity.table import Equity
 
 
 def equity(
     *,
     agent: str = "champion",
-    hands: int = 2000,
+    precision: float | None = None,
+    hands: int | None = None,
     rules: RulesOption = "standard",
     seed: Seed = 0,
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """The chance of winning the match from every score, with and without the deal.
+    """The chance of winning the match from every score, with and without the deal; and the money, if any.
 
     Parameters
     ----------
     agent
         It plays every seat.
+    precision
+        The half-width to reach in every 95% interval of a chance; 0.01 by default.
     hands
-        Deals to play at each score.
+        Instead, the deals to play at each score.
     """
     with working("playing") as progress:
-        table = experiments.equity(agent, hands=hands, rules=rules, seed=seed, threads=threads, progress=progress)
+        table = experiments.equity(
+            agent, precision=precision, hands=hands, rules=rules, seed=seed, threads=threads, progress=progress
+        )
     if json:
         print_json(table.to_dict())
         return
-    scores = range(len(table.dealing))
-    widest = max(table.estimate(us, them).margin for us in scores for them in scores)
-    print(f"{table.agent.label} in every seat: {table.hands:,} deals of {table.agent.rules} at each score, seed {seed}")
-    print(f"Our chance of winning in %. The widest 95% interval is +/-{100 * widest:.1f}; --json gives each.")
+    deals = f"at least {table.hands:,} deals of {table.agent.rules} at each score"
+    print(f"{table.agent.label} in every seat: {deals}, seed {seed}")
+    _print_values(table, "Our chance of winning in %", 100, ".1f")
+    if table.objective is not table:
+        print()
+        _print_values(table.objective, "The money that we win", 1, ".2f")
+
+
+def _print_values(table: "Equity", meaning: str, scale: float, style: str) -> None:
+    print(f"{meaning}. The widest 95% interval is +/-{scale * table.widest_margin:{style}}; --json gives each.")
+    scores = range(table.target)
     for dealing, title in ((True, "We deal"), (False, "They deal")):
         print(f"\n{title}:\n")
         print_table(
             ["us \\ them", *map(str, scores)],
-            ([str(us), *(f"{100 * chance:.1f}" for chance in table.before(us, scores, dealing))] for us in scores),
+            ([str(us), *(f"{scale * value:{style}}" for value in table.before(us, scores, dealing))] for us in scores),
         )

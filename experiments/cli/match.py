@@ -66,10 +66,8 @@ def match(
     if contest.recorder:
         print(f"{len(contest.recorder.files):,} records written to {record}")
     print()
-    print_table(
-        ["", "calls", "of which on the upcard", "alone", "euchred"],
-        (
-            [name, *(f"{rate:.1%}" for rate in habits.rates().values())]
-            for name, habits in zip(result.names, contest.habits, strict=True)
-        ),
-    )
+    rows = []
+    for name, habits in zip(result.names, contest.habits, strict=True):
+        call, *of_calls = (f"{rate:.1%}" for rate in habits.rates().values())
+        rows.append([name, f"{call} ({habits.calls:,})", *(rate if habits.calls else "-" for rate in of_calls)])
+    print_table(["", "calls", "of which on the upcard", "alone", "euchred"], rows)

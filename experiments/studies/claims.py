@@ -9,6 +9,7 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.duplicate import Schedule, line_up
+from euchre_env.agents.intervals import SHARE, Bounds
 from euchre_env.agents.search.rollouts import finish
 from euchre_env.agents.search.worlds import rewind
 from euchre_env.batch import BatchEnv
@@ -31,6 +32,7 @@ class Claim:
     measured: str
     above: float = -math.inf
     below: float = math.inf
+    bounds: Bounds = SHARE  # of one case
     in_auctions: Callable[[BatchEnv, Agent], Array] | None = None
     in_trial: tuple[Design, Callable[[Arms], Array]] | None = None
     in_matches: Callable[[Agent, int], Array] | None = None
@@ -167,6 +169,7 @@ _LISTED = (
         "A loner is hard from third seat",
         "marches from third seat, less those of the same cards from first",
         below=0,
+        bounds=SHARE.of_difference,
         in_auctions=_third_seat_less_first,
     ),
     Claim(
@@ -174,6 +177,7 @@ _LISTED = (
         "That is partly because of the Brownstown maneuver",
         "third seat's lone marches with the rule and its discard, less those without",
         below=0,
+        bounds=SHARE.of_difference,
         in_auctions=_brownstown_less_none,
     ),
     Claim(
@@ -209,6 +213,7 @@ _LISTED = (
         "Against a loner, a lone ace is nearly as likely to win later as on the opening lead",
         "aces that win when kept, less those that win when led",
         above=-0.05,
+        bounds=SHARE.of_difference,
         in_trial=(LONE_ACE, _kept_less_led),
     ),
     Claim(

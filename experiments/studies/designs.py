@@ -19,7 +19,7 @@ from euchre_env.situation import Situation
 from euchre_env.view import View
 
 Maxim = Callable[[Situation], str | Iterable[str] | None]
-Measure = Literal["win_probability", "points"]
+Measure = Literal["win_probability", "money", "points"]
 
 
 class Setting(NamedTuple):

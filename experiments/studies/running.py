@@ -6,22 +6,22 @@ from collections.abc import Sequence
 import numpy as np
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.match_equity.measuring import equity_of
+from euchre_env.agents.match_equity.table import require_equity
 from euchre_env.agents.policy import import_named
 from euchre_env.agents.rulebased.columbus import Columbus
-from euchre_env.agents.search.winning import require_equity
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.agents.tables import Progress
 from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError, unknown, whole_number
 from euchre_env.experiments.bidders.auctions import bid
-from euchre_env.experiments.equities import MAX_HANDS, equity
 from euchre_env.experiments.reporting import Stages
 from euchre_env.experiments.studies.claims import CLAIMS, Claim
 from euchre_env.experiments.studies.dealing import Dealing
 from euchre_env.experiments.studies.designs import BOOK, Design, Maxim, maxim_design
 from euchre_env.experiments.studies.summary import FILES, write_study
 from euchre_env.experiments.studies.trials import Trial, run_trials
-from euchre_env.experiments.studies.verdicts import ClaimVerdict, PloyVerdict, Study, corrected
+from euchre_env.experiments.studies.verdicts import ClaimVerdict, Finding, PloyVerdict, Study, table_for
 from euchre_env.outputs import claim_folder, printable
 from euchre_env.rules import Rules, RulesLike
 
@@ -35,7 +35,6 @@ _GROUPS = {"all": [*BOOK, *CLAIMS], "ploys": [*BOOK], "claims": [*CLAIMS]}
 # The other samples grow with the hands.
 _HANDS_AN_AUCTION = 3
 _HANDS_A_MATCH = 300
-_HANDS_AN_EQUITY_HAND = 200
 
 
 def study(
@@ -70,7 +69,7 @@ def study(
     trials = {
         design: _trial(design, player, claims) for design in [*designs, *(c.in_trial[0] for c in claims if c.in_trial)]
     }
-    stages = Stages(progress, len(trials) + len(claims) / 4 + 4 * bool(designs))
+    stages = Stages(progress, len(trials) + len(claims) / 4 + bool(designs))
     run_trials(list(trials.values()), dealing, hands, situations, stages.next(len(trials)))
     evidence = {name: values for trial in trials.values() for name, values in trial.probed.items()}
     evidence |= _census(claims, player, dealing, hands // _HANDS_AN_AUCTION, stages.next(len(claims) / 4))
@@ -78,10 +77,12 @@ def study(
 
     ploys = []
     if designs:
-        at_each_score = min(max(hands // _HANDS_AN_EQUITY_HAND, 10), MAX_HANDS)
-        table = equity(player, hands=at_each_score, rules=rules, seed=seed, progress=stages.next(4))
+        table = table_for([trials[design] for design in designs], equity_of(player), stages.next(1))
         ploys = [PloyVerdict.of(trials[design], table, comparisons) for design in designs]
-    judged = [ClaimVerdict(c, len(evidence[c.name]), corrected(evidence[c.name], comparisons)) for c in claims]
+    judged = [
+        ClaimVerdict(claim, len(evidence[claim.name]), Finding.of(evidence[claim.name], claim.bounds, comparisons))
+        for claim in claims
+    ]
     result = Study(player, seed, hands, situations, comparisons, ploys, judged)
     if folder:
         write_study(result, folder)

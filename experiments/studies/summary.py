@@ -6,11 +6,10 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from euchre_env.agents.intervals import Estimate
 from euchre_env.experiments.reporting import TextTable
 from euchre_env.experiments.studies.claims import Claim
 from euchre_env.experiments.studies.designs import Measure
-from euchre_env.experiments.studies.verdicts import PloyVerdict, Study
+from euchre_env.experiments.studies.verdicts import Finding, PloyVerdict, Study
 from euchre_env.outputs import write_atomically
 
 if TYPE_CHECKING:
@@ -20,6 +19,7 @@ FILES = TABLES, PLOT, RESULT = "verdicts.md", "verdicts.png", "result.json"
 
 _UNITS: dict[Measure, tuple[str, float, int]] = {  # the words, the scale and the decimal places
     "win_probability": ("matches won in 100", 100, 2),
+    "money": ("money won a game", 1, 3),
     "points": ("points", 1, 3),
 }
 _PARTNER = {True: "knew", False: "did not know", None: ""}
@@ -61,7 +61,7 @@ def verdict_plot(study: Study) -> "Figure":
             for row, ploy in enumerate(ploys):
                 if ploy.gain and ploy.verdict != "too rare":
                     colour = colours.get(ploy.verdict, GREY)
-                    axes.hlines(row, scale * ploy.gain.low, scale * ploy.gain.high, color=colour)
+                    axes.hlines(row, scale * ploy.gain.joint.low, scale * ploy.gain.joint.high, color=colour)
                     axes.plot(scale * ploy.gain.mean, row, "o", color=colour, markersize=4)
             axes.axvline(0, color="black", linewidth=0.6)
             axes.grid(axis="y", color="#eeeeee")
@@ -84,14 +84,14 @@ def write_study(study: Study, folder: Path) -> None:
 
 def _by_measure(study: Study) -> dict[Measure, list[PloyVerdict]]:
     best_first = sorted(study.ploys, key=lambda ploy: -ploy.gain.mean if ploy.gain else math.inf)
-    groups = {measure: [ploy for ploy in best_first if ploy.design.measure == measure] for measure in _UNITS}
+    groups = {measure: [ploy for ploy in best_first if ploy.measure == measure] for measure in _UNITS}
     return {measure: ploys for measure, ploys in groups.items() if ploys}
 
 
 def _ploy_row(ploy: PloyVerdict) -> list[str]:
-    _, scale, places = _UNITS[ploy.design.measure]
+    _, scale, places = _UNITS[ploy.measure]
     gain, over_judgement = (
-        f"{scale * each.mean:+.{places}f} +/-{scale * each.margin:.{places}f}" if each else "-"
+        f"{scale * each.mean:+.{places}f} +/-{scale * each.joint.margin:.{places}f}" if each else "-"
         for each in (ploy.gain, ploy.over_judgement)
     )
     agrees = "-" if ploy.agrees is None else f"{ploy.agrees:.0%}"
@@ -104,8 +104,8 @@ def _bounds(claim: Claim) -> str:
     return " and ".join(f"{word} {limit:.0%}" for word, limit in limits if math.isfinite(limit))
 
 
-def _share(share: Estimate | None) -> str:
-    return f"{share.mean:.1%} +/-{share.margin:.1%}" if share else "-"
+def _share(share: Finding | None) -> str:
+    return f"{share.mean:.1%} +/-{share.joint.margin:.1%}" if share else "-"
 
 
 def _as_text(cell: str) -> str:

@@ -1,0 +1,97 @@
+"""Playing the hands that an equity table rests on: only as many, at each score, as a question needs.
+
+The hands at a score are numbered, and a table always takes the first so many. What is in the cache therefore saves
+time and changes no result.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.dealing import deal_episodes
+from euchre_env.agents.intervals import Z95
+from euchre_env.agents.match_equity.storage import HandCache, shipped_counts
+from euchre_env.agents.match_equity.table import Equity, require_equity
+from euchre_env.agents.search.rollouts import TABLES_AT_ONCE, finish
+from euchre_env.agents.tables import Progress
+from euchre_env.engine.compiled import Array
+
+MAX_HANDS = 10**6  # at one score
+_FIRST_HANDS = 4000  # over all the scores
+_HANDS_CHECKED = 400  # over all the scores: played again before the cache is believed
+_MOST_GROWTH = 8  # of a score's hands in one round, since the first few say only roughly how many are needed
+_SPARE = 1.05  # so that a round seldom falls just short
+
+
+def equity_of(agent: Agent, seed: int = 0) -> Equity:
+    """The table that ships for this agent and its rules, or else a rough one for `refined` to improve."""
+    entries = require_equity(agent.rules) ** 2
+    counts = shipped_counts(agent) if seed == 0 else None
+    return measured(agent, -(-_FIRST_HANDS // entries), seed) if counts is None else Equity(agent, seed, counts)
+
+
+def measured(agent: Agent, hands: int, seed: int, progress: Progress | None = None) -> Equity:
+    """A table from ``hands`` deals at every score."""
+    entries, margins = require_equity(agent.rules) ** 2, 2 * int(agent.games[0]["most_points"]) + 1
+    return _extended(Equity(agent, seed, np.zeros((entries, margins), np.int64)), np.full(entries, hands), progress)
+
+
+def refined(table: Equity, exposures: Array, margins: Array | float, progress: Progress | None = None) -> Equity:
+    """``table`` with enough hands that its own error in each of some means is within a 95% margin.
+
+    ``exposures`` is ``(means, entries)``, from `Equity.exposure`. Scores are given hands by Neyman's allocation.
+    """
+    allowed = np.broadcast_to(np.square(np.asarray(margins) / Z95), len(exposures))
+    while (too_wide := np.square(table.error(exposures)) > allowed).any():
+        hands, variances = table.counts.sum(axis=1), allowed[too_wide] / _SPARE
+        influence = table.influence(exposures[too_wide])
+        ample = (influence * (influence.sum(axis=1) / variances)[:, None]).max(axis=0)
+        for share in np.geomspace(0.01, 1, 50):  # hands that are there already, or serve several means, save some
+            wanted = np.maximum(hands, np.ceil(share * ample))
+            if ((np.square(influence) / wanted).sum(axis=1) <= variances).all():
+                break
+        wanted = np.minimum(wanted, np.minimum(_MOST_GROWTH * hands, MAX_HANDS)).astype(np.int64)
+        if (wanted <= hands).all():
+            break
+        table = _extended(table, np.maximum(wanted, hands), progress)
+    return table
+
+
+def precise(table: Equity, precision: float, progress: Progress | None = None) -> Equity:
+    """``table`` with enough hands that the 95% interval of every entry is within ``precision``."""
+    margin = precision
+    while table.widest_margin > precision and margin > precision / 4:
+        table, margin = refined(table, np.eye(len(table.counts)), margin, progress), 0.95 * margin
+    return table
+
+
+def _extended(table: Equity, hands: Array, progress: Progress | None) -> Equity:
+    """``table`` with so many hands at each score in all."""
+    agent, seed, counts = table.agent, table.seed, table.counts.copy()
+    entries, had = len(counts), counts.sum(axis=1)
+    cache = HandCache(agent, seed)
+    wanted = np.concatenate([entry + entries * np.arange(had[entry], hands[entry]) for entry in range(entries)])
+    if len(checked := cache.episodes[:_HANDS_CHECKED]) and (_play(agent, seed, checked) != cache.find(checked)).any():
+        cache.clear()  # the agent has changed in a way that its description does not show
+    missing = np.setdiff1d(wanted, cache.episodes, assume_unique=True)
+    try:
+        for first in range(0, len(missing), TABLES_AT_ONCE):
+            episodes = missing[first : first + TABLES_AT_ONCE]
+            cache.add(episodes, _play(agent, seed, episodes))
+            if progress:
+                progress((first + len(episodes)) / len(missing))
+    finally:
+        cache.save()
+    np.add.at(counts, (wanted % entries, counts.shape[1] // 2 + cache.find(wanted)), 1)
+    return replace(table, counts=counts)
+
+
+def _play(agent: Agent, seed: int, episodes: Array) -> Array:
+    """The margin that the dealer's side gains in each hand. An episode's number says at which score it is played."""
+    target = require_equity(agent.rules)
+    batch = deal_episodes(agent.rules, episodes, seed, "tuning", agent.threads)  # the table goes on to choose actions
+    rows, dealers, score = np.arange(len(batch)), batch.tables["dealer"] % 2, batch.tables["score"]
+    score[rows, dealers], score[rows, 1 - dealers] = np.divmod(episodes % target**2, target)
+    points = finish(batch, agent)
+    return np.asarray(points[rows, dealers] - points[rows, 1 - dealers], np.int8)

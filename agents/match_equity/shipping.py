@@ -1,0 +1,39 @@
+"""Measures the tables that ship: ``python -m euchre_env.agents.match_equity.shipping AGENT...``, in a clone."""
+
+import json
+import sys
+
+from euchre_env.agents.match_equity.measuring import measured, precise
+from euchre_env.agents.match_equity.storage import SHIPPED, TABLES_FORMAT
+from euchre_env.agents.match_equity.table import why_no_equity
+from euchre_env.agents.specs import load, weights_of
+from euchre_env.outputs import write_atomically
+from euchre_env.presets import PRESETS
+from euchre_env.rules import Rules
+
+# The fewest hands at a score, and the widest 95% margin.
+_FINEST, _FINE = (40_000, 0.002), (4000, 0.005)
+_DEFAULT_PLAYERS = ("champion-v2", "heuristic-v1")
+
+
+def games_of(name: str) -> list[Rules]:
+    """The rules for which an agent's tables ship."""
+    if name.startswith("champion"):
+        return list(weights_of(name).rules)
+    if name.startswith("heuristic"):
+        return [rules for rules in map(Rules.of, PRESETS) if not why_no_equity(rules)]
+    return [Rules.of("standard"), Rules.of("columbus")]
+
+
+def ship(name: str) -> None:
+    counts = {}
+    for rules in games_of(name):
+        hands, precision = _FINEST if name in _DEFAULT_PLAYERS and rules == Rules() else _FINE
+        counts[str(rules)] = precise(measured(load(name, rules), hands, seed=0), precision).counts.tolist()
+    text = json.dumps({"format": TABLES_FORMAT, "counts": counts}, separators=(",", ":"))
+    write_atomically(SHIPPED / f"{name}.json", f"{text}\n".encode())
+
+
+if __name__ == "__main__":
+    for agent in sys.argv[1:]:
+        ship(agent)

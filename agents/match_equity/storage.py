@@ -1,0 +1,72 @@
+"""Where measured hands are kept: the tables that ship with the package, and the user's cache."""
+
+import hashlib
+import json
+from contextlib import suppress
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.specs import pinned
+from euchre_env.engine.compiled import Array
+from euchre_env.errors import EuchreError
+from euchre_env.outputs import new_file
+from euchre_env.rules import Rules
+
+TABLES_FORMAT = 1
+_CACHE_FORMAT = 1
+SHIPPED = Path(__file__).with_name("tables")  # a file for each agent, written by `shipping.py`
+
+
+def shipped_counts(agent: Agent) -> Array | None:
+    """`Equity.counts` for a built-in agent, if a table ships for its rules."""
+    name = pinned(agent.spec or "").strip().lower().removesuffix(":transfer=true")
+    files = {file.stem: file for file in SHIPPED.glob("*.json")}
+    if file := files.get("heuristic-v1" if name == "heuristic" else name):
+        for rules, counts in json.loads(file.read_bytes())["counts"].items():
+            if Rules.of(rules) == agent.rules:
+                return np.array(counts)
+    return None
+
+
+class HandCache:
+    """The margins of some numbered hands of an agent's self-play.
+
+    They are kept on disk if the agent came from a spec, since its description then has the hashes of its files.
+    Nothing would tell an edited function or object from the one before.
+    """
+
+    def __init__(self, agent: Agent, seed: int) -> None:
+        key = [_CACHE_FORMAT, agent.describe(), agent.rules.model_dump(), seed, agent.seed if agent.sampled else None]
+        digest = hashlib.sha256(json.dumps(key, sort_keys=True, default=str).encode()).hexdigest()
+        self._file = user_cache_path("euchre-env") / "equity" / f"{digest[:32]}.npz" if agent.spec else None
+        self.clear()
+        if self._file:
+            with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(self._file) as stored:
+                self.episodes, self._margins = stored["steps"].cumsum(), stored["margins"]
+
+    def clear(self) -> None:
+        self.episodes, self._margins = np.empty(0, np.int64), np.empty(0, np.int8)  # in the order of the episodes
+        self._added: list[tuple[Array, Array]] = []
+
+    def add(self, episodes: Array, margins: Array) -> None:
+        """These can be found once they are saved."""
+        self._added.append((episodes, margins))
+
+    def find(self, episodes: Array) -> Array:
+        return self._margins[np.searchsorted(self.episodes, episodes)]
+
+    def save(self) -> None:
+        if not self._added:
+            return
+        episodes, margins = map(np.concatenate, zip((self.episodes, self._margins), *self._added, strict=True))
+        order = np.argsort(episodes)
+        self.episodes, self._margins, self._added = episodes[order], margins[order], []
+        if self._file:
+            with suppress(OSError, EuchreError):  # a cache that cannot be written costs only time
+                self._file.parent.mkdir(parents=True, exist_ok=True)
+                with new_file(self._file, overwrite=True) as file:
+                    np.savez_compressed(file, steps=np.diff(self.episodes, prepend=0), margins=self._margins)

@@ -1,0 +1,130 @@
+"""Playing each of a position's plans out in the same worlds, until their values are as precise as was asked."""
+
+import numpy as np
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.intervals import Bounds, Estimate, mean_interval
+from euchre_env.agents.match_equity.measuring import refined
+from euchre_env.agents.match_equity.table import Equity
+from euchre_env.agents.payoffs import hand_bounds
+from euchre_env.agents.search.rollouts import TABLES_AT_ONCE, finish, rewards_of
+from euchre_env.agents.search.worlds import resume
+from euchre_env.agents.tables import Progress
+from euchre_env.engine.compiled import Array
+from euchre_env.engine.table import take
+from euchre_env.experiments.advising.conditioning import Heard
+from euchre_env.experiments.advising.questions import ME
+from euchre_env.situation import Situation
+
+FIRST_WORLDS = 512
+_SPARE = 1.03  # so that a round seldom falls just short
+_TABLE_SHARE = 0.5  # of a gain's margin that the equity table's own error may take
+_LEVEL_POINTS = 4  # the table may be this many times rougher in an option's own value, which ranks nothing
+
+
+class Playouts:
+    """Each plan is played in the first so many of the worlds. Plans are named by their place in ``plans``.
+
+    Where a method takes a ``table``, it values a hand's result by that, or in points if it is None.
+    """
+
+    def __init__(
+        self, seen: Situation, plans: list[tuple[int, ...]], heard: Heard, model: Agent, equity: Equity | None
+    ) -> None:
+        self.seen, self.plans, self.heard, self.model = seen, plans, heard, model
+        self.points = np.zeros((len(plans), len(heard.weights), seen.rules.sides), np.int8)
+        self.used = np.zeros(len(plans), np.int64)
+        self.equity = equity and equity.objective  # it ranks the plans
+
+    def play(self, precision: float, progress: Progress | None) -> None:
+        """Give each plan the worlds that its own spread calls for, and the best and its rivals as many as any."""
+        available = len(self.heard.weights)
+        wanted = np.full(len(self.plans), min(FIRST_WORLDS, available))
+        while (wanted > self.used).any():
+            for plan in np.flatnonzero(wanted > self.used).tolist():
+                self._extend(plan, int(wanted[plan]))
+                if progress and self.used.min():
+                    progress(self.used.sum() / wanted.sum())
+            if self.equity:
+                self.equity = self._refined(self.equity, precision)
+            best = self.ranking()[0]
+            for plan, used in enumerate(self.used):
+                if enough := self._worlds_wanted(plan, best, precision):
+                    wanted[plan] = max(used, min(_SPARE * enough + 64, available))
+            rivals = [self.estimate(plan, self.equity, best).high >= 0 for plan in range(len(wanted))]
+            wanted[rivals] = wanted.max()
+
+    def target(self, table: Equity | None, precision: float) -> float:
+        """``precision``, which is in points, in the table's unit: a point counts for what it is worth at this score."""
+        if table is None:
+            return precision
+        swings = (2, hand_bounds(self.seen.rules).most)  # a euchre, and the most that a hand can bring
+        spans = (table.bounds_after(self.seen.score, self.seen.dealer, ME, int(swing)) for swing in swings)
+        return precision * max((span.most - span.least) / 2 / swing for span, swing in zip(spans, swings, strict=True))
+
+    def ranking(self) -> list[int]:
+        """Best first, with ties settled by points."""
+
+        def mean(plan: int, table: Equity | None) -> float:
+            values = self.values(plan, table)
+            return round(float(np.average(values, weights=self.heard.weights[: len(values)])), 12)
+
+        return sorted(range(len(self.plans)), key=lambda plan: (-mean(plan, self.equity), -mean(plan, None)))
+
+    def values(self, plan: int, table: Equity | None) -> Array:
+        """The result of each world in which the plan was played."""
+        points = self.points[plan, : self.used[plan]]
+        if table is None:
+            return np.asarray(rewards_of(points[None], np.array([ME]))[0])
+        return table.after(points, self.seen.score, self.seen.dealer, ME)
+
+    def estimate(self, plan: int, table: Equity | None, over: int | None = None) -> Estimate:
+        """A plan's value, or its gain ``over`` another on the worlds that they share, with the table's own error."""
+        if plan == over:
+            return Estimate(0.0, 0.0, 0.0)
+        values, bounds = self.values(plan, table), self._bounds(table)
+        if over is not None:
+            others = self.values(over, table)
+            values, bounds = values[: len(others)] - others[: len(values)], bounds.of_difference
+        error = float(table.error(self._exposure(table, plan, over))) if table else 0
+        found = mean_interval(values, bounds, weights=self.heard.weights[: len(values)], other_error=error)
+        return found.within(table.bounds) if table and over is None else found
+
+    def _worlds_wanted(self, plan: int, best: int, precision: float) -> float:
+        """For the plan's intervals in points, and that of the gain that ranks it; 0 if they are narrow enough."""
+        used, shared = self.used[plan], min(self.used[plan], self.used[best])
+        excess = [
+            (used, self.estimate(plan, None).margin / precision),
+            (shared, self.estimate(plan, None, best).margin / precision),
+            (shared, self.estimate(plan, self.equity, best).margin / self.target(self.equity, precision)),
+        ]
+        return max((worlds * times**2 for worlds, times in excess if times > 1), default=0)
+
+    def _refined(self, table: Equity, precision: float) -> Equity:
+        """The table, with enough hands at the scores that these plans lead to."""
+        plans, best, margin = range(len(self.plans)), self.ranking()[0], _TABLE_SHARE * self.target(table, precision)
+        exposures = [self._exposure(table, plan, over) for over in (best, None) for plan in plans]
+        level_margin = max(margin, _LEVEL_POINTS * table.usual_point * precision)
+        return refined(table, np.array(exposures), np.repeat([margin, level_margin], len(plans)))
+
+    def _exposure(self, table: Equity, plan: int, over: int | None) -> Array:
+        plans = [plan] if over is None else [plan, over]
+        weights = self.heard.weights[: self.used[plans].min()]
+        points, seen = self.points[plans, : len(weights)], self.seen
+        exposures = table.exposure(points, seen.score, seen.dealer, ME, weights / weights.sum())
+        return np.asarray(exposures[0] - exposures[1:].sum(axis=0))
+
+    def _bounds(self, table: Equity | None) -> Bounds:
+        return table.bounds_after(self.seen.score, self.seen.dealer, ME) if table else hand_bounds(self.seen.rules)
+
+    def _extend(self, plan: int, wanted: int) -> None:
+        rules, threads = self.seen.rules, self.model.threads
+        for first in range(self.used[plan], wanted, TABLES_AT_ONCE):
+            rows = slice(first, min(first + TABLES_AT_ONCE, wanted))
+            batch = resume(rules, take(self.heard.tables, rows), threads, skip_forced=False)
+            for action in self.plans[plan]:
+                if batch.tables["player"][0] != ME:  # the dealer discards before the maker chooses
+                    batch.step(self.model.act(batch.view(self.model.sees_all)))
+                batch.step(np.full(len(batch), action))
+            self.points[plan, rows] = finish(resume(rules, batch.tables, threads), self.model)
+        self.used[plan] = wanted
