@@ -1,14 +1,16 @@
 """What we write for users: files that are whole or absent, and their own text kept harmless."""
 
+import hashlib
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from euchre_env.errors import EuchreError
 
 PathLike = str | os.PathLike[str]
+Content = bytes | Iterable[bytes]
 
 
 def user_path(path: PathLike) -> Path:
@@ -29,23 +31,45 @@ def writing(path: PathLike) -> Iterator[None]:
 
 @contextmanager
 def new_file(path: PathLike, overwrite: bool = False) -> Iterator[BinaryIO]:
-    """A file to write, which takes its name only once it is whole. Until then an older one is unharmed."""
-    require_free(path, overwrite)
-    draft = draft_of(user_path(path))
-    with writing(path):
-        draft.unlink(missing_ok=True)  # in someone else's folder it may be a link to any file
-        try:
-            with draft.open("xb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(user_path(path))
-        finally:
-            draft.unlink(missing_ok=True)
+    """A file to write, which takes its name only once it is whole. Until then an older one is unharmed.
+
+    A file that already holds exactly these bytes is no clash, so a command that was cut short can be run again.
+    """
+    path = user_path(path)
+    require_free(path, overwrite=True)
+    with _draft_removed(path):
+        with _open_draft(path) as file:
+            yield file
+        _require_same_or_free(path, overwrite)
+        _publish(path)
 
 
-def draft_of(path: Path) -> Path:
-    return path.with_name(f".{path.name}.part")
+def write_together(contents: Mapping[Path, Content | None], overwrite: bool = False) -> None:
+    """Write the files of one result, so that a rerun works wherever this stops. ``None`` leaves a file out.
+
+    All are drafted first, so a full disk leaves none. While they take their names a journal lists their hashes, by
+    which a rerun tells them from a finished result and from the user's own files. Give the paths in the same order
+    as to `require_all_free`, since the journal lies beside the first.
+    """
+    if not (paths := [user_path(path) for path in contents]):
+        return
+    wanted = {path: content for path, content in zip(paths, contents.values(), strict=True) if content is not None}
+    with ExitStack() as drafts:
+        for path, content in wanted.items():
+            require_free(path, overwrite=True)
+            drafts.enter_context(_draft_removed(path))
+            with _open_draft(path) as file:
+                file.writelines([content] if isinstance(content, bytes) else content)
+        leftovers = _leftovers(paths)
+        for path in wanted:
+            _require_same_or_free(path, overwrite or path in leftovers)
+        for path in leftovers:
+            path.unlink()
+        hashes = [_sha256(draft_of(path)) for path in wanted if not path.exists()]
+        write_atomically(_journal_of(paths), "\n".join(hashes).encode())
+        for path in wanted:
+            _publish(path)
+        _journal_of(paths).unlink()
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -55,14 +79,23 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def claim_folder(path: PathLike, names: Sequence[str]) -> Path:
-    """Make a folder before the work is done, and refuse one where any of ``names`` would be overwritten."""
+    """Make a folder before the work is done, and refuse one where `write_together` would overwrite any of ``names``."""
     folder = user_path(path)
     if folder.is_file():
         raise EuchreError(f"{folder} is a file: name a folder for the results")
-    if taken := [name for name in names if os.path.lexists(folder / name)]:
+    leftovers = _leftovers([folder / name for name in names])
+    if taken := [name for name in names if os.path.lexists(folder / name) and folder / name not in leftovers]:
         raise EuchreError(f"{folder} already holds {taken[0]}: name a new folder for the results")
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def require_all_free(paths: Sequence[PathLike], overwrite: bool = False) -> None:
+    """`require_free` before the work is done, for files that `write_together` will write."""
+    files = [user_path(path) for path in paths]
+    leftovers = _leftovers(files)
+    for path in files:
+        require_free(path, overwrite or path in leftovers)
 
 
 def require_free(path: PathLike, overwrite: bool = False) -> None:
@@ -74,6 +107,55 @@ def require_free(path: PathLike, overwrite: bool = False) -> None:
         raise EuchreError(f"{path} already exists: choose another name")
     if not path.parent.is_dir():
         raise EuchreError(f"cannot write {path}: there is no folder {path.parent}")
+
+
+def draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.part")
+
+
+@contextmanager
+def _open_draft(path: Path) -> Iterator[BinaryIO]:
+    with writing(path):
+        draft_of(path).unlink(missing_ok=True)  # in someone else's folder it may be a link to any file
+        with draft_of(path).open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+
+
+@contextmanager
+def _draft_removed(path: Path) -> Iterator[None]:
+    with writing(path):
+        try:
+            yield
+        finally:
+            draft_of(path).unlink(missing_ok=True)
+
+
+def _require_same_or_free(path: Path, overwrite: bool) -> None:
+    require_free(path, overwrite or (path.is_file() and _sha256(path) == _sha256(draft_of(path))))
+
+
+def _publish(path: Path) -> None:
+    with writing(path):
+        draft_of(path).replace(path)
+
+
+def _journal_of(paths: Sequence[Path]) -> Path:
+    return paths[0].parent / f".{paths[0].name}.unfinished"
+
+
+def _leftovers(paths: Sequence[Path]) -> list[Path]:
+    """The files that an interrupted `write_together` made, and that nobody has changed since."""
+    if not paths or not _journal_of(paths).is_file():
+        return []
+    hashes = _journal_of(paths).read_text("ascii", errors="replace").split()
+    return [path for path in paths if path.is_file() and _sha256(path) in hashes]
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def printable(text: str) -> str:
