@@ -1,14 +1,17 @@
-"""Records to and from files."""
+"""Game and match records to and from files."""
 
 import json
 import re
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import from_json
 
 from euchre_env.errors import EuchreError
 from euchre_env.outputs import PathLike, new_file, printable, user_path
+from euchre_env.records.matches import MATCH_FILE_TYPE, MatchRecord
 from euchre_env.records.schema import FILE_TYPE, Record
 
 MAX_BYTES = 8 * 2**20  # the specification's own limit on its binary files
@@ -17,9 +20,11 @@ _BINARY_MARKS = (b"\x00", b"\x01", b"\x02")
 _ROW_OF_WORDS = re.compile(r'\[\n(?: *"?\w+"?,?\n)+ *\]')
 _LONGEST_QUOTE = 200
 
+AnyRecord = TypeVar("AnyRecord", Record, MatchRecord)
 
-def read(path: PathLike) -> Record:
-    """The record in a file, checked for its form. `replay` checks the play."""
+
+def read(path: PathLike) -> Record | MatchRecord:
+    """The game or the match in a file, checked for its form. `replay` checks the play."""
     try:
         with user_path(path).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -28,26 +33,50 @@ def read(path: PathLike) -> Record:
     if len(content) > MAX_BYTES:
         raise EuchreError(f"{path} is too large: a record may have at most {MAX_BYTES // 2**20} MiB")
     if content.startswith(_BINARY_MARKS):
-        raise EuchreError(f"{path} is packed binary (.egnb), which is not supported: convert it with egn-convert")
+        raise EuchreError(
+            f"{path} is packed binary (.egnb or .emnb), which is not supported: "
+            "convert it with egn-convert or emn-match-convert"
+        )
     try:
-        value = from_json(content.decode("utf-8-sig"), allow_inf_nan=False)
+        text = content.decode("utf-8-sig")
+        from_json(text, allow_inf_nan=False)  # stricter than `json` about nesting, NaN and broken escapes
     except UnicodeDecodeError:
         raise EuchreError(f"{path} is not UTF-8 text: save it again with that encoding") from None
     except ValueError as error:
         problem = "is nested too deeply" if "recursion" in str(error) else "is not valid JSON"
         raise EuchreError(f"{path} {problem}: {error}") from None
+    with errors_in(path):
+        return from_dict(json.loads(text, object_pairs_hook=_without_repeats))
+
+
+@contextmanager
+def errors_in(place: object) -> Iterator[None]:
+    """Begin the message of any `EuchreError` with the place, unless that is None."""
     try:
-        return from_dict(value)
+        yield
     except EuchreError as error:
-        raise EuchreError(f"{path}: {error}") from None
+        raise type(error)(error if place is None else f"{place}: {error}") from None
 
 
-def from_dict(value: Any) -> Record:
-    """The record in a file's JSON value."""
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    entries: dict[str, Any] = {}
+    for key, value in pairs:
+        if entries.setdefault(key, value) != value:
+            raise EuchreError(f"one object gives {key[:_LONGEST_QUOTE]!r} two different values: keep one")
+    return entries
+
+
+def from_dict(value: Any) -> Record | MatchRecord:
+    """The game or the match in a file's JSON value."""
     if not isinstance(value, dict):
-        raise EuchreError(f"a record is a JSON object whose fileType is {FILE_TYPE!r}")
+        raise EuchreError(f"a record is a JSON object whose fileType is {FILE_TYPE!r} or {MATCH_FILE_TYPE!r}")
+    return validated(MatchRecord, value) if value.get("fileType") == MATCH_FILE_TYPE else validated(Record, value)
+
+
+def validated(kind: type[AnyRecord], value: dict[str, Any]) -> AnyRecord:
+    """``value`` as that kind of record, or an error that says where its first fault lies."""
     try:
-        return Record.model_validate(value)
+        return kind.model_validate(value)
     except ValidationError as error:
         problem = error.errors(include_url=False)[0]
     steps = (step for step in problem["loc"] if str(step).strip() and not str(step).isupper())
@@ -55,12 +84,19 @@ def from_dict(value: Any) -> Record:
     what = problem["msg"].removeprefix("Value error, ")
     if problem["type"] != "value_error" and isinstance(problem["input"], str | int | float):
         what += f" (it is {problem['input']!r})"
-    raise EuchreError(printable(f"{where[:_LONGEST_QUOTE]}: {what[0].lower()}{what[1 : 2 * _LONGEST_QUOTE]}"))
+    what = what[0].lower() + what[1 : 2 * _LONGEST_QUOTE]
+    raise EuchreError(printable(f"{where[:_LONGEST_QUOTE]}: {what}" if where else what))
 
 
-def write(record: Record, path: PathLike, overwrite: bool = False) -> None:
-    """Save a record in a form that the schema admits."""
+def write(record: Record | MatchRecord, path: PathLike, overwrite: bool = False) -> None:
+    """Save a game or a match, in the newest version of its format."""
+    content = encode(record)
+    with new_file(path, overwrite) as file:
+        file.write(content)
+
+
+def encode(record: Record | MatchRecord) -> bytes:
+    """The contents of its file. It is checked again, since it may have been changed."""
     text = json.dumps(from_dict(record.to_dict()).to_dict(), indent=2, ensure_ascii=False)
     compact = _ROW_OF_WORDS.sub(lambda row: f"[{' '.join(row[0][1:-1].split())}]", text)
-    with new_file(path, overwrite) as file:
-        file.write(f"{compact}\n".encode())
+    return f"{compact}\n".encode()

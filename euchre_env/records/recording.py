@@ -10,9 +10,10 @@ from euchre_env.engine.table import NONE
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.finished import Finished
 from euchre_env.layout import layout_of
-from euchre_env.records.files import from_dict
+from euchre_env.records.files import validated
+from euchre_env.records.parts import LONGEST_NAME
 from euchre_env.records.rulesets import note_of, require_recordable, ruleset_of
-from euchre_env.records.schema import FILE_TYPE, LONGEST_NAME, MAX_DEALS, VERSION, Record
+from euchre_env.records.schema import FILE_TYPE, MAX_DEALS, VERSION, Record
 from euchre_env.records.scripts import CALL_NAMES, SEATS
 from euchre_env.rules import Rules
 from euchre_env.situation import split_moves
@@ -45,7 +46,7 @@ def record_of(
         "ruleset": ruleset_of(written),
     }
     deals = [_deal(rules, table, number) for number, table in enumerate(hands.tables, first)]
-    return from_dict({"fileType": FILE_TYPE, "version": VERSION, "metadata": metadata, "deals": deals})
+    return validated(Record, {"fileType": FILE_TYPE, "version": VERSION, "metadata": metadata, "deals": deals})
 
 
 def _deal(rules: Rules, table: np.void, number: int) -> dict[str, Any]:
@@ -59,13 +60,14 @@ def _deal(rules: Rules, table: np.void, number: int) -> dict[str, Any]:
     elif table["picked_up"]:
         calls[-1] = "Order"
     bidding = {
+        "phaseNumber": 0,
         "type": "EUCHRE_BIDDING",
         "calls": calls,
         "isAlone": bool(table["alone"]),
         "aloneDefender": None if table["lone_defender"] == NONE else int(table["lone_defender"]),
         "discard": None if table["discard"] == NONE else names[table["discard"]],
     }
-    play = {"type": "TRICK_PLAY", "tricks": [[card for _, card in trick] for trick in tricks]}
+    play = {"phaseNumber": 1, "type": "TRICK_PLAY", "tricks": [[card for _, card in trick] for trick in tricks]}
     dealt = [names[card] for card in table["deck"][: SEATS * size].tolist()]
     return {
         "dealNumber": number,

@@ -12,8 +12,9 @@ from euchre_env.engine.table import HIDDEN, OVER
 from euchre_env.errors import EuchreError, IllegalActionError
 from euchre_env.finished import Finished
 from euchre_env.outputs import PathLike
-from euchre_env.records.files import read
+from euchre_env.records.files import errors_in, read
 from euchre_env.records.holdings import Holdings
+from euchre_env.records.matches import MatchRecord
 from euchre_env.records.rulesets import require_recordable, rules_of
 from euchre_env.records.schema import Record, RecordedDeal
 from euchre_env.records.scripts import SEATS, script_of
@@ -70,14 +71,33 @@ class Replay:
     deals: tuple[ReplayedDeal, ...]
     final_score: tuple[int, ...]  # after the last finished deal: seats 0 and 2, then seats 1 and 3
 
+    @property
+    def winner(self) -> int | None:
+        """The side that reached the target. None if neither did, or the game has no target."""
+        best = max(self.final_score)
+        return self.final_score.index(best) if self.rules.target and best >= self.rules.target else None
+
 
 def replay(source: Record | PathLike, rules: RulesLike | None = None) -> Replay:
-    """Check every move of a record or a file, and score it. ``rules`` takes the place of the record's own."""
-    record = source if isinstance(source, Record) else read(source)
-    try:
+    """Check every move of a game's record or file, and score it. ``rules`` takes the place of the record's own."""
+    record = source if isinstance(source, Record | MatchRecord) else read(source)
+    with errors_in(None if source is record else source):
+        if isinstance(record, MatchRecord):
+            raise EuchreError("this is a match, not one game: use replay_match")
         return _replay(record, None if rules is None else require_recordable(rules))
-    except EuchreError as error:
-        raise type(error)(error if source is record else f"{source}: {error}") from None
+
+
+def replay_match(source: MatchRecord | PathLike, rules: RulesLike | None = None) -> tuple[Replay, ...]:
+    """`replay` each game of a match's record or file, in order."""
+    match = source if isinstance(source, Record | MatchRecord) else read(source)
+    with errors_in(None if source is match else source):
+        if isinstance(match, Record):
+            raise EuchreError("this is one game, not a match: use replay")
+        games = []
+        for number, (game, record) in enumerate(zip(match.games_in_order, match.records, strict=True), 1):
+            with errors_in(f"game {number} (gameIndex {game.game_index})"):
+                games.append(replay(record, rules))
+        return tuple(games)
 
 
 def _replay(record: Record, given: Rules | None) -> Replay:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from euchre_env.errors import EuchreError
+from euchre_env.errors import EuchreError, unknown
 from euchre_env.records.schema import Metadata, Ruleset
 from euchre_env.rules import Rules, RulesLike
 
@@ -37,6 +37,8 @@ _NOTE = re.compile(r"euchre-env rules: (\S+)")
 def rules_of(metadata: Metadata) -> Rules:
     """The game that a record's ruleset describes, with any options that we noted in its description."""
     ruleset = metadata.ruleset or Ruleset()
+    for name in ruleset.model_extra or ():  # it may change the game
+        raise unknown("rule", name, Ruleset.model_fields)
     refused = [name for name in _UNSUPPORTED if getattr(ruleset, name)]
     refused += [f"num_players={ruleset.num_players}"] * (ruleset.num_players != 4)
     refused += [f"min_rank={ruleset.min_rank}"] * (ruleset.min_rank not in _DECKS)

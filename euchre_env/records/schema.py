@@ -1,8 +1,7 @@
-"""`Record`: the contents of an EGN file. Whatever is read is brought up to version 1.4 of the schema."""
+"""`Record`: the contents of an EGN file. Whatever is read is brought up to version 1.6 of the schema."""
 
 import re
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -18,27 +17,21 @@ from pydantic import (
     model_serializer,
     model_validator,
 )
-from pydantic.alias_generators import to_camel
 
 from euchre_env.cards import JOKER, parse_card
-from euchre_env.errors import EuchreError, unknown
+from euchre_env.errors import EuchreError
+from euchre_env.records.parts import Count, Name, Part, Text, Title, upgraded_version
 
 FILE_TYPE = "Euchre Game Notation"
-VERSION = "1.4"
+VERSION = "1.6"
 MAX_DEALS = 100
-LONGEST_NAME = 64
 MOST_NOTES = 50  # on one move
 BENNY = "B"
-CALLS = ("Pass", "Order", "c", "d", "h", "s", "n", "x")
+DISCARD_PLACE = 16  # the key of the discard's notes among those of the calls
+SHORT_CALLS = {"p": "Pass", "o": "Order"}
+CALLS = ("Pass", "Order", *SHORT_CALLS, "c", "d", "h", "s", "n", "x")
 
 _CARD = re.compile(r"[789NTJQKAX][cdhsCDHStngx]|[RLB]")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d|[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?)", re.ASCII)
-_RENAMED = {
-    "matchId": "gameId",
-    "callsAnnotations": "callAnnotations",
-    "tricksAnnotations": "playAnnotations",
-}
-_RETIRED = ("kitty", "initialLead")  # version 1.2 dropped them, since the rest of a deal implies them
 
 
 def _card(text: str) -> str:
@@ -70,9 +63,6 @@ def _unpacked(deal: Any) -> Any:
     return deal
 
 
-Name = Annotated[str, Field(max_length=LONGEST_NAME)]
-Text = Annotated[str, Field(max_length=1024)]
-Count = Annotated[int, Field(ge=0)]
 Seat = Annotated[int, Field(ge=0, le=9)]
 Score = Annotated[list[int], Field(max_length=2)]
 Card = Annotated[str, Field(max_length=8), AfterValidator(_card)]
@@ -84,31 +74,8 @@ Annotations = dict[
 ]
 
 
-class Part(BaseModel):
-    """An object of the file. Attributes are the schema's names in snake case, and None where it has no entry."""
-
-    model_config = ConfigDict(alias_generator=to_camel, extra="allow", defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _upgrade(cls, entries: Any) -> Any:
-        if not isinstance(entries, dict):
-            return entries
-        upgraded = {}
-        for key, value in entries.items():
-            name = to_camel(key) if "_" in key else key
-            if name not in _RETIRED and value is not None and not (name == "discard" and value == ""):
-                upgraded[_RENAMED.get(name, name)] = value
-        return upgraded
-
-    @model_serializer(mode="wrap")
-    def _admitted_by_the_schema(self, handler: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        foreign = self.model_extra or {}
-        return {key: value for key, value in handler(self).items() if value is not None and key not in foreign}
-
-
 class Ruleset(BaseModel):
-    model_config = ConfigDict(defer_build=True)
+    model_config = ConfigDict(extra="allow", defer_build=True)
 
     std: StrictBool = True
     min_rank: int = 9
@@ -133,10 +100,9 @@ class Ruleset(BaseModel):
     def _one_way_to_end(cls, entries: Any) -> Any:
         if not isinstance(entries, dict):
             return entries
-        rules = {"num_deals" if key == "max_deals" else key: value for key, value in entries.items()}
-        for key in rules:
-            if key not in cls.model_fields:
-                raise unknown("rule", key, cls.model_fields)
+        rules = dict(entries)
+        if "max_deals" in rules and "num_deals" not in rules:
+            rules["num_deals"] = rules.pop("max_deals")
         if rules.get("num_deals") and rules.get("winning_score"):
             raise EuchreError("winning_score together with num_deals is not supported: give one")
         if not rules.get("num_deals") and rules.get("winning_score") == 0:
@@ -167,22 +133,17 @@ Seated = Annotated[
 
 
 class Metadata(Part):
+    renamed: ClassVar[dict[str, str]] = {"matchId": "gameId"}
+
     game_id: Name | None = None
-    title: Annotated[str, Field(max_length=128)] | None = None
+    title: Title | None = None
     description: Text | None = None
-    date: Name | None = None
+    date: Any = None  # as written: nothing depends on it
     players: Annotated[list[Seated], Field(max_length=10)]
+    team_names: Annotated[list[Name], Field(max_length=2)] | None = None
     initial_score: Score
     final_score: Score | None = None
     ruleset: Ruleset | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _set_aside_a_foreign_date(cls, entries: Any) -> Any:
-        """It is no reason to refuse a game, but the schema would not admit it in a copy."""
-        if isinstance(entries, dict) and entries.get("date") is not None and not _DATE.fullmatch(str(entries["date"])):
-            return {"date (not ISO 8601)" if key == "date" else key: value for key, value in entries.items()}
-        return entries
 
 
 class Exchange(Part):
@@ -192,7 +153,9 @@ class Exchange(Part):
 
 
 class Bidding(Part):
-    phase_number: int = 0
+    renamed: ClassVar[dict[str, str]] = {"callsAnnotations": "callAnnotations"}
+
+    phase_number: int | None = None
     type: Literal["EUCHRE_BIDDING"] = "EUCHRE_BIDDING"
     calls: Annotated[list[Annotated[Name, AfterValidator(_call)]], Field(max_length=16)]
     is_alone: StrictBool | None = None
@@ -201,13 +164,23 @@ class Bidding(Part):
     card_exchanges: Annotated[list[Exchange], Field(max_length=4)] | None = None
     call_annotations: Annotations | None = None
 
+    @classmethod
+    def _says_nothing(cls, name: str, value: Any) -> bool:
+        return name == "discard" and value == ""
+
 
 class Play(Part):
-    phase_number: int = 1
+    renamed: ClassVar[dict[str, str]] = {"tricksAnnotations": "playAnnotations"}
+
+    phase_number: int | None = None
     type: Literal["TRICK_PLAY"] = "TRICK_PLAY"
     tricks: Annotated[list[Cards], Field(max_length=10)]
     is_alone: StrictBool | None = None
     play_annotations: Annotations | None = None
+
+    @classmethod
+    def _says_nothing(cls, name: str, value: Any) -> bool:
+        return name in ("initialLead", "initial_lead")  # retired in version 1.2: the rules say who leads
 
 
 Phase = Annotated[Bidding | Play, Field(discriminator="type")]
@@ -222,6 +195,10 @@ class InitialState(Part):
     dealer: Seat
     up_card: Card
     player_cards: Annotated[list[Hand], Field(max_length=10)] | None = None
+
+    @classmethod
+    def _says_nothing(cls, name: str, value: Any) -> bool:
+        return name == "kitty" and not _without_blanks(value)  # retired in version 1.2
 
 
 class RecordedDeal(Part):
@@ -255,10 +232,8 @@ class Record(Part):
 
     @field_validator("version")
     @classmethod
-    def _admitted(cls, version: str) -> str:
-        if not re.fullmatch(r"1(\.[0-9]+){1,2}", version):
-            raise EuchreError(f"{version!r} is not supported: the versions read are 1.x")
-        return version if version.split(".")[1] in ("2", "3", "4") else VERSION
+    def _newest(cls, version: str) -> str:
+        return upgraded_version(version, VERSION)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -267,19 +242,7 @@ class Record(Part):
         return tuple(name.strip() or f"Seat {seat}" for seat, name in enumerate([*given, "", "", "", ""][:4]))
 
     @property
-    def foreign_fields(self) -> list[str]:
-        """The names in the file that the schema has no place for. They are neither read nor written."""
-        return sorted(set(_foreign_fields(self)))
-
-    def to_dict(self) -> dict[str, Any]:
-        """The file's JSON value."""
-        return self.model_dump(by_alias=True)
-
-
-def _foreign_fields(value: object) -> Iterator[str]:
-    if isinstance(value, Part):
-        yield from value.model_extra or ()
-        value = list(vars(value).values())
-    if isinstance(value, list):
-        for item in value:
-            yield from _foreign_fields(item)
+    def sides(self) -> tuple[str, ...]:
+        """The two partnerships, by their team names or else their players'."""
+        names, teams = self.names, [*(self.metadata.team_names or ()), "", ""]
+        return tuple(teams[side].strip() or f"{names[side]} & {names[side + 2]}" for side in (0, 1))

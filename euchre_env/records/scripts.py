@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from euchre_env.cards import CONTRACTS, JOKER, SUIT_LETTERS, SUITS, card_names
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.records.schema import BENNY, Bidding, Play, RecordedDeal
+from euchre_env.records.schema import BENNY, SHORT_CALLS, Bidding, Play, RecordedDeal
 from euchre_env.rules import Rules
 
 SEATS = 4
@@ -40,13 +40,14 @@ def script_of(deal: RecordedDeal, rules: Rules) -> Script:
         raise EuchreError(f"playerCards has {len(hands)} hands, and there are {SEATS} seats")
     discard = None if bidding.discard is None or _is_unknown(bidding.discard) else bidding.discard
 
+    spoken = [SHORT_CALLS.get(call, call) for call in bidding.calls]
     groups = [[state.up_card], [discard] if discard else [], *hands, *play.tricks]
-    name = _Spelling(rules, state.up_card, bidding.calls, [card for group in groups for card in group])
+    name = _Spelling(rules, state.up_card, spoken, [card for group in groups for card in group])
     upcard = name(state.up_card)
-    calls = list(enumerate(bidding.calls))
-    if upcard == JOKER and bidding.calls[: SEATS - 1] == ["Pass"] * (SEATS - 1):
+    calls = list(enumerate(spoken))
+    if upcard == JOKER and spoken[: SEATS - 1] == ["Pass"] * (SEATS - 1):
         calls = calls[SEATS - 1 :]  # they only carry the turn to the dealer, who must name trump
-    if "Order" in bidding.calls and upcard[1] != name.trump and not set(bidding.calls) - {"Pass", "Order"}:
+    if "Order" in spoken and upcard[1] != name.trump and not set(spoken) - {"Pass", "Order"}:
         raise EuchreError(f"the upcard {state.up_card} has no suit that can be ordered up")
     ordered = CALL_NAMES.get(upcard[1], "Order")
 

@@ -11,6 +11,7 @@ from euchre_env.deal import Deal
 from euchre_env.engine.table import ALONE, DEFEND, DISCARD, NONE, OVER, PLAY
 from euchre_env.errors import EuchreError, IllegalActionError
 from euchre_env.layout import PHASES
+from euchre_env.records.schema import DISCARD_PLACE
 from euchre_env.records.scripts import SEATS, Script
 from euchre_env.rules import Rules
 from euchre_env.situation import members
@@ -82,7 +83,7 @@ def _turns(script: Script, table: np.void, hand_size: int) -> Iterator[Turn]:
         if phase != PLAY:
             alone = {ALONE: script.alone, DEFEND: seat == script.lone_defender}.get(phase)
             action = script.discard if phase == DISCARD else "alone" if alone else "partner"
-            yield Turn(seat, PHASES[phase], action, place, None)
+            yield Turn(seat, PHASES[phase], action, DISCARD_PLACE if phase == DISCARD else place, None)
             continue
         if played == 0:
             _check_the_tricks(script, int(table["active"]), hand_size)
