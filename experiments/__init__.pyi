@@ -9,7 +9,7 @@ from .exploits import exploit as exploit
 from .leagues import cross_play as cross_play
 from .leagues import league as league
 from .reviewing.arkansas import arkansas_loners as arkansas_loners
-from .reviewing.reviews import review as review
+from .reviewing.reviewer import review as review
 from .studies.running import study as study
 from .sweeping.sweeps import sweep as sweep
 from .terminal.playing import play as play

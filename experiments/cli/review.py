@@ -1,17 +1,20 @@
 """``euchre review``."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from euchre_env import experiments, records
+from euchre_env import experiments
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.cli.options import Json, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
-from euchre_env.experiments.reviewing.review_reports import MARKS, label_names, outcome, sides, verdict, when
-from euchre_env.experiments.reviewing.reviews import Review
-from euchre_env.outputs import new_file, printable, require_free
+from euchre_env.experiments.reviewing.match_reviews import MatchReview
+from euchre_env.experiments.reviewing.review_reports import MARKS, label_names, outcome, verdict, when
+from euchre_env.experiments.reviewing.reviews import PlayerTotals, Review
+from euchre_env.outputs import printable, require_free, user_path, write_together
+from euchre_env.records.files import encode
 
 
 def review(
@@ -29,16 +32,16 @@ def review(
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """Replay an EGN record, value each bid and card from what that player could know, and mark the mistakes.
+    """Replay a game or a match, value each bid and card from what that player could know, and mark the mistakes.
 
     Parameters
     ----------
     file
-        The .egn file.
+        A game's .egn file, or a match's .emn file.
     html
         Also write the review to this file as a page.
     egn
-        Also write a copy of the record to this file, with the review as its annotations.
+        Also write a copy of the record to this file, with the review as its annotations. A match's copy is EMN.
     overwrite
         Replace those files if they exist.
     every_move
@@ -52,34 +55,52 @@ def review(
     seed
         Chooses the worlds.
     """
-    if html and egn and html.resolve() == egn.resolve():
+    source, page, copy = (path and user_path(path).resolve() for path in (file, html, egn))
+    if page and page == copy:
         raise EuchreError("--html and --egn name the same file")
-    if html and html.resolve() == file.resolve():
+    if page == source:
         raise EuchreError(f"the page would replace the record {file}: choose another name")
-    for path in filter(None, (html, egn)):
-        require_free(path, overwrite)
+    for path, place in ((html, page), (egn, copy)):
+        if path:  # a file that is there may be this very review's, and only its bytes can tell
+            require_free(path, overwrite or place != source)
     with working("reviewing") as progress:
         reviewed = experiments.review(
             file, agent=agent, worlds=worlds, rules=rules, seed=seed, threads=threads, progress=progress
         )
-    if html:
-        with new_file(html, overwrite) as page:
-            page.write(reviewed.html().encode())
+    contents = {html: reviewed.html().encode()} if html else {}
     if egn:
-        records.write(reviewed.annotated(), egn, overwrite)
+        contents[egn] = encode(reviewed.annotated())
+    write_together(contents, overwrite)
     if json:
         print_json(reviewed.to_dict())
         return
-    _print_summary(reviewed, every_move)
-    for path in filter(None, (html, egn)):
+    if isinstance(reviewed, MatchReview):
+        _print_match(reviewed, every_move)
+    else:
+        _print_game(reviewed, every_move)
+    for path in contents:
         print(f"wrote {path}")
 
 
-def _print_summary(reviewed: Review, every_move: bool) -> None:
-    names = [printable(name) for name in reviewed.names]
+def _print_match(reviewed: MatchReview, every_move: bool) -> None:
+    for number, game in enumerate(reviewed.games, 1):
+        print(f"Game {number} of {len(reviewed.games)}")
+        _print_game(game, every_move)
+        print()
+    print(printable(reviewed.record.metadata.title or "The match"))
+    print_table(
+        ["", "games", "wins", "points"],
+        ([printable(each.name), *map(str, (each.games, each.wins, each.points))] for each in reviewed.players),
+    )
+    print()
+    _print_totals(reviewed.players, reviewed.has_chances)
+
+
+def _print_game(reviewed: Review, every_move: bool) -> None:
+    names, sides = [printable(name) for name in reviewed.names], printable(" against ".join(reviewed.sides))
     if title := reviewed.replay.record.metadata.title:
         print(printable(title))
-    print(f"{' against '.join(sides(names))}; rules {reviewed.replay.rules}; valued by {reviewed.agent.label}")
+    print(f"{sides}; rules {reviewed.replay.rules}; valued by {reviewed.agent.label}")
     for each in reviewed.deals:
         deal = each.deal
         print(
@@ -91,19 +112,23 @@ def _print_summary(reviewed: Review, every_move: bool) -> None:
             print(f"  {mark:<2} {names[made.seat]}, {when(made)}, {made.action or 'not recorded'}: {verdict(move)}")
     print()
     chances = reviewed.equity is not None
+    _print_totals(reviewed.players, chances)
+    print("\n?! dubious, ? mistake, ?? blunder" + "; chances are those of winning the game" * chances)
+    for note in reviewed.notes:
+        print(f"Note: {printable(note)}.")
+    print(f"Final score: {reviewed.final_score[0]}-{reviewed.final_score[1]}, {sides}")
+
+
+def _print_totals(players: Sequence[PlayerTotals], chances: bool) -> None:
     print_table(
         ["", "valued", "not valued", "?!", "?", "??", "cost in points", *["in chances"] * chances],
         (
             [
-                name,
+                printable(player.name),
                 *map(str, (player.valued, player.unknown, *reversed(player.grades.values()))),
                 f"{player.cost.points:.2f}",
                 *[f"{player.cost.win_probability or 0:.1%}"] * chances,
             ]
-            for name, player in zip(names, reviewed.players, strict=True)
+            for player in players
         ),
     )
-    print("\n?! dubious, ? mistake, ?? blunder" + "; chances are those of winning the game" * chances)
-    for note in reviewed.notes:
-        print(f"Note: {printable(note)}.")
-    print(f"Final score: {reviewed.final_score[0]}-{reviewed.final_score[1]}, {' against '.join(sides(names))}")

@@ -24,10 +24,6 @@ def label_names(deal: ReviewedDeal) -> str:
     return ", ".join(_PROPER_NAMES.get(label, label.replace("_", " ").capitalize()) for label in deal.labels)
 
 
-def sides(names: Sequence[str]) -> list[str]:
-    return [f"{names[side]} & {names[side + 2]}" for side in (0, 1)]
-
-
 def outcome(deal: ReviewedDeal, names: Sequence[str]) -> str:
     """One sentence on who called what, and how it went."""
     call, tricks = deal.call, deal.tricks
@@ -72,11 +68,11 @@ def annotated(review: Review) -> Record:
     return record
 
 
-def page(review: Review) -> str:
+def page(template: str, **reviewed: object) -> str:
     from euchre_env.experiments.pages import render  # imports matplotlib
 
     words = {"when": when, "label_names": label_names, "outcome": outcome, "cost_in_words": cost_in_words}
-    return render("review.html", review=review, sides=sides(review.names), marks=MARKS, verdict=verdict, **words)
+    return render(template, marks=MARKS, verdict=verdict, **words, **reviewed)
 
 
 def _played(move: Decision, names: Sequence[str]) -> str:
@@ -89,7 +85,9 @@ def _annotate(recorded: RecordedDeal, notes: Sequence[tuple[Decision, str]]) -> 
         for move, text in notes:
             if bool(move.trick) == in_play:
                 kept.setdefault(str(move.place), []).append(text + _SIGNATURE)
-        return {at: texts[:MOST_NOTES] for at, texts in kept.items() if texts} or None
+        empty_before = {at for at, texts in (earlier or {}).items() if not texts}
+        kept = {at: texts[:MOST_NOTES] for at, texts in kept.items() if texts or at in empty_before}
+        return kept if kept or earlier == {} else None
 
     if bidding := recorded.bidding:
         bidding.call_annotations = merged(bidding.call_annotations, in_play=False)

@@ -1,4 +1,4 @@
-"""`review`: every bid and card of a record, valued from what its player could know."""
+"""`Review`: every bid and card of one game, valued from what its player could know."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,23 +11,13 @@ from euchre_env.agents.search.winning import Equity, why_no_equity
 from euchre_env.agents.specs import AgentLike
 from euchre_env.agents.tables import Progress
 from euchre_env.engine.table import TABLE
-from euchre_env.errors import whole_number
 from euchre_env.experiments.equities import quick_equity
 from euchre_env.experiments.reporting import provenance
 from euchre_env.experiments.reviewing.advisers import Adviser, adviser_for
-from euchre_env.experiments.reviewing.appraisals import (
-    DEFAULT_WORLDS,
-    FEWEST_WORLDS,
-    GRADES,
-    MOST_WORLDS,
-    Appraisal,
-    Value,
-    appraise,
-)
+from euchre_env.experiments.reviewing.appraisals import DEFAULT_WORLDS, GRADES, Appraisal, Value, appraise
 from euchre_env.experiments.reviewing.arkansas import is_arkansas
-from euchre_env.outputs import PathLike
-from euchre_env.records import Decision, Record, Replay, ReplayedDeal, replay
-from euchre_env.rules import Rules, RulesLike
+from euchre_env.records import Decision, Record, Replay, ReplayedDeal
+from euchre_env.rules import Rules
 from euchre_env.view import View
 
 SEARCH_WORLDS = 32
@@ -129,6 +119,9 @@ class PlayerTotals:
     grades: dict[str, int]
     cost: Value  # of the marked moves
 
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"cost": self.cost._asdict()}
+
 
 @dataclass(frozen=True)
 class Review:
@@ -151,6 +144,10 @@ class Review:
         return self.replay.record.names
 
     @property
+    def sides(self) -> tuple[str, ...]:
+        return self.replay.record.sides
+
+    @property
     def players(self) -> list[PlayerTotals]:
         return [self._totals(seat) for seat in range(len(self.names))]
 
@@ -158,8 +155,9 @@ class Review:
         """Everything, as ``euchre review --json`` prints it."""
         return {
             "final_score": list(self.final_score),
+            "sides": list(self.sides),
             "deals": [deal.to_dict() for deal in self.deals],
-            "players": [vars(player) | {"cost": player.cost._asdict()} for player in self.players],
+            "players": [player.to_dict() for player in self.players],
             "notes": list(self.notes),
             "judged_by": "points" if self.equity is None else "win_probability",
             "agent": self.agent.describe(),
@@ -177,7 +175,7 @@ class Review:
         """A page that needs no other file."""
         from euchre_env.experiments.reviewing.review_reports import page
 
-        return page(self)
+        return page("review.html", review=self)
 
     def _totals(self, seat: int) -> PlayerTotals:
         moves = [move for deal in self.deals for move in deal.moves if move.decision.seat == seat]
@@ -192,23 +190,15 @@ class Review:
         )
 
 
-def review(
-    source: Record | PathLike,
-    *,
-    agent: AgentLike | None = None,
-    worlds: int | None = None,
-    rules: RulesLike | None = None,
-    seed: int = 0,
-    threads: int | None = None,
-    progress: Progress | None = None,
+def review_game(
+    replayed: Replay,
+    agent: AgentLike | None,
+    worlds: int | None,
+    seed: int,
+    threads: int | None,
+    progress: Progress | None,
 ) -> Review:
-    """Replay a record or a file, and value each choice by having ``agent`` play the alternatives out.
-
-    ``agent`` defaults to the best that can play the record's rules, and ``rules`` takes the place of those.
-    """
-    if worlds is not None:
-        worlds = whole_number("worlds", worlds, FEWEST_WORLDS, MOST_WORLDS)
-    replayed = replay(source, rules)
+    """Value each choice of one game. The options are those of `review`."""
     # In a game of so many deals every point counts alike, as near enough at the start of a game to 10.
     by_deal = replayed.rules.deals is not None
     played_as = replayed.rules.replace(deals=None, target=Rules().target) if by_deal else replayed.rules
@@ -256,5 +246,7 @@ def _notes(replayed: Replay, adviser: Adviser, deals: Sequence[ReviewedDeal]) ->
     if claimed and tuple(claimed) != replayed.final_score:
         notes.append(f"the record's finalScore is {claimed}, but its deals add up to {list(replayed.final_score)}")
     if foreign := replayed.record.foreign_fields:
-        notes.append(f"fields that EGN does not admit were ignored, and stay out of a copy: {', '.join(foreign[:20])}")
+        notes.append(
+            f"fields that EGN does not define were not used, and are kept in a copy: {', '.join(foreign[:20])}"
+        )
     return tuple(notes)
