@@ -175,7 +175,9 @@ def _limit_slots(game: Game, view: Table, sampler: Sampler) -> None:
         sampler.matching.takes[slot] = takes
 
     if view.upcard != NONE:
-        hidden = unseen & ~not_dealers | (upcard & ~view.gone if game.may_discard_upcard else 0)
+        # A dealer may be known to have kept the upcard and yet not know his discard, as when a record omits it.
+        unaccounted = upcard & ~sampler.owned[view.dealer]
+        hidden = unseen & ~not_dealers | (unaccounted if game.may_discard_upcard else 0)
         sampler.matching.takes[_upcard_slot(game)] = sampler.pinned[_upcard_slot(game)] or hidden
 
 
