@@ -1,12 +1,15 @@
 """Self-play as arrays, for offline learning."""
 
 import json
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from euchre_env.agents.archives import write_npz
 from euchre_env.agents.base import Agent
 from euchre_env.agents.provenance import versions
 from euchre_env.agents.specs import AgentLike, load
@@ -15,12 +18,14 @@ from euchre_env.batch import BatchEnv, Episode, Purpose
 from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.layout import layout_of
-from euchre_env.outputs import PathLike, new_file, require_free
+from euchre_env.outputs import PathLike, new_file, require_free, user_path
 from euchre_env.rules import Rules, RulesLike
 
 EXPORT_FORMAT = 1
 DEFAULT_DEALS = 10_000
-MAX_BYTES = 2**31  # of observations
+MAX_DEALS = 10**7  # in a file
+MAX_BYTES = 2**31  # of observations in memory
+ARRAYS = ("observation", "mask", "action", "player", "episode", "return")
 _HANDS_A_MATCH = 12  # roughly
 _TABLES_AT_ONCE = 1024
 
@@ -29,7 +34,7 @@ _TABLES_AT_ONCE = 1024
 class Export:
     """A row for each decision, ordered by episode and then by time. docs/records.md lists the arrays."""
 
-    arrays: dict[str, Array] = field(repr=False)
+    arrays: Mapping[str, Array] = field(repr=False)
     header: dict[str, Any]
 
     def __getitem__(self, name: str) -> Array:
@@ -37,9 +42,30 @@ class Export:
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
         """As a ``.npz`` file that `numpy.load` reads without pickles."""
-        entries: dict[str, Any] = {"format": EXPORT_FORMAT, "header": json.dumps(self.header), **self.arrays}
+        entries = {**_labels(self.header), **self.arrays}
         with new_file(path, overwrite) as file:
             np.savez_compressed(file, **entries)
+
+
+class _SavedArrays(Mapping[str, Array]):
+    """The arrays of an export's file, each read when it is first asked for."""
+
+    def __init__(self, path: Path, header: dict[str, Any]) -> None:
+        self._path, self._header, self._read = path.absolute(), json.dumps(header), dict[str, Array]()
+
+    def __getitem__(self, name: str) -> Array:
+        if name in ARRAYS and name not in self._read:
+            if _saved_header(self._path) != json.loads(self._header):
+                raise EuchreError(f"{self._path} no longer holds this export: it was moved or replaced")
+            with np.load(self._path) as saved:
+                self._read[name] = saved[name]
+        return self._read[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(ARRAYS)
+
+    def __len__(self) -> int:
+        return len(ARRAYS)
 
 
 def export(
@@ -56,31 +82,22 @@ def export(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Export:
-    """Play single deals or whole matches with one agent in every seat, and keep each decision."""
+    """Play single deals or whole matches with one agent in every seat, and keep each decision.
+
+    With ``out`` they go to that file as they are made, and the result reads an array from it when first asked.
+    """
     if deals is not None and matches is not None:
         raise EuchreError("give a number of deals or a number of matches, not both")
     rules = Rules.of(rules)
     episode: Episode = "hand" if matches is None else "match"
     unit, wanted = ("deals", DEFAULT_DEALS if deals is None else deals) if matches is None else ("matches", matches)
     hand_bytes = rules.seats * (rules.hand_size + 2) * layout_of(rules).size
-    units = whole_number(unit, wanted, 1, MAX_BYTES // hand_bytes // (1 if matches is None else _HANDS_A_MATCH))
+    most_deals = MAX_BYTES // hand_bytes if out is None else MAX_DEALS
+    units = whole_number(unit, wanted, 1, most_deals // (1 if matches is None else _HANDS_A_MATCH))
     if out is not None:
-        require_free(out, overwrite)
+        require_free(out, overwrite=True)
     player = load(agent, rules, seed, threads)
-
-    pieces, room = [], MAX_BYTES
-    for first in range(0, units, _TABLES_AT_ONCE):
-        episodes = np.arange(first, min(first + _TABLES_AT_ONCE, units))
-        batch = BatchEnv(len(episodes), rules, episode, seed, autoreset=False, purpose=purpose)
-        batch.deal(episodes=episodes)
-        pieces.append(_play(batch, player, skip_forced, room))
-        room -= pieces[-1]["observation"].nbytes
-        if progress:
-            progress((episodes[-1] + 1) / units)
-    arrays = _joined(pieces)
-    header = {
-        "format": EXPORT_FORMAT,
-        "decisions": len(arrays["action"]),
+    settings = {
         unit: units,
         "skip_forced": skip_forced,
         "action_names": list(player.action_names),
@@ -90,10 +107,45 @@ def export(
         "purpose": purpose,
         "versions": versions(),
     }
-    result = Export(arrays, header)
-    if out is not None:
-        result.save(out, overwrite)
-    return result
+
+    def header(decisions: int) -> dict[str, Any]:
+        return {"format": EXPORT_FORMAT, "decisions": decisions, **settings}
+
+    def pieces() -> Iterator[dict[str, Array]]:
+        room = MAX_BYTES
+        for first in range(0, units, _TABLES_AT_ONCE):
+            episodes = np.arange(first, min(first + _TABLES_AT_ONCE, units))
+            batch = BatchEnv(len(episodes), rules, episode, seed, autoreset=False, purpose=purpose)
+            batch.deal(episodes=episodes)
+            yield (piece := _play(batch, player, skip_forced, room))
+            if out is None:
+                room -= piece["observation"].nbytes
+            if progress:
+                progress((episodes[-1] + 1) / units)
+
+    if out is None:
+        arrays = _joined(list(pieces()))
+        return Export(arrays, header(len(arrays["action"])))
+    path = user_path(out)
+    # Only this very export, from a run that was cut short, is worth playing out to compare.
+    require_free(path, overwrite or json.loads(json.dumps(settings)).items() <= _saved_header(path).items())
+    with new_file(path, overwrite) as file:
+        decisions = write_npz(file, pieces(), lambda rows: _labels(header(rows)), path.parent)
+    return Export(_SavedArrays(path, header(decisions)), header(decisions))
+
+
+def _labels(header: dict[str, Any]) -> dict[str, Any]:
+    """A file's entries beside the arrays."""
+    return {"format": EXPORT_FORMAT, "header": json.dumps(header)}
+
+
+def _saved_header(path: Path) -> dict[str, Any]:
+    """Empty unless the file is an export."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("header.npy") as entry:
+            return dict(json.loads(str(np.load(entry))))
+    except (OSError, KeyError, TypeError, ValueError, zipfile.BadZipFile):
+        return {}
 
 
 def _play(batch: BatchEnv, agent: Agent, skip_forced: bool, room: int) -> dict[str, Array]:

@@ -1,5 +1,7 @@
 """Writing the games of a duplicate contest as EGN files."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from euchre_env.engine.table import TABLE
 from euchre_env.errors import EuchreError
 from euchre_env.finished import Finished
 from euchre_env.outputs import PathLike, user_path
+from euchre_env.records.files import encode
 from euchre_env.records.schema import MAX_DEALS
 from euchre_env.rules import Rules
 
@@ -20,7 +23,10 @@ _SEATINGS = "ab"  # whose agents are in seats 0 and 2
 
 
 class Recorder:
-    """A file for each seating of each match, or of each 100 deals. The batch size changes none of them."""
+    """A file for each seating of each match, or of each 100 deals. The batch size changes none of them.
+
+    The folder may hold files that this very contest writes, as after a run that was cut short, and no other records.
+    """
 
     def __init__(
         self, folder: PathLike, rules: Rules, episode: Episode, units: int, names: Sequence[Sequence[str]]
@@ -32,8 +38,13 @@ class Recorder:
         self.rules, self.episode, self.units, self.names = rules, episode, units, names
         if self.folder.exists() and not self.folder.is_dir():
             raise EuchreError(f"{folder} is a file: records go in a folder")
-        for earlier in self.folder.glob("deals-*.egn" if episode == "hand" else "match-*.egn"):
-            raise EuchreError(f"{folder} already holds records, such as {earlier.name}: choose another folder")
+        self._span = MAX_DEALS if episode == "hand" else 1
+        self._earlier: defaultdict[str, set[str]] = defaultdict(set)  # by group
+        for path in self.folder.glob("deals-*.egn" if episode == "hand" else "match-*.egn"):
+            self._earlier[re.sub(r"-part\d+$", "", path.stem)].add(path.stem)
+        groups = (self._name(first, seating) for first in range(0, units, self._span) for seating in (0, 1))
+        for stranger in sorted(self._earlier.keys() - groups):
+            raise self._clash(min(self._earlier[stranger]))
         self.folder.mkdir(parents=True, exist_ok=True)
         self.files: list[Path] = []
         self._waiting = [[np.empty(0, TABLE)] for _ in _SEATINGS]
@@ -44,7 +55,7 @@ class Recorder:
 
     def write(self, played: int) -> None:
         """Write every file that is complete once the first ``played`` deals or matches have been added."""
-        span = MAX_DEALS if self.episode == "hand" else 1
+        span = self._span
         ready = played if played == self.units else played - played % span
         for seating, waiting in enumerate(self._waiting):
             tables = np.concatenate(waiting, dtype=TABLE)
@@ -54,13 +65,28 @@ class Recorder:
             for first in np.unique(episodes[episodes < ready] // span * span).tolist():
                 self._write_group(hands[(episodes >= first) & (episodes < first + span)], first, seating)
 
+    def _name(self, first: int, seating: int) -> str:
+        letter, width = _SEATINGS[seating], len(str(self.units))
+        if self.episode == "match":
+            return f"match-{first + 1:0{width}}-{letter}"
+        return f"deals-{first + 1:0{width}}-{min(first + MAX_DEALS, self.units):0{width}}-{letter}"
+
     def _write_group(self, hands: Finished, first: int, seating: int) -> None:
-        letter, width, separate = _SEATINGS[seating], len(str(self.units)), self.episode == "hand"
-        name = f"{'deals' if separate else 'match'}-{first + 1:0{width}}"
-        name += f"-{first + len(hands):0{width}}" * separate + f"-{letter}"
-        for start in range(0, len(hands), MAX_DEALS):  # a very long match goes on in a second file
-            part = name + f"-part{start // MAX_DEALS + 1}" * (len(hands) > MAX_DEALS)
-            piece = hands[start : start + MAX_DEALS]
+        name, starts = self._name(first, seating), range(0, len(hands), MAX_DEALS)
+        parts = [f"{name}-part{part + 1}" for part in range(len(starts))] if len(starts) > 1 else [name]
+        for stranger in sorted(self._earlier[name] - set(parts)):
+            raise self._clash(stranger)
+        for part, start in zip(parts, starts, strict=True):  # a very long match goes on in a second file
+            piece, path = hands[start : start + MAX_DEALS], self.folder / f"{part}.egn"
+            separate = self.episode == "hand"
             record = records.record_of(piece, self.names[seating], title=part, separate=separate, first=start)
-            records.write(record, path := self.folder / f"{part}.egn")
+            if part not in self._earlier[name]:
+                records.write(record, path)
+            elif not path.is_file() or path.read_bytes() != encode(record):
+                raise self._clash(part)
             self.files.append(path)
+
+    def _clash(self, name: str) -> EuchreError:
+        return EuchreError(
+            f"{self.folder} already holds records of other games, such as {name}.egn: choose another folder"
+        )

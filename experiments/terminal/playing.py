@@ -20,9 +20,10 @@ from euchre_env.experiments.reporting import provenance
 from euchre_env.experiments.reviewing.advisers import Adviser, adviser_for
 from euchre_env.experiments.terminal.answers import understand
 from euchre_env.experiments.terminal.narration import PERSON, Narrator
+from euchre_env.experiments.terminal.saving import Saver
 from euchre_env.explain import explain, summary
 from euchre_env.finished import Finished
-from euchre_env.outputs import PathLike, require_free
+from euchre_env.outputs import PathLike
 from euchre_env.records.schema import MAX_DEALS
 from euchre_env.rules import Rules, RulesLike
 from euchre_env.situation import FACE_DOWN, Move, Situation, called_score
@@ -92,7 +93,7 @@ def play(
         raise EuchreError(f"the pause must be from 0 to {LONGEST_PAUSE} seconds, not {pause}")
     if record is not None:
         records.require_recordable(rules)
-        require_free(record)
+    saver = None if record is None else Saver(record)
     seed = secrets.randbelow(10**6) if seed is None else seed
     batch = BatchEnv(1, rules, "match", seed, autoreset=False, purpose="reporting", observations=False)
     batch.deal()
@@ -103,15 +104,20 @@ def play(
 
     sitting, narrator = Sitting(batch, agents, adviser, seed), Narrator(rules, console)
     _welcome(sitting, narrator, default.note)
+    for path in saver.interrupted() if saver else ():
+        narrator.say(f"An interrupted match is kept in {path}.")
     try:
         while batch.tables["status"][0] == RUNNING:
             _play_hand(sitting, narrator, ask or (lambda: console.input("> ")), pause)
+            if saver:
+                _save_so_far(sitting, narrator, saver)
+            time.sleep(2 * pause)
     except EOFError:
         pass
     finally:  # after Ctrl-C too
         _farewell(sitting, narrator)
-        if record is not None:
-            _save(sitting, narrator, record)
+        if saver:
+            _save(sitting, narrator, saver)
     return sitting
 
 
@@ -159,7 +165,6 @@ def _play_hand(sitting: Sitting, narrator: Narrator, ask: Callable[[], str], pau
         before, seen = seen, view.situation()
         narrator.move(before, seen, Move(seat, batch.action_names[action] if visible else FACE_DOWN))
     narrator.hand_over(batch.finished())
-    time.sleep(2 * pause)
 
 
 def _act(agent: Agent, batch: BatchEnv) -> int:
@@ -201,11 +206,22 @@ def _farewell(sitting: Sitting, narrator: Narrator) -> None:
     narrator.say(f"{words[sitting.result]}: {narrator.tally(sitting.score)}.", style="bold")
 
 
-def _save(sitting: Sitting, narrator: Narrator, path: PathLike) -> None:
+def _save_so_far(sitting: Sitting, narrator: Narrator, saver: Saver) -> None:
+    try:
+        saver.save_so_far(_record(sitting, narrator))
+    except EuchreError as error:  # the match goes on, and the next save holds these hands too
+        narrator.say(f"Not saved yet: {error}. It is tried again after each hand.", style="yellow")
+
+
+def _save(sitting: Sitting, narrator: Narrator, saver: Saver) -> None:
     if not sitting.ended:
         narrator.say("No hand was finished, so nothing is recorded.")
         return
+    saver.finish(record := _record(sitting, narrator))
+    hands = len(record.deals)
+    narrator.say(f"Recorded {hands} hand{'s' * (hands > 1)} in {saver.path}, for euchre review.")
+
+
+def _record(sitting: Sitting, narrator: Narrator) -> records.Record:
     names = ["You", *(f"{name} ({a.label})" for name, a in zip(narrator.names[1:], sitting.agents, strict=True))]
-    hands = sitting.hands[:MAX_DEALS]
-    records.write(records.record_of(hands, names, title=f"euchre play, seed {sitting.seed}"), path)
-    narrator.say(f"Recorded {len(hands)} hand{'s' * (len(hands) > 1)} in {path}, for euchre review.")
+    return records.record_of(sitting.hands[:MAX_DEALS], names, title=f"euchre play, seed {sitting.seed}")

@@ -1,0 +1,44 @@
+"""The record of a person's match, saved after every hand so that a crash loses none of them."""
+
+import os
+from itertools import count
+from pathlib import Path
+
+from euchre_env import records
+from euchre_env.errors import EuchreError
+from euchre_env.outputs import PathLike, require_free, user_path
+
+
+class Saver:
+    """Until the sitting ends, ``mine.egn`` is ``mine.unfinished-1.egn``, or the first such name that is free.
+
+    So the same command can be run again after a crash, and the interrupted match is kept.
+    """
+
+    def __init__(self, path: PathLike) -> None:
+        require_free(path)
+        self.path = user_path(path)
+        self._unfinished: Path | None = None
+
+    def interrupted(self) -> list[Path]:
+        """The files that earlier sittings left, up to the first free name."""
+        free = next(number for number in count(1) if not os.path.lexists(self._numbered(number)))
+        return [self._numbered(number) for number in range(1, free)]
+
+    def save_so_far(self, record: records.Record) -> None:
+        path = self._unfinished or self._numbered(len(self.interrupted()) + 1)
+        records.write(record, path, overwrite=self._unfinished is not None)
+        self._unfinished = path
+
+    def finish(self, record: records.Record) -> None:
+        try:
+            records.write(record, self.path)
+        except EuchreError as error:
+            if self._unfinished is None:
+                raise
+            raise EuchreError(f"{error}; the hands that were saved are in {self._unfinished}") from None
+        if self._unfinished:
+            self._unfinished.unlink(missing_ok=True)
+
+    def _numbered(self, number: int) -> Path:
+        return self.path.with_name(f"{self.path.stem}.unfinished-{number}{self.path.suffix}")
