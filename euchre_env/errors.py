@@ -1,16 +1,27 @@
 """The errors that a user's input can cause."""
 
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral
 
 
 class EuchreError(ValueError):
-    """A mistake in what the user gave us. The command line prints the message and exits with 2."""
+    """A mistake in what the user gave us. The command line prints the message and exits with 2.
+
+    Raise it ``from`` an exception of the user's own code, whose traceback is then printed too; otherwise ``from None``.
+    """
 
 
 class IllegalActionError(EuchreError):
     """An action that the rules do not allow. Nothing was changed."""
+
+
+def user_traceback(error: BaseException) -> str:
+    """The traceback of the exception in the user's code that caused an `EuchreError`. Empty if there was none."""
+    if isinstance(error, EuchreError) and error.__cause__:
+        return "".join(traceback.format_exception(error.__cause__))
+    return ""
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> EuchreError:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -11,6 +12,8 @@ from euchre_env.errors import EuchreError
 
 PathLike = str | os.PathLike[str]
 Content = bytes | Iterable[bytes]
+
+_READER_SECONDS = 30.0  # how long to wait for a reader to close a file
 
 
 def user_path(path: PathLike) -> Path:
@@ -55,16 +58,18 @@ def write_together(contents: Mapping[Path, Content | None], overwrite: bool = Fa
         return
     wanted = {path: content for path, content in zip(paths, contents.values(), strict=True) if content is not None}
     with ExitStack() as drafts:
-        for path, content in wanted.items():
+        for path in paths:
             require_free(path, overwrite=True)
             drafts.enter_context(_draft_removed(path))
+        for path, content in wanted.items():
             with _open_draft(path) as file:
                 file.writelines([content] if isinstance(content, bytes) else content)
         leftovers = _leftovers(paths)
         for path in wanted:
             _require_same_or_free(path, overwrite or path in leftovers)
         for path in leftovers:
-            path.unlink()
+            with writing(path):
+                path.unlink()
         hashes = [_sha256(draft_of(path)) for path in wanted if not path.exists()]
         write_atomically(_journal_of(paths), "\n".join(hashes).encode())
         for path in wanted:
@@ -86,7 +91,9 @@ def claim_folder(path: PathLike, names: Sequence[str]) -> Path:
     leftovers = _leftovers([folder / name for name in names])
     if taken := [name for name in names if os.path.lexists(folder / name) and folder / name not in leftovers]:
         raise EuchreError(f"{folder} already holds {taken[0]}: name a new folder for the results")
-    folder.mkdir(parents=True, exist_ok=True)
+    with writing(folder):
+        for name in names:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
     return folder
 
 
@@ -137,8 +144,17 @@ def _require_same_or_free(path: Path, overwrite: bool) -> None:
 
 
 def _publish(path: Path) -> None:
+    """Windows refuses to replace a file that a reader or a virus scanner has open, so wait for it."""
+    deadline = time.monotonic() + _READER_SECONDS
     with writing(path):
-        draft_of(path).replace(path)
+        while True:
+            try:
+                draft_of(path).replace(path)
+                return
+            except PermissionError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
 
 
 def _journal_of(paths: Sequence[Path]) -> Path:

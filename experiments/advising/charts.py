@@ -25,7 +25,7 @@ from euchre_env.experiments.advising.fitting import Fit, fit_system
 from euchre_env.experiments.advising.questions import ME, Score, position
 from euchre_env.experiments.reporting import provenance
 from euchre_env.experiments.spreadsheets import csv_text
-from euchre_env.outputs import claim_folder, new_file, write_atomically
+from euchre_env.outputs import claim_folder, write_together
 from euchre_env.rules import Rules, RulesLike
 
 if TYPE_CHECKING:
@@ -113,12 +113,16 @@ class Chart:
 
     def write(self, out: str | os.PathLike[str]) -> None:
         """Every hand as CSV, the picture and the fitted system, into a folder that has none of them."""
+        from euchre_env.experiments.pages import png  # matplotlib is slow to import
+
         table, picture, system = map(claim_folder(out, FILES).joinpath, FILES)
-        write_atomically(table, csv_text(self.rows()).encode())
-        with new_file(picture) as file:
-            self.figure().savefig(file, format="png")
-        if self.fit:
-            self.fit.system.write(system)
+        write_together(
+            {
+                table: csv_text(self.rows()).encode(),
+                picture: png(self.figure()),
+                system: self.fit.system.to_toml().encode() if self.fit else None,
+            }
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {

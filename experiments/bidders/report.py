@@ -3,23 +3,26 @@
 import json
 import warnings
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from euchre_env.agents.board import Board
 from euchre_env.experiments.bidders import wording
 from euchre_env.experiments.bidders.results import Benchmark
 from euchre_env.experiments.spreadsheets import csv_lines
-from euchre_env.outputs import new_file, write_atomically
+from euchre_env.outputs import write_together
 
-FILES = PAGE, DEALS, RESULT, LOG = "report.html", "deals.csv", "result.json", "tensorboard"
+FILES = PAGE, DEALS, RESULT, LOG = "report.html", "deals.csv", "result.json", "tensorboard/events.out.tfevents.bidding"
 
 
 def write_report(benchmark: Benchmark, folder: Path) -> None:
-    write_atomically(folder / RESULT, json.dumps(benchmark.to_dict(), indent=2).encode())
-    with new_file(folder / DEALS) as file:
-        file.writelines(map(str.encode, csv_lines(benchmark.deals())))
-    write_atomically(folder / PAGE, page(benchmark).encode())
-    with Board(folder / LOG) as board:
-        _log(benchmark, board)
+    write_together(
+        {
+            folder / PAGE: page(benchmark).encode(),
+            folder / DEALS: map(str.encode, csv_lines(benchmark.deals())),
+            folder / RESULT: json.dumps(benchmark.to_dict(), indent=2).encode(),
+            folder / LOG: _event_file(benchmark),
+        }
+    )
 
 
 def page(benchmark: Benchmark) -> str:
@@ -29,6 +32,14 @@ def page(benchmark: Benchmark) -> str:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables show any name in full
         return pages.render("bidding.html", benchmark=benchmark, wording=wording, plots=plots)
+
+
+def _event_file(benchmark: Benchmark) -> bytes:
+    with TemporaryDirectory() as scratch:
+        with Board(scratch) as board:
+            _log(benchmark, board)
+        (events,) = Path(scratch).iterdir()
+        return events.read_bytes()
 
 
 def _log(benchmark: Benchmark, board: Board) -> None:

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from cyclopts import App, CycloptsError, Parameter
 
-from euchre_env.errors import EuchreError
+from euchre_env.errors import EuchreError, user_traceback
 
 COMMANDS = {
     "train": "Train an agent by self-play.",
@@ -69,7 +69,7 @@ def main(arguments: list[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except (EuchreError, CycloptsError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {error}\n{user_traceback(error)}", end="", file=sys.stderr)
         sys.exit(USER_MISTAKE)
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)

@@ -7,7 +7,7 @@ from euchre_env.errors import EuchreError
 from euchre_env.experiments.cli.options import Deals, Json, Matches, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
 from euchre_env.experiments.spreadsheets import csv_text
-from euchre_env.outputs import new_file, require_free
+from euchre_env.outputs import require_all_free, user_path, write_together
 
 
 def compare(
@@ -32,18 +32,15 @@ def compare(
     latex
         Also write it to this new file, as a LaTeX tabular.
     """
-    for path in filter(None, (csv, latex)):
-        require_free(path)
-    if csv and csv == latex:
+    require_all_free([path for path in (csv, latex) if path])
+    if csv and latex and user_path(csv).resolve() == user_path(latex).resolve():
         raise EuchreError("--csv and --latex need a file each")
     with working("playing") as progress:
         result = experiments.compare(
             groups, deals=deals, matches=matches, rules=rules, seed=seed, threads=threads, progress=progress
         )
-    for wanted, text in ((csv, csv_text(result.rows())), (latex, result.latex())):
-        if wanted:
-            with new_file(wanted) as file:
-                file.write(text.encode())
+    tables = {csv: csv_text(result.rows()), latex: result.latex()}
+    write_together({path: text.encode() for path, text in tables.items() if path})
     if json:
         print_json(result.to_dict())
         return

@@ -2,16 +2,20 @@
 
 import json
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
+from datetime import timedelta
 from typing import Any, Protocol
 
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, Task, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
 _UNWRAPPED = 1000  # columns, when the output is not a terminal
+_LOG_SECONDS = 5.0  # between lines of progress in a log, at least
+_SILENT_SECONDS = 30.0  # and at most
 
 
 class Report(Protocol):
@@ -39,19 +43,40 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
 
 @contextmanager
 def working(title: str) -> Iterator[Report]:
-    """A progress bar, or in a log a line for each tenth that has a note. Stray prints go to standard error."""
+    """A progress bar, or in a log a line now and then. Stray prints go to standard error."""
     errors, tenths = console(stderr=True), 0
     columns = (TextColumn(title, markup=False), BarColumn(20), TaskProgressColumn(), TimeRemainingColumn())
     note_column = TextColumn("{task.description}", markup=False)
-    bar = Progress(*columns, note_column, console=errors, transient=True, disable=not errors.is_terminal)
+    bar = Progress(*columns, note_column, console=errors, transient=True, disable=not errors.is_interactive)
     task = bar.add_task("", total=1)
 
     def report(done: float, note: str = "") -> None:
         nonlocal tenths
         bar.update(task, completed=done, description=note)
-        if note and not errors.is_terminal and int(10 * done) > tenths:
+        if note and bar.disable and int(10 * done) > tenths:  # however short the run, its log has these figures
             tenths = int(10 * done)
             errors.print(f"{title} {done:.0%}  {note}")
 
-    with redirect_stdout(sys.stderr), bar:
+    with redirect_stdout(sys.stderr), bar if errors.is_interactive else _logging(title, bar.tasks[0], errors):
         yield report
+
+
+@contextmanager
+def _logging(title: str, task: Task, errors: Console) -> Iterator[None]:
+    """Log the task from a thread, since one step of the work may take minutes. Quick work logs nothing."""
+    over = threading.Event()
+
+    def log() -> None:
+        logged_percent, logged_at = 0, 0.0
+        while not over.wait(_LOG_SECONDS):
+            percent, seconds = int(task.percentage), task.elapsed or 0
+            if percent != logged_percent or seconds >= logged_at + _SILENT_SECONDS:
+                logged_percent, logged_at = percent, seconds
+                errors.print(f"{title} {percent}% after {timedelta(seconds=int(seconds))}  {task.description}".rstrip())
+
+    (thread := threading.Thread(target=log, daemon=True)).start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()

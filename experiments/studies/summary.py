@@ -11,7 +11,7 @@ from euchre_env.experiments.reporting import TextTable
 from euchre_env.experiments.studies.claims import Claim
 from euchre_env.experiments.studies.designs import Measure
 from euchre_env.experiments.studies.verdicts import PloyVerdict, Study
-from euchre_env.outputs import write_atomically
+from euchre_env.outputs import write_together
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -76,10 +76,13 @@ def verdict_plot(study: Study) -> "Figure":
 def write_study(study: Study, folder: Path) -> None:
     from euchre_env.experiments.pages import png
 
-    write_atomically(folder / RESULT, json.dumps(study.to_dict(), indent=2).encode())
-    write_atomically(folder / TABLES, markdown(study).encode())
-    if study.ploys:
-        write_atomically(folder / PLOT, png(verdict_plot(study)))
+    write_together(
+        {
+            folder / TABLES: markdown(study).encode(),
+            folder / PLOT: png(verdict_plot(study)) if study.ploys else None,
+            folder / RESULT: json.dumps(study.to_dict(), indent=2).encode(),
+        }
+    )
 
 
 def _by_measure(study: Study) -> dict[Measure, list[PloyVerdict]]:
