@@ -94,7 +94,12 @@ def _bars(
             if row.get(interval):
                 axes.vlines(middle, *row[interval], color="black", linewidth=0.8)
                 if count:
-                    above: dict[str, Any] = {"xytext": (0, 2), "textcoords": "offset points", "ha": "center", "va": "bottom"}
+                    above: dict[str, Any] = {
+                        "xytext": (0, 2),
+                        "textcoords": "offset points",
+                        "ha": "center",
+                        "va": "bottom",
+                    }
                     axes.annotate(f"{row[count]:,}", (middle, row[interval][1]), fontsize=5, rotation=90, **above)
                     bar.set_alpha(1 if row[count] >= _FEW else 0.3)
     axes.margins(y=0.15)

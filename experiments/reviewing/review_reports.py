@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 
+from euchre_env.experiments.reporting import TextTable
 from euchre_env.experiments.reviewing.appraisals import Value
-from euchre_env.experiments.reviewing.reviews import Review, ReviewedDeal, ReviewedMove
+from euchre_env.experiments.reviewing.reviews import PlayerTotals, Review, ReviewedDeal, ReviewedMove
+from euchre_env.outputs import printable
 from euchre_env.records import Decision, Record
 from euchre_env.records.schema import MOST_NOTES, RecordedDeal
 
 MARKS = {"blunder": "??", "mistake": "?", "dubious": "?!"}  # EGN's labels
+JUDGED_BY = {"points": "points", "win_probability": "the chance of winning the game", "money": "the money won"}
 
+_COSTS, _VALUES = ("cost in points", "in chances", "in money"), ("+.2f", ".1%", "+.2f")  # by the fields of `Value`
 _SIGNATURE = " (euchre review)"
 _PHASES = {"order": "round 1", "name": "round 2", "alone": "lone call", "discard": "discard", "defend": "lone defence"}
 _PROPER_NAMES = {"farmers_hand": "farmer's hand"} | {
@@ -22,10 +26,6 @@ def when(move: Decision) -> str:
 
 def label_names(deal: ReviewedDeal) -> str:
     return ", ".join(_PROPER_NAMES.get(label, label.replace("_", " ").capitalize()) for label in deal.labels)
-
-
-def sides(names: Sequence[str]) -> list[str]:
-    return [f"{names[side]} & {names[side + 2]}" for side in (0, 1)]
 
 
 def outcome(deal: ReviewedDeal, names: Sequence[str]) -> str:
@@ -42,7 +42,28 @@ def outcome(deal: ReviewedDeal, names: Sequence[str]) -> str:
     return f"{made}: {taken} trick{'s' * (taken != 1)}, {result}."
 
 
+def value_in_words(value: Value) -> str:
+    """Each measure that the game has."""
+    return ", ".join(f"{number:{style}}" for number, style in zip(value, _VALUES, strict=True) if number is not None)
+
+
+def totals(players: Sequence[PlayerTotals]) -> TextTable:
+    """The marks, and their cost in each measure that all of the players have."""
+    measures = sum(number is not None for number in Value.total([player.cost for player in players]))
+    rows = [
+        [
+            printable(player.name),
+            *map(str, (player.valued, player.unknown, *reversed(player.grades.values()))),
+            *(f"{number:{style.lstrip('+')}}" for number, style in zip(player.cost[:measures], _VALUES, strict=False)),
+        ]
+        for player in players
+    ]
+    return TextTable(["", "valued", "not valued", *reversed(MARKS.values()), *_COSTS[:measures]], rows)
+
+
 def cost_in_words(cost: Value) -> str:
+    if cost.money is not None:
+        return f"${cost.money:.2f}" + f" and {cost.points:.2f} points" * (cost.points >= 0.005)
     if cost.win_probability is None:
         return f"{cost.points:.2f} points"
     return f"{cost.win_probability:.1%} in chances" + f" and {cost.points:.2f} points" * (cost.points >= 0.005)
@@ -72,11 +93,13 @@ def annotated(review: Review) -> Record:
     return record
 
 
-def page(review: Review) -> str:
+def page(template: str, **reviewed: object) -> str:
     from euchre_env.experiments.pages import render  # imports matplotlib
 
-    words = {"when": when, "label_names": label_names, "outcome": outcome, "cost_in_words": cost_in_words}
-    return render("review.html", review=review, sides=sides(review.names), marks=MARKS, verdict=verdict, **words)
+    words = {
+        each.__name__: each for each in (when, label_names, outcome, cost_in_words, value_in_words, totals, verdict)
+    }
+    return render(template, marks=MARKS, judged_by=JUDGED_BY, **words, **reviewed)
 
 
 def _played(move: Decision, names: Sequence[str]) -> str:
@@ -89,7 +112,9 @@ def _annotate(recorded: RecordedDeal, notes: Sequence[tuple[Decision, str]]) -> 
         for move, text in notes:
             if bool(move.trick) == in_play:
                 kept.setdefault(str(move.place), []).append(text + _SIGNATURE)
-        return {at: texts[:MOST_NOTES] for at, texts in kept.items() if texts} or None
+        empty_before = {at for at, texts in (earlier or {}).items() if not texts}
+        kept = {at: texts[:MOST_NOTES] for at, texts in kept.items() if texts or at in empty_before}
+        return kept if kept or earlier == {} else None
 
     if bidding := recorded.bidding:
         bidding.call_annotations = merged(bidding.call_annotations, in_play=False)
