@@ -11,6 +11,7 @@ from euchre_env.agents.base import Agent
 from euchre_env.agents.board import Board
 from euchre_env.agents.dealing import deal_episodes
 from euchre_env.agents.habits import Habits
+from euchre_env.agents.identity import same_player
 from euchre_env.agents.intervals import SHARE, Bounds, Estimate, Tally
 from euchre_env.agents.payoffs import hand_bounds, match_bounds
 from euchre_env.agents.provenance import versions
@@ -121,8 +122,8 @@ class Duplicate:
     @property
     def against_itself(self) -> bool:
         """Whether every playing of a deal has the same agents in the same seats."""
-        seating = self._seating(list(dict.fromkeys(self.a + self.b)))
-        return bool((seating == seating[0]).all())
+        players = self.a + self.b
+        return all(same_player(*(players[index] for index in seat)) for seat in self._seating(players).T)
 
     def record(self, folder: str | os.PathLike[str]) -> None:
         """Have the games written there as they are played."""

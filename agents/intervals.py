@@ -123,6 +123,14 @@ def over_seeds(over_deals: Estimate, bounds: Bounds, *groups: ArrayLike) -> Esti
     return Estimate(mean, mean - below, mean + above).within(bounds) if squares else over_deals
 
 
+def mean_of_seeds(runs: Array, bounds: Bounds) -> Estimate:
+    """`over_seeds` for runs of which only the mean and the interval on some shared deals are known, a row each.
+
+    Their errors are taken to move together, which can only widen the interval.
+    """
+    return over_seeds(Estimate(*runs.mean(axis=0).tolist()), bounds, runs[:, 0])
+
+
 def joint_confidence(comparisons: int) -> float:
     """The confidence at which so many intervals all hold together 95% of the time, by Bonferroni's rule."""
     return 1 - (1 - CONFIDENCE) / comparisons

@@ -12,6 +12,7 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.duplicate import Schedule
+from euchre_env.agents.identity import same_player
 from euchre_env.agents.intervals import Bounds, Estimate, Tally, over_seeds
 from euchre_env.agents.specs import AgentLike
 from euchre_env.agents.tables import Progress
@@ -109,7 +110,7 @@ def compare(
     played, results = iter(play_pairings(schedule, line_ups, progress)), {}
     for a, b in pairs:
         by_deal = np.array([[next(played) for _ in members[b]] for _ in members[a]])
-        results[a, b] = between_groups(by_deal, schedule.bounds, against_itself=len({*members[a], *members[b]}) == 1)
+        results[a, b] = between_groups(by_deal, schedule.bounds, same_player(*members[a], *members[b]))
     return Comparison(schedule, members, results, stopped)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from euchre_env.agents.base import Agent
 from euchre_env.agents.board import Board
 from euchre_env.agents.duplicate import Schedule, Side
+from euchre_env.agents.identity import same_player
 from euchre_env.agents.intervals import Bounds, Estimate, Tally
 from euchre_env.agents.specs import AgentLike
 from euchre_env.agents.tables import Progress
@@ -132,7 +133,7 @@ def _partnerships(
 
 def _summarise(schedule: Schedule, field: list[Agent], results: Array, against: Agent | None) -> Standings:
     def against_itself(*players: Agent) -> bool:
-        return len({*players, against or players[0]}) == 1
+        return same_player(*players, against or players[0])
 
     # In a league an agent's result against itself is known, which narrows what its rating can be.
     known = 0 if against else 1 / len(field)

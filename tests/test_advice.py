@@ -26,7 +26,7 @@ def by_actions(advice):
 def test_a_sure_loner_is_worth_four_and_wins_the_match():
     advice = advise("Jh Jd Ah Kh Qh", "9h", "first", "6-9")
     best = advice.options[0]
-    assert (best.actions, best.points.ci95, best.outcomes) == (("hearts", "alone"), pytest.approx((4, 4)), {4: 1})
+    assert (best.actions, best.points.mean, best.outcomes) == (("hearts", "alone"), pytest.approx(4), {4: 1})
     assert best.win_probability.mean == pytest.approx(1)
     assert by_actions(advice)["hearts partner"].points_gain.mean == pytest.approx(-2)
     assert advice.notes == []
@@ -34,6 +34,37 @@ def test_a_sure_loner_is_worth_four_and_wins_the_match():
 
 def test_options_that_win_alike_are_too_close_to_call():
     assert "Too close to call: hearts alone; hearts partner" in advise("Jh Jd Ah Kh Qh", "9h", "first", "9-0").notes[0]
+
+
+def test_a_money_game_is_judged_in_money():
+    words = ("advise", "--hand", "Jh Ah Qh 9c Ac", "--up", "9h", "--score", "9-5", "--agent", "heuristic", "--rules")
+    assert euchre_json(*words, "standard")["options"][0]["actions"] == ["hearts", "partner"]
+    printed = euchre_json(*words, "standard:money=true")
+    alone, partner, _ = printed["options"]
+    assert (printed["ranked_by"], alone["actions"]) == ("money", ["hearts", "alone"])
+    assert alone["win_probability"] < partner["win_probability"]
+    assert partner["money_gain"] == pytest.approx(-0.19, abs=0.04)
+    assert "money" in euchre(*words, "standard:money=true")
+
+
+def test_a_sure_loner_wins_the_stakes():
+    best = advise("Jh Jd Ah Kh Qh", "9h", "first", "9-5", rules="standard:money=true,stake_per_game=2").options[0]
+    assert best.money.mean == pytest.approx(2 + 0.25 * (13 - 5))
+
+
+@pytest.mark.parametrize("rules", ["standard", "standard:trump_lead=true"])  # one table ships, and one does not
+def test_precision_narrows_the_gain_that_ranks_the_options(rules):
+    for precision in (0.2, 0.04):
+        options = advise("9h Qd Td As Kc", "Jh", "first", "9-6", precision=precision, rules=rules).options
+        # A loner either way decides this game, so a point is worth an eighth of it.
+        assert max(option.win_gain.margin for option in options) <= precision / 8
+
+
+@pytest.mark.slow
+def test_a_close_position_gets_one_verdict_under_every_seed():
+    position = ("9h Qd Td As Kc", "Jh", "first", "9-6")
+    runs = [advise(*position, agent="champion", precision=0.05, seed=seed) for seed in range(10)]
+    assert len({tuple((option.actions, option.close_to_best) for option in run.options) for run in runs}) == 1
 
 
 def test_every_option_is_listed():

@@ -36,6 +36,17 @@ def test_it_costs_nothing_when_two_points_win_the_game():
     assert move.appraisal.options["partner"].win_probability == pytest.approx(1)
 
 
+def test_in_a_money_game_it_costs_the_stakes_on_two_points(tmp_path):
+    path = saved(tmp_path, game(deal("Order", "", hands=LAY_DOWN), score=(8, 3)))
+    words = ("review", path, *QUICK, "--rules", "standard:money=true")
+    result = euchre_json(*words)
+    move = result["deals"][0]["moves"][1]
+    assert (result["judged_by"], move["best"], move["grade"]) == ("money", "alone", "blunder")
+    assert move["cost"] == pytest.approx({"points": 2, "win_probability": 0, "money": 0.5})
+    assert "alone was better, by $0.50" in euchre(*words, "--html", tmp_path / "page.html")
+    assert "in money" in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
 def test_a_game_of_so_many_deals_is_judged_by_points():
     move = lone_call(score=(40, 3), num_deals=30)
     assert (move.grade, move.appraisal.cost.win_probability) == ("blunder", None)

@@ -10,7 +10,6 @@ from scipy import stats
 from euchre_env import BatchEnv, EuchreError, agents, experiments
 from euchre_env.agents.rulebased.ploys import PLOYS
 from euchre_env.experiments.studies.claims import CLAIMS, _takes_its_trick
-from euchre_env.experiments.studies.verdicts import corrected
 
 
 def study(*names, **options):
@@ -50,7 +49,7 @@ def test_frequencies_are_those_of_real_matches(book, plain_hands):
     at_eight = [(each.maker >= 0) & (each.score[np.arange(len(each)), each.maker % 2] >= 8) for each in plain_hands]
     found = rows["not_alone_at_eight"]["frequency"] + rows["keep_partner_off_lead"]["frequency"]
     assert found == pytest.approx(np.concatenate(at_eight).mean(), abs=0.025)
-    low, high = rows["programs_pass_out"]["ci95"]
+    low, high = rows["programs_pass_out"]["joint_ci95"]
     assert low - 0.005 < np.concatenate([each.labels["pass_hand"] for each in plain_hands]).mean() < high + 0.005
     assert rows["programs_pass_out"]["verdict"] == "false"
 
@@ -101,10 +100,23 @@ def test_a_maxim_and_its_opposite_cancel():
     assert first["agrees"] + second["agrees"] == pytest.approx(1)
 
 
-def test_the_interval_allows_for_the_comparisons():
-    values = np.random.default_rng(0).normal(size=50)
-    expected = stats.ttest_1samp(values, 0).confidence_interval(1 - 0.05 / 40)
-    assert corrected(values, 40).ci95 == pytest.approx(tuple(expected))
+def test_ci95_is_one_95_percent_interval_and_the_verdict_rests_on_the_joint_one(book):
+    row = next(row for row in book.claim_rows() if row["name"] == "dealer_is_void")
+    trials = stats.binomtest(round(row["share"] * row["cases"]), row["cases"])
+    assert row["ci95"] == pytest.approx(list(trials.proportion_ci(0.95)), abs=2e-4)
+    assert row["joint_ci95"] == pytest.approx(list(trials.proportion_ci(1 - 0.05 / book.comparisons)), abs=2e-4)
+    doubtful = [row for row in book.rows() if row["situations"] >= 30 and row["joint_ci95"][0] < 0 < row["ci95"][0]]
+    assert {row["verdict"] for row in doubtful} == {"unclear"}
+
+
+def test_a_bidding_maxim_in_a_money_game_is_judged_in_money():
+    def keeps_partner_at_eight(seen):
+        return "partner" if seen.phase == "alone" and seen.our_score >= 8 else None
+
+    options = {"rules": "columbus:money=true,stake_per_point=5", "hands": 3000, "bidding_only": True}
+    (row,) = study(keeps_partner_at_eight, **options).rows()
+    assert (row["measure"], row["gain"]) == ("money", row["money"])
+    assert row["money"] == pytest.approx(5 * row["points"], rel=0.5)  # so high a stake dwarfs that on the game
 
 
 def test_a_network_chooses_within_a_ploy_and_outside_it():

@@ -3,6 +3,7 @@
 import csv
 import os
 import secrets
+import shutil
 import socket
 import subprocess
 import sys
@@ -17,7 +18,8 @@ from test_docs import PAGES, ROOT, blocks
 from tiny import TINY, train, weights
 
 from euchre_env import EuchreError, agents, experiments
-from euchre_env.experiments.comparisons import resampled
+from euchre_env.agents.intervals import Bounds
+from euchre_env.experiments.comparisons import between_groups
 from euchre_env.experiments.jobs import Failure, run_jobs
 from euchre_env.experiments.sweeping.trials import SweepConfig, trials_of
 
@@ -158,11 +160,11 @@ def test_an_agent_that_no_other_process_can_import_is_refused_with_the_remedy(mo
     assert "Traceback" not in capfd.readouterr().err
 
 
-def test_resampling_sees_the_spread_of_the_seeds_and_of_the_deals():
+def test_a_comparison_sees_the_spread_of_the_seeds_and_of_the_deals():
     rng = np.random.default_rng(0)
     seeds, deals = rng.normal(size=(30, 1, 1)), rng.normal(size=(1, 1, 400))
     for results, error in [(seeds + 0 * deals, seeds.std(ddof=1) / 30**0.5), (deals + 0 * seeds, deals.std() / 20)]:
-        assert resampled(results, rng).margin == pytest.approx(1.96 * error, rel=0.15)
+        assert between_groups(results, Bounds(-5, 5)).margin == pytest.approx(1.96 * error, rel=0.15)
 
 
 def test_compare_plays_every_run_and_keeps_names_as_text(tmp_path, monkeypatch):
@@ -174,6 +176,25 @@ def test_compare_plays_every_run_and_keeps_names_as_text(tmp_path, monkeypatch):
     assert "\n'=a_b&c," in Path("t.csv").read_text()
     assert r"=a\_b\&c & passer" in Path("t.tex").read_text()
     assert "already exists" in mistake("compare", "random", "passer", "--csv", "t.csv")
+
+
+def test_compare_leaves_out_unfinished_runs_and_says_so(tmp_path):
+    def die(result):
+        raise RuntimeError
+
+    finished = train(tmp_path / "0").agent
+    with pytest.raises(RuntimeError):
+        agents.train(TINY, out=tmp_path / "1", decisions=10**6, seed=1, progress=die)
+    shutil.copytree(tmp_path / "1", tmp_path / "2", ignore=shutil.ignore_patterns("*.safetensors"))
+    words = ("compare", tmp_path, "passer", "--deals", 50)
+    printed = euchre_json(*words)
+    assert printed["results"][0]["runs"] == 1
+    assert printed["results"][0]["points_per_hand"] == agents.match(finished, "passer", deals=50).points_per_hand
+    assert [(Path(run["run"]).name, run["left_out"]) for run in printed["unfinished"]] == [("1", True), ("2", True)]
+    assert "1 is left out as unfinished" in euchre(*words)
+    assert "1 is unfinished" in euchre("compare", tmp_path / "1", "passer", "--deals", 50)
+    shutil.rmtree(tmp_path / "0")
+    assert "every run of" in mistake(*words)
 
 
 def test_a_best_response_starts_from_the_champion_and_faces_the_target(tmp_path):

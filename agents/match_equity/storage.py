@@ -57,7 +57,7 @@ class HandCache:
         self._added.append((episodes, margins))
 
     def find(self, episodes: Array) -> Array:
-        return self._margins[np.searchsorted(self.episodes, episodes)]
+        return np.asarray(self._margins[np.searchsorted(self.episodes, episodes)])
 
     def save(self) -> None:
         if not self._added:

@@ -231,7 +231,8 @@ class Equity:
 
     @cached_property
     def _advantages(self) -> Array:
-        return np.asarray(np.clip(self._solution[..., 0], *(bound - self._even for bound in self.bounds)))
+        least, most = self.bounds
+        return np.asarray(np.clip(self._solution[..., 0], least - self._even, most - self._even))
 
     @cached_property
     def _visits(self) -> Array:

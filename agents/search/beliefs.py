@@ -60,11 +60,11 @@ def beliefs(
     noise = real_number("noise", noise, 0, 1)
     batch = worlds(view, count, seed, threads)
     agent, seats = load(policy, view.rules, seed, threads), np.repeat(view.seat, count)
-    logs = np.zeros(len(batch))
+    logs: Array = np.zeros(len(batch))
     for first, step in product(range(0, len(batch), _WORLDS_COMPARED), range(1, view.rules.seats)):
         piece = slice(first, first + _WORLDS_COMPARED)
         movers = (seats[piece] + step) % view.rules.seats
-        logs[piece] += _log_likelihoods(batch.tables[piece], movers, agent, float(noise))
+        logs[piece] += _log_likelihoods(batch.tables[piece], movers, agent, noise)
     logs = logs.reshape(len(view), count)
 
     likeliest = logs.max(axis=1, keepdims=True)

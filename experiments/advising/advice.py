@@ -148,17 +148,17 @@ def _option(playouts: Playouts, plan: int, best: int) -> Option:
     table, rewards = playouts.equity, playouts.values(plan, None).round(6)
     distinct, kinds = np.unique(rewards, return_inverse=True)
     chances = np.bincount(kinds, playouts.heard.weights[: len(rewards)])
-    stakes = table if table and table.unit == "money" else None
+    has_stakes = table and table.unit == "money"
     return Option(
         actions=tuple(playouts.model.action_names[action] for action in playouts.plans[plan]),
         points=playouts.estimate(plan, None),
         points_gain=playouts.estimate(plan, None, best),
-        win_probability=table and playouts.estimate(plan, table.wins),
-        win_gain=table and playouts.estimate(plan, table.wins, best),
+        win_probability=playouts.estimate(plan, table.wins) if table else None,
+        win_gain=playouts.estimate(plan, table.wins, best) if table else None,
         outcomes=dict(zip(distinct[::-1].tolist(), (chances / chances.sum())[::-1].tolist(), strict=True)),
         worlds=len(rewards),
-        money=stakes and playouts.estimate(plan, stakes),
-        money_gain=stakes and playouts.estimate(plan, stakes, best),
+        money=playouts.estimate(plan, table) if has_stakes else None,
+        money_gain=playouts.estimate(plan, table, best) if has_stakes else None,
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
 from euchre_env.agents.duplicate import DEFAULT_BATCH, DEFAULT_DEALS, Schedule, line_up
+from euchre_env.agents.identity import same_player
 from euchre_env.agents.search.rollouts import rewards_of
 from euchre_env.agents.specs import AgentLike
 from euchre_env.agents.tables import Progress
@@ -73,7 +74,7 @@ def bidding(
 
     shape = deals, schedule.rules.sides
     results = [
-        PolicyResult(name, agent, np.zeros(shape, HAND), Rates(schedule.rules), against_itself=agent is opponents)
+        PolicyResult(name, agent, np.zeros(shape, HAND), Rates(schedule.rules), same_player(agent, opponents))
         for name, agent in zip(_distinct_names(bidders), bidders, strict=True)
     ]
     cards = np.zeros((deals, schedule.rules.seats, schedule.rules.hand_size), np.int8)

@@ -10,6 +10,7 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.duplicate import Schedule
+from euchre_env.agents.identity import same_player
 from euchre_env.agents.intervals import SHARE, Bounds, Estimate, Tally
 from euchre_env.agents.payoffs import hand_bounds
 from euchre_env.cards import CONTRACTS
@@ -81,7 +82,7 @@ class Difference:
     @classmethod
     def of(cls, ours: PolicyResult, theirs: PolicyResult) -> "Difference":
         def paired(values: Array, others: Array, bounds: Bounds) -> Estimate:
-            return Tally(values - others).estimate(bounds.of_difference, against_itself=ours.agent is theirs.agent)
+            return Tally(values - others).estimate(bounds.of_difference, same_player(ours.agent, theirs.agent))
 
         points, checked = (paired(ours.by_deal(key), theirs.by_deal(key), ours.bounds) for key in ("points", "checked"))
         if ours.match_shares is None or theirs.match_shares is None:

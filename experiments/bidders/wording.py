@@ -1,5 +1,7 @@
 """A benchmark's headings and tables as text, for the terminal and the page alike."""
 
+from typing import Any
+
 from euchre_env.agents.intervals import Estimate
 from euchre_env.experiments.bidders.results import Benchmark, PolicyResult
 from euchre_env.experiments.reporting import TextTable

@@ -7,31 +7,32 @@ from typing import Any
 import numpy as np
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from euchre_env.agents.intervals import Tally
+from euchre_env.agents.intervals import Bounds, mean_of_seeds
 from euchre_env.experiments.pages import plot, png
 
 _POINTS = 30
 
 
-def learning_curve(runs: Sequence[Path], baseline: str) -> list[dict[str, Any]]:
+def learning_curve(runs: Sequence[Path], baseline: str, bounds: Bounds) -> list[dict[str, Any]]:
     """The runs' logged strength, at even times up to the shortest run's end. One run has no interval."""
     logged = []
     for run in runs:
         events = EventAccumulator(str(run), size_guidance={"scalars": 0}).Reload()
-        seconds, strength = (
-            {event.step: event.value for event in events.Scalars(f"strength/{tag}")} for tag in ("seconds", baseline)
-        )
-        logged.append(np.array([(seconds[step], strength[step]) for step in sorted(seconds.keys() & strength.keys())]))
-    times = np.linspace(0, min(points[-1, 0] for points in logged), _POINTS)
+        tags = ("seconds", baseline, f"{baseline}_low", f"{baseline}_high")
+        series = [{event.step: event.value for event in events.Scalars(f"strength/{tag}")} for tag in tags]
+        steps = sorted(set(series[0]).intersection(*series))
+        logged.append(np.array([[values[step] for step in steps] for values in series]))
     rows = []
-    for time, values in zip(times.tolist(), np.array([np.interp(times, *each.T) for each in logged]).T, strict=True):
-        low, high = Tally(values).mean().ci95 if len(runs) > 1 else (None, None)
-        rows.append({"seconds": time, "points_per_hand": values.mean().item(), "low": low, "high": high})
+    for time in np.linspace(0, min(seconds[-1] for seconds, *_ in logged), _POINTS).tolist():
+        by_run = np.array([[np.interp(time, seconds, each) for each in figures] for seconds, *figures in logged])
+        strength = mean_of_seeds(by_run, bounds)
+        low, high = strength.ci95 if len(runs) > 1 else (None, None)
+        rows.append({"seconds": time, "points_per_hand": strength.mean, "low": low, "high": high})
     return rows
 
 
 def draw_curves(curves: Mapping[str, list[dict[str, Any]]], baseline: str) -> bytes:
-    """A PNG of the curves, each in its 95% interval over seeds."""
+    """A PNG of the curves, each in its 95% interval over seeds and deals."""
     with plot(7, 4) as figure:
         axes = figure.subplots()
         for label, rows in curves.items():

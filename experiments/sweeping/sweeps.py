@@ -14,7 +14,8 @@ import numpy as np
 
 from euchre_env.agents.board import Board
 from euchre_env.agents.duplicate import RESULT_FORMAT, match
-from euchre_env.agents.intervals import Tally
+from euchre_env.agents.intervals import Bounds, mean_of_seeds
+from euchre_env.agents.payoffs import hand_bounds
 from euchre_env.agents.provenance import versions
 from euchre_env.agents.tables import Progress
 from euchre_env.agents.tomlfiles import read_toml
@@ -44,6 +45,11 @@ class SweepResult:
         """The last of the baselines, by which the settings are ranked."""
         return self.trials[0].config.evaluation.against[-1]
 
+    @property
+    def bounds(self) -> Bounds:
+        """Of a hand's points, in any of the trials' games."""
+        return max((hand_bounds(rules) for trial in self.trials for rules in trial.config.games), key=lambda b: b.most)
+
     def rows(self) -> list[dict[str, Any]]:
         """One record a trial, which `pandas.DataFrame` takes as it is."""
         blank = dict.fromkeys(("decisions", "seconds", "points_per_hand", "low", "high", "error"))
@@ -54,18 +60,18 @@ class SweepResult:
         ]
 
     def settings(self) -> list[dict[str, Any]]:
-        """Those with a finished trial, best first, with 95% intervals over their seeds."""
+        """Those with a finished trial, best first, with 95% intervals over seeds and deals."""
         summaries = []
         for setting, group in groupby((row for row in self.rows() if not row["error"]), lambda row: row["setting"]):
             rows = list(group)
-            points = np.array([row["points_per_hand"] for row in rows])
+            runs = np.array([[row[key] for key in ("points_per_hand", "low", "high")] for row in rows])
             summaries.append(
                 {
                     "setting": setting,
                     "values": {key: rows[0][key] for key in self.trials[0].values},
                     "runs": [row["run"] for row in rows],
-                    "points_per_hand": points.mean().item(),
-                    "ci95": list(Tally(points).mean().ci95) if len(rows) > 1 else None,
+                    "points_per_hand": runs[:, 0].mean().item(),
+                    "ci95": list(mean_of_seeds(runs, self.bounds).ci95) if len(rows) > 1 else None,
                 }
             )
         return sorted(summaries, key=lambda summary: -summary["points_per_hand"])
@@ -158,7 +164,9 @@ def _write_summary(result: SweepResult) -> None:
                 board.hparams(trial.values | {"seed": row["seed"]})
                 board.scalars({"points_per_hand": row["points_per_hand"]})
     if settings:
-        curves = [learning_curve([folder / run for run in each["runs"]], result.baseline) for each in settings]
+        curves = [
+            learning_curve([folder / run for run in each["runs"]], result.baseline, result.bounds) for each in settings
+        ]
         points = [
             {"setting": each["setting"], **row} for each, curve in zip(settings, curves, strict=True) for row in curve
         ]

@@ -1,0 +1,20 @@
+"""Whether agents are known to be the same player, which alone lets an interval have no width."""
+
+from collections.abc import Hashable
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.composed import Composed
+from euchre_env.agents.specs import pinned
+
+
+def _identity(agent: Agent) -> Hashable:
+    """Equal for one object, for one spec loaded twice, and for ``X+X`` and ``X``."""
+    if type(agent) is Composed:
+        bidder, player = _identity(agent.bidder), _identity(agent.player)
+        return bidder if bidder == player else (bidder, player)
+    # The description has the hashes of any files, which may have changed between two loadings.
+    return (pinned(agent.spec), agent.seed, repr(agent.describe() | {"name": None})) if agent.spec else agent
+
+
+def same_player(*agents: Agent) -> bool:
+    return len(set(map(_identity, agents))) == 1
