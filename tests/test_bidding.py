@@ -120,7 +120,7 @@ def test_noise_is_not_reported_as_loss():
     """With few worlds the action that looks best seems to gain a lot, and on fresh worlds does not."""
     sound = bidding("heuristic", deals=300, lost_deals=300, worlds=8).policies[0].losses
     flattered = sum(doubt.promised for doubt in sound.doubts) / 4 / 300
-    assert sound.total.mean < 0.03 < sound.total.high < 0.1 < flattered
+    assert sound.total.high < 0.05 < 0.1 < flattered
 
 
 def test_the_ranking_check_notices_a_policy_that_leans_on_its_card_player():

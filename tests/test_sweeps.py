@@ -162,9 +162,9 @@ def test_an_agent_that_no_other_process_can_import_is_refused_with_the_remedy(mo
 
 def test_a_comparison_sees_the_spread_of_the_seeds_and_of_the_deals():
     rng = np.random.default_rng(0)
-    seeds, deals = rng.normal(size=(30, 1, 1)), rng.normal(size=(1, 1, 400))
-    for results, error in [(seeds + 0 * deals, seeds.std(ddof=1) / 30**0.5), (deals + 0 * seeds, deals.std() / 20)]:
-        assert between_groups(results, Bounds(-5, 5)).margin == pytest.approx(1.96 * error, rel=0.15)
+    seeds, deals = rng.normal(size=(30, 1, 1)), rng.normal(size=(1, 1, 2500)).clip(-4, 4)
+    for results, error in [(seeds + 0 * deals, seeds.std(ddof=1) / 30**0.5), (deals + 0 * seeds, deals.std() / 50)]:
+        assert between_groups(results, Bounds(-4, 4)).margin == pytest.approx(1.96 * error, rel=0.15)
 
 
 def test_compare_plays_every_run_and_keeps_names_as_text(tmp_path, monkeypatch):
