@@ -1,9 +1,7 @@
 """Users' own agents: an object with a batched ``act``, or a function of one `Situation`."""
 
 import hashlib
-import re
 import sys
-import traceback
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -15,7 +13,7 @@ import numpy as np
 from euchre_env.agents.base import Agent
 from euchre_env.cards import parse_card
 from euchre_env.engine.compiled import Array
-from euchre_env.errors import EuchreError, IllegalActionError, unknown
+from euchre_env.errors import EuchreError, IllegalActionError, unknown, user_line
 from euchre_env.render import render_text
 from euchre_env.rules import Rules
 from euchre_env.situation import Situation
@@ -78,9 +76,7 @@ def _respelled(answer: Any) -> str:
 
 
 def _failure(name: str, where: str, error: Exception) -> EuchreError:
-    frames = traceback.extract_tb(error.__traceback__)[1:]
-    theirs = [frame for frame in frames if not {"site-packages", "<frozen"} & set(re.split(r"[\\/ ]", frame.filename))]
-    place = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
+    place = f" ({line})" if (line := user_line(error)) else ""
     return EuchreError(f"{name} raised {type(error).__name__}: {error}{place} {where}")
 
 

@@ -1,9 +1,11 @@
 """The errors that a user's input can cause."""
 
+import sys
 import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral
+from pathlib import PurePath
 
 
 class EuchreError(ValueError):
@@ -19,9 +21,21 @@ class IllegalActionError(EuchreError):
 
 def user_traceback(error: BaseException) -> str:
     """The traceback of the exception in the user's code that caused an `EuchreError`. Empty if there was none."""
-    if isinstance(error, EuchreError) and error.__cause__:
-        return "".join(traceback.format_exception(error.__cause__))
-    return ""
+    if not isinstance(error, EuchreError) or (cause := error.__cause__) is None:
+        return ""
+    below_our_call = cause.__traceback__ and cause.__traceback__.tb_next
+    text = "".join(traceback.format_exception(type(cause), cause, below_our_call))
+    return text.replace("Traceback (most", "Your code's traceback (most")  # a bare one means a crash of ours
+
+
+def user_line(error: BaseException) -> str | None:
+    """The last place in the traceback that is neither in this package nor in a library, as ``bot.py, line 3``."""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        package, file = frame.f_globals.get("__name__", "").partition(".")[0], PurePath(frame.f_code.co_filename)
+        installed = not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+        if not installed and package not in {"euchre_env", *sys.stdlib_module_names} and file.suffix != ".pyx":
+            return f"{file.name}, line {line}"
+    return None
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> EuchreError:
