@@ -1,5 +1,6 @@
 """Logging to TensorBoard."""
 
+import io
 import json
 import os
 import textwrap
@@ -13,19 +14,22 @@ from euchre_env.outputs import PathLike, user_path, writing
 
 
 class Board:
-    """An event file in ``logdir``. With no folder, it writes nothing and imports nothing.
+    """An event file in ``logdir``, or in a buffer. With neither, it writes nothing and imports nothing.
 
     `SummaryWriter` would need PyTorch, and on a full disk its thread dies with a traceback.
     """
 
-    def __init__(self, logdir: PathLike | None, resume_at: int | None = None) -> None:
+    def __init__(self, logdir: PathLike | io.BytesIO | None, resume_at: int | None = None) -> None:
         self._file: BinaryIO | None = None
         if logdir is None:
             return
-        path = user_path(logdir) / f"events.out.tfevents.{time.time():.6f}.{os.getpid()}"  # read in order of name
-        with writing(path.parent):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = path.open("ab")
+        if isinstance(logdir, io.BytesIO):
+            self._file, self._name = logdir, "the log"
+        else:
+            path = user_path(logdir) / f"events.out.tfevents.{time.time():.6f}.{os.getpid()}"  # read in order of name
+            with writing(path.parent):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                self._file, self._name = path.open("ab"), str(path)
         self._write(file_version="brain.Event:2")
         if resume_at is not None:  # TensorBoard hides whatever an interrupted run logged from this step on
             self._write(step=resume_at, session_log={"status": "START"})
@@ -61,7 +65,7 @@ class Board:
             from tensorboard.compat.proto.event_pb2 import Event
             from tensorboard.summary.writer.record_writer import RecordWriter
 
-            with writing(self._file.name):
+            with writing(self._name):
                 RecordWriter(self._file).write(Event(wall_time=time.time(), **fields).SerializeToString())
                 self.flush()
 

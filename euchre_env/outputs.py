@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +15,7 @@ PathLike = str | os.PathLike[str]
 Content = bytes | Iterable[bytes]
 
 _READER_SECONDS = 30.0  # how long to wait for a reader to close a file
+_MARKERS: ContextVar[set[Path] | None] = ContextVar("markers", default=None)  # that the command has yet to remove
 
 
 def user_path(path: PathLike) -> Path:
@@ -74,7 +76,31 @@ def write_together(contents: Mapping[Path, Content | None], overwrite: bool = Fa
         write_atomically(_journal_of(paths), "\n".join(hashes).encode())
         for path in wanted:
             _publish(path)
-        _journal_of(paths).unlink()
+        mark_finished(_journal_of(paths))
+
+
+def mark_finished(marker: Path) -> None:
+    """Remove the file that says a result is unfinished: at once, or at the end of `one_command`."""
+    if (markers := _MARKERS.get()) is None:
+        marker.unlink(missing_ok=True)
+    else:
+        markers.add(marker)
+
+
+@contextmanager
+def one_command() -> Iterator[None]:
+    """Results written inside stay unfinished until it ends, so a command killed while it prints can be run again."""
+    markers: set[Path] = set()
+    token = _MARKERS.set(markers)
+    try:
+        yield
+    except (Exception, KeyboardInterrupt):
+        markers.clear()
+        raise
+    finally:
+        _MARKERS.reset(token)
+        for marker in markers:
+            mark_finished(marker)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -1,9 +1,9 @@
 """A bidding benchmark's folder: the page, the deals, the JSON and the TensorBoard log."""
 
+import io
 import json
 import warnings
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from euchre_env.agents.board import Board
 from euchre_env.experiments.bidders import wording
@@ -35,11 +35,9 @@ def page(benchmark: Benchmark) -> str:
 
 
 def _event_file(benchmark: Benchmark) -> bytes:
-    with TemporaryDirectory() as scratch:
-        with Board(scratch) as board:
-            _log(benchmark, board)
-        (events,) = Path(scratch).iterdir()
-        return events.read_bytes()
+    with Board(events := io.BytesIO()) as board:
+        _log(benchmark, board)
+        return events.getvalue()
 
 
 def _log(benchmark: Benchmark, board: Board) -> None:

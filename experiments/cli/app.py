@@ -10,6 +10,7 @@ from itertools import pairwise
 from cyclopts import App, CycloptsError, Parameter
 
 from euchre_env.errors import EuchreError, user_traceback
+from euchre_env.outputs import one_command
 
 COMMANDS = {
     "train": "Train an agent by self-play.",
@@ -55,6 +56,19 @@ def _threads_in(arguments: list[str]) -> str | None:
     return values[-1] if values else None
 
 
+def _run(arguments: list[str] | None) -> None:
+    try:
+        build()(arguments, print_error=False, exit_on_error=False)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        sys.exit(1)
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:  # drop what is left, or Python would fail on it again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -64,10 +78,8 @@ def main(arguments: list[str] | None = None) -> None:
     if threads := _threads_in(sys.argv[1:] if arguments is None else arguments):
         os.environ["OMP_NUM_THREADS"] = threads  # on Arm, PyTorch's matrix library reads only this, as it loads
     try:
-        build()(arguments, print_error=False, exit_on_error=False)
-    except BrokenPipeError:  # the reader, such as `head`, has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
+        with one_command():
+            _run(arguments)
     except (EuchreError, CycloptsError, OSError) as error:
         print(f"error: {error}\n{user_traceback(error)}", end="", file=sys.stderr)
         sys.exit(USER_MISTAKE)
