@@ -148,7 +148,7 @@ def _on_ray(
     # A process has one connection to Ray. If the user has opened it, it stays open.
     with nullcontext() if ray.is_initialized() else ray.init(address, log_to_driver=False):
         task = ray.remote(num_cpus=threads, max_retries=_RETRIES, max_calls=1)(_attempt)
-        share, folder = _gpu_share(ray.cluster_resources(), threads), os.getcwd()  # noqa: PTH109
+        share, folder = _gpu_share(ray.cluster_resources(), len(gpu_jobs), threads), os.getcwd()  # noqa: PTH109
         waiting: dict[Any, int] = {}
         try:
             for index, job in enumerate(jobs):
@@ -168,11 +168,15 @@ def _on_ray(
                 ray.cancel(reference, force=True)
 
 
-def _gpu_share(resources: dict[str, float], threads: int) -> float:
-    """The part of a GPU that a task asks for, so that the cluster's cores still set how many run at once."""
+def _gpu_share(resources: dict[str, float], tasks: int, threads: int) -> float:
+    """The most of a GPU that a task can ask for, and still let as many run at once as the cluster has cores for.
+
+    Ray fills one GPU before it starts on the next, so a smaller share would leave some idle.
+    """
     if not (gpus := resources.get("GPU")):
         return 0
-    return 1 / max(math.ceil(resources.get("CPU", 0) // threads / gpus), 1)
+    at_once = min(tasks, resources.get("CPU", 0) // threads)
+    return 1 / max(math.ceil(at_once / gpus), 1)
 
 
 def _work() -> None:

@@ -93,11 +93,11 @@ def test_a_killed_trial_resumes_to_the_same_weights(tmp_path, risky):
         "its process ended with status -9",
         None,
     ]
-    with pytest.raises(EuchreError, match="add --resume"):
-        experiments.sweep(risky, out=out)
     with pytest.raises(EuchreError, match="no sweep of this config"):
         experiments.sweep(risky | {"seeds": 1}, out=out, resume=True)
-    result = experiments.sweep(risky, out=out, resume=True)
+    result = experiments.sweep(risky, out=out)
+    with pytest.raises(EuchreError, match="add --resume"):
+        experiments.sweep(risky, out=out)
     assert weights(out / "setting-000" / "seed-0") == weights(out / "setting-001" / "seed-0")
     tuning = agents.match(out / "setting-000" / "seed-0", "passer", deals=4, purpose="tuning").points_per_hand
     table = list(csv.DictReader((out / "results.csv").read_text(encoding="utf-8-sig").splitlines()))

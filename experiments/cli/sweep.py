@@ -1,11 +1,13 @@
 """``euchre sweep``."""
 
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 from euchre_env import experiments
 from euchre_env.experiments.cli.options import Address, Json
 from euchre_env.experiments.cli.output import print_json, print_table, working
+from euchre_env.experiments.jobs import Failure
 
 
 def sweep(
@@ -26,9 +28,9 @@ def sweep(
     config
         A sweep's TOML file, or the name of one that ships with the package.
     out
-        The sweep's folder; by default a new one under runs/.
+        The sweep's folder; by default a new one under runs/. An unfinished sweep of this config there goes on.
     resume
-        Finish the trials in that folder that are unfinished or failed.
+        Also accept a folder whose sweep is finished, and rank it again.
     rules
         Replaces the rules of the file's base config.
     workers
@@ -49,5 +51,9 @@ def sweep(
             interval = "[{:+.3f}, {:+.3f}]".format(*each["ci95"]) if each["ci95"] else ""
             rows.append([label_of(each), str(len(each["runs"])), f"{each['points_per_hand']:+.3f}", interval])
         print_table(["setting", "seeds", "mean", "95% interval over seeds"], rows)
-    if failed := [f"{row['run']} failed: {row['error']}" for row in result.rows() if row["error"]]:
-        sys.exit("\n".join(failed))
+    failed = defaultdict(list)  # the trials, by cause
+    for trial, outcome in zip(result.trials, result.outcomes, strict=True):
+        if isinstance(outcome, Failure):
+            failed[outcome.message].append(trial.folder)
+    if failed:
+        sys.exit("\n".join(f"{', '.join(runs)} failed: {message}" for message, runs in failed.items()))

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from euchre_env.agents.board import Board
 from euchre_env.agents.duplicate import RESULT_FORMAT, match
@@ -21,15 +22,18 @@ from euchre_env.agents.tomlfiles import read_toml
 from euchre_env.agents.training.config import read_config
 from euchre_env.agents.training.folder import RunFolder
 from euchre_env.agents.training.run import train
+from euchre_env.agents.training.status import RECORD_NAME, Budget, Clock, unfinished
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.experiments.jobs import Failure, run_jobs
 from euchre_env.experiments.spreadsheets import csv_text
 from euchre_env.experiments.sweeping.curves import draw_curves, learning_curve
-from euchre_env.experiments.sweeping.trials import SweepConfig, Trial, trials_of
-from euchre_env.outputs import PathLike, write_atomically
+from euchre_env.experiments.sweeping.trials import SweepConfig, Trial, require_distinct, trials_of
+from euchre_env.outputs import PathLike, mark_finished, write_atomically
 from euchre_env.threads import MAX_THREADS, thread_count
 
-_PLAN = "sweep.json"
+_PLAN, _TRIAL_RESULT = "sweep.json", "trial.json"
+_SUMMARY_DUE = ".summary.unfinished"  # there from before the trials run until the summary is whole
+_CLOCK = TypeAdapter(Clock)
 _CURVES_DRAWN = 6  # the best settings'; the table has them all
 
 
@@ -49,26 +53,32 @@ class SweepResult:
         blank = dict.fromkeys(("decisions", "seconds", "points_per_hand", "low", "high", "error"))
         return [
             {"setting": trial.setting, "seed": trial.config.seed, **trial.values, "run": trial.folder, **blank}
-            | ({"error": outcome.message} if isinstance(outcome, Failure) else outcome)
+            | ({"error": outcome.summary} if isinstance(outcome, Failure) else outcome)
             for trial, outcome in zip(self.trials, self.outcomes, strict=True)
         ]
 
     def settings(self) -> list[dict[str, Any]]:
-        """Those with a finished trial, best first, with 95% intervals over their seeds."""
+        """Those with a finished trial, best first, with 95% intervals over their seeds.
+
+        A setting with a failed trial comes after all that have none, since the seeds that survive may flatter it.
+        """
         summaries = []
-        for setting, group in groupby((row for row in self.rows() if not row["error"]), lambda row: row["setting"]):
-            rows = list(group)
+        for setting, group in groupby(self.rows(), lambda row: row["setting"]):
+            tried = list(group)
+            if not (rows := [row for row in tried if not row["error"]]):
+                continue
             points = np.array([row["points_per_hand"] for row in rows])
             summaries.append(
                 {
                     "setting": setting,
                     "values": {key: rows[0][key] for key in self.trials[0].values},
                     "runs": [row["run"] for row in rows],
+                    "failed": [row["run"] for row in tried if row["error"]],
                     "points_per_hand": points.mean().item(),
                     "ci95": list(Tally(points).mean().ci95) if len(rows) > 1 else None,
                 }
             )
-        return sorted(summaries, key=lambda summary: -summary["points_per_hand"])
+        return sorted(summaries, key=lambda summary: (bool(summary["failed"]), -summary["points_per_hand"]))
 
     def to_dict(self) -> dict[str, Any]:
         figures = {"against": self.baseline, "purpose": "tuning", "settings": self.settings(), "trials": self.rows()}
@@ -85,9 +95,12 @@ def sweep(
     address: str | None = None,
     progress: Progress | None = None,
 ) -> SweepResult:
-    """Train every setting with every seed, each in its own process, and rank the settings on tuning deals."""
+    """Train every setting with every seed, each in its own process, and rank the settings on tuning deals.
+
+    If ``out`` holds an unfinished sweep of this config, it goes on. With ``resume``, a finished one is read too.
+    """
     fields = dict(config) if isinstance(config, Mapping) else read_toml(config, "sweep", "sweeps")
-    earlier = _stored_plan(RunFolder(out or ".").path) if resume else None
+    earlier = _stored_plan(RunFolder(out or ".").path) if resume or out is not None else None
     if earlier:
         fields.setdefault("format", earlier.format)
     plan = SweepConfig(**fields)
@@ -100,24 +113,28 @@ def sweep(
     workers = max(thread_count(None) // threads, 1) if workers is None else workers
     whole_number("workers", workers, 1, MAX_THREADS)
 
+    # In order, since the same keys in another order would number the settings differently.
+    going_on = earlier is not None and [each.config for each in trials_of(earlier)] == [each.config for each in trials]
+    if not going_on:
+        require_distinct(plan, trials)
     folder = RunFolder.fresh() if out is None and not resume else RunFolder(out or ".")
-    stored = folder.path / _PLAN
-    if not resume:
-        folder.require_unused(stored)
-    elif not earlier or [trial.config for trial in trials_of(earlier)] != [trial.config for trial in trials]:
-        # In order, since the same keys in another order would number the settings differently.
+    if going_on:
+        if not resume and _is_finished(folder.path, trials):
+            raise EuchreError(
+                f"{folder.path} already holds this sweep, finished: add --resume to read it, or name a new folder"
+            )
+    elif resume:
         raise EuchreError(f"{folder.path} holds no sweep of this config to resume; name its folder with --out")
+    elif earlier:
+        raise EuchreError(f"{folder.path} already holds a sweep of another config: name a new folder")
+    else:
+        folder.require_unused(folder.path / _PLAN)
     with folder.claimed():
-        write_atomically(stored, plan.model_dump_json(indent=2).encode())
-        outcomes = {}
-        jobs = [partial(_run_trial, trial, folder.path.resolve() / trial.folder) for trial in trials]
-        with closing(run_jobs(jobs, workers, threads, address)) as ended:
-            for index, outcome in ended:
-                outcomes[index] = outcome
-                if progress:
-                    progress(len(outcomes) / len(trials))
-        result = SweepResult(folder.path, trials, [outcomes[index] for index in range(len(trials))])
+        write_atomically(folder.path / _PLAN, plan.model_dump_json(indent=2).encode())
+        write_atomically(folder.path / _SUMMARY_DUE, b"")
+        result = SweepResult(folder.path, trials, _run_trials(trials, folder.path, workers, threads, address, progress))
         _write_summary(result)
+        mark_finished(folder.path / _SUMMARY_DUE)
     return result
 
 
@@ -128,13 +145,51 @@ def _stored_plan(folder: Path) -> SweepConfig | None:
         return None
 
 
+def _is_finished(folder: Path, trials: list[Trial]) -> bool:
+    trained = all(_spent(trial, folder / trial.folder / _TRIAL_RESULT) == 1 for trial in trials)
+    return trained and not (folder / _SUMMARY_DUE).exists()
+
+
+def _spent(trial: Trial, record: Path) -> float:
+    """The share of the trial's budget that its ``run.json`` or ``trial.json`` accounts for; 0 without one."""
+    try:
+        clock = _CLOCK.validate_json(record.read_bytes())
+    except (OSError, ValueError):
+        return 0
+    return Budget(trial.config.minutes, trial.config.decisions).spent(clock)
+
+
+def _run_trials(
+    trials: list[Trial], folder: Path, workers: int, threads: int, address: str | None, progress: Progress | None
+) -> list[dict[str, Any] | Failure]:
+    outcomes: dict[int, dict[str, Any] | Failure] = {}
+
+    def report() -> None:
+        if progress:
+            under_way = (trial for index, trial in enumerate(trials) if index not in outcomes)
+            trained = sum(_spent(trial, folder / trial.folder / RECORD_NAME) for trial in under_way)
+            progress((len(outcomes) + trained) / len(trials))
+
+    jobs = [partial(_run_trial, trial, folder.resolve() / trial.folder) for trial in trials]
+    # A numbered device is the user's own choice, but a Ray task that asks for no GPU is shown none.
+    any_gpu = ("auto", "cuda", "cuda:0") if address else ("auto", "cuda")
+    gpu_jobs = {index for index, trial in enumerate(trials) if trial.config.device in any_gpu}
+    with closing(run_jobs(jobs, workers, threads, address, gpu_jobs, report)) as ended:
+        for index, outcome in ended:
+            outcomes[index] = outcome
+            report()
+    return [outcomes[index] for index in range(len(trials))]
+
+
 def _run_trial(trial: Trial, path: Path) -> dict[str, Any]:
     """Start it, go on with it, or read its result: whichever its folder calls for."""
-    done = path / "trial.json"
-    if not done.exists():
+    done = path / _TRIAL_RESULT
+    if _spent(trial, done) < 1:
         if started := RunFolder(path).config.exists():
             RunFolder(path).refuse_unnamed_code(read_config(trial.config))
         run = train(trial.config, out=path, resume=started)
+        if reason := unfinished(path):  # a signal stopped it, and some handler kept the process alive
+            raise EuchreError(reason)
         # The sweep chooses among runs, so it must not use the deals that their own reports do.
         final = run.strength[trial.config.evaluation.against[-1]].contest
         plan = final.schedule
@@ -160,7 +215,9 @@ def _write_summary(result: SweepResult) -> None:
     if settings:
         curves = [learning_curve([folder / run for run in each["runs"]], result.baseline) for each in settings]
         points = [
-            {"setting": each["setting"], **row} for each, curve in zip(settings, curves, strict=True) for row in curve
+            {"setting": each["setting"], **row, "seeds": len(each["runs"]), "failed": len(each["failed"])}
+            for each, curve in zip(settings, curves, strict=True)
+            for row in curve
         ]
         write_atomically(folder / "curves.csv", csv_text(points).encode())
         drawn = {label_of(each): curve for each, curve in zip(settings[:_CURVES_DRAWN], curves, strict=False)}
@@ -168,4 +225,7 @@ def _write_summary(result: SweepResult) -> None:
 
 
 def label_of(setting: Mapping[str, Any]) -> str:
-    return f"{setting['setting']}: " + ", ".join(f"{key}={value}" for key, value in setting["values"].items())
+    label = f"{setting['setting']}: " + ", ".join(f"{key}={value}" for key, value in setting["values"].items())
+    if failed := len(setting["failed"]):
+        label += f" ({failed} of {failed + len(setting['runs'])} seeds failed)"
+    return label

@@ -67,6 +67,16 @@ def trials_of(sweep: SweepConfig) -> list[Trial]:
     ]
 
 
+def require_distinct(sweep: SweepConfig, trials: list[Trial]) -> None:
+    """Refuse settings that would train the same runs, and be ranked by noise. Only a random draw may recur."""
+    first_with: dict[TrainConfig, Trial] = {}
+    for trial in trials:
+        first = first_with.setdefault(trial.config, trial)
+        same_point = first.setting // sweep.samples == trial.setting // sweep.samples
+        if not same_point or first.values != trial.values:
+            raise EuchreError(f"the settings {first.values} and {trial.values} are the same config: leave one out")
+
+
 def _leaves(table: Mapping[str, Any], above: str = "") -> dict[str, Any]:
     leaves: dict[str, Any] = {}
     for key, value in table.items():
