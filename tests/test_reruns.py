@@ -3,13 +3,15 @@
 import errno
 import io
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
 import time
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -69,6 +71,10 @@ def results():
     return found
 
 
+def opens_to_write(event, arguments):
+    return event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+
+
 def states_along(command):
     """What ``kill -9`` would leave before and after each call that changes a file, and while the result is printed."""
     states = []
@@ -78,7 +84,7 @@ def states_along(command):
             states.append(state)
 
     def audit(event, arguments):
-        if event in ("os.rename", "os.remove") or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+        if event in ("os.rename", "os.remove") or opens_to_write(event, arguments):
             note()
 
     class Screen(io.StringIO):
@@ -92,7 +98,8 @@ def states_along(command):
     return states
 
 
-def rerun_from_every_state(command):
+@pytest.mark.parametrize("command", ["compare", "league", "match", *map(slow, ["bidding", "chart", "study", "sweep"])])
+def test_a_command_killed_at_any_write_runs_again_to_the_same_files(command):
     euchre(*words(command))
     whole = results()
     start_afresh()
@@ -105,25 +112,34 @@ def rerun_from_every_state(command):
         assert results() == whole, sorted(state)
 
 
-@pytest.mark.parametrize("command", ["compare", "league", "match", *map(slow, ["bidding", "chart", "study", "sweep"])])
-def test_a_command_killed_at_any_write_runs_again_to_the_same_files(command):
-    rerun_from_every_state(command)
+def with_room_for(files, command):
+    """What the command says when the disk fills a few bytes into the next file after so many. None if it finishes."""
+    opened = count()
+
+    def audit(event, arguments):
+        if opens_to_write(event, arguments) and next(opened) == files:
+            fill_the_disk(60)
+
+    sys.addaudithook(audit)
+    try:
+        with redirect_stderr(io.StringIO()) as printed:
+            euchre(*words(command))
+    except SystemExit as exited:
+        return f"{printed.getvalue()}{exited.code}"
 
 
-@pytest.mark.parametrize("command", ["compare", "league", *map(slow, ["bidding", "chart", "study"])])
-def test_a_command_whose_disk_fills_in_any_file_names_it_and_runs_again(command):
+@pytest.mark.parametrize("command", ["compare", "league", *map(slow, ["bidding", "chart", "study", "sweep"])])
+def test_a_command_whose_disk_fills_at_any_write_names_the_file_and_runs_again(command):
     euchre(*words(command))
-    whole, sizes = results(), {len(content) for path, content in on_disk().items() if path.name != "notes.txt"}
-
-    def cramped(room):
-        fill_the_disk(room)
-        return mistake(*words(command))
-
-    for room in {0, *(size * 9 // 10 for size in sizes)}:
+    whole = results()
+    for files in count():
         start_afresh()
-        assert in_a_child(partial(cramped, room)).startswith("error: could not write out")
+        if (message := in_a_child(partial(with_room_for, files, command))) is None:
+            break
+        assert re.search(r"could not write \S*out/", message)
         euchre(*words(command))
         assert results() == whole
+    assert files > 0
 
 
 def test_a_command_whose_printed_result_finds_no_room_says_so_once_and_runs_again():

@@ -1,5 +1,6 @@
 """Learning curves: strength by training time, as a mean over seeds."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,9 @@ from euchre_env.agents.intervals import Tally
 from euchre_env.experiments.pages import plot, png
 
 _POINTS = 30
+
+# A resumed run asks TensorBoard to drop what it logged after its checkpoint. That is no cause for a warning.
+logging.getLogger("tensorboard").addFilter(lambda record: "Purging expired events" not in record.getMessage())
 
 
 def learning_curve(runs: Sequence[Path], baseline: str) -> list[dict[str, Any]]:
