@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from euchre_env.agents.search.winning import require_equity
+from euchre_env.agents.match_equity.measuring import equity_of
+from euchre_env.agents.match_equity.table import require_equity
 from euchre_env.agents.search.worlds import rewind
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import ALONE, take
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.experiments.equities import quick_equity
 from euchre_env.experiments.reviewing.appraisals import DEFAULT_WORLDS, FEWEST_WORLDS, MOST_WORLDS, Appraisal, appraise
 from euchre_env.finished import Finished
 from euchre_env.rules import Rules
@@ -41,9 +41,9 @@ def arkansas_loners(
     had_choice = np.bitwise_count(calls["legal"]) > 1
     if had_choice.any():
         view = view_of(rules, calls, calls["player"])[had_choice]
-        equity = quick_equity(agent, rules=rules, seed=seed, threads=threads)
+        judge = load(agent, rules, seed, threads)
         alone = np.full(len(view), view.action_names.index("alone"))
-        found = appraise(view, alone, load(agent, rules, seed, threads), equity, worlds)
+        found = appraise(view, alone, judge, equity_of(judge), worlds)
         labels[rows[had_choice]] = list(map(is_arkansas, found, view.score.tolist(), view.seat.tolist()))
     return labels
 

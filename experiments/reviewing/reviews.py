@@ -1,4 +1,4 @@
-"""`review`: every bid and card of a record, valued from what its player could know."""
+"""`Review`: every bid and card of one game, valued from what its player could know."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,27 +7,17 @@ from typing import Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.search.winning import Equity, why_no_equity
-from euchre_env.agents.specs import AgentLike
+from euchre_env.agents.match_equity.measuring import equity_of
+from euchre_env.agents.match_equity.table import Equity, why_no_equity
+from euchre_env.agents.specs import AgentLike, load
 from euchre_env.agents.tables import Progress
 from euchre_env.engine.table import TABLE
-from euchre_env.errors import whole_number
-from euchre_env.experiments.equities import quick_equity
 from euchre_env.experiments.reporting import provenance
 from euchre_env.experiments.reviewing.advisers import Adviser, adviser_for
-from euchre_env.experiments.reviewing.appraisals import (
-    DEFAULT_WORLDS,
-    FEWEST_WORLDS,
-    GRADES,
-    MOST_WORLDS,
-    Appraisal,
-    Value,
-    appraise,
-)
+from euchre_env.experiments.reviewing.appraisals import DEFAULT_WORLDS, GRADES, Appraisal, Value, appraise
 from euchre_env.experiments.reviewing.arkansas import is_arkansas
-from euchre_env.outputs import PathLike
-from euchre_env.records import Decision, Record, Replay, ReplayedDeal, replay
-from euchre_env.rules import Rules, RulesLike
+from euchre_env.records import Decision, Record, Replay, ReplayedDeal
+from euchre_env.rules import Rules
 from euchre_env.view import View
 
 SEARCH_WORLDS = 32
@@ -59,6 +49,7 @@ class ReviewedMove:
         return facts | {
             "best": found.best,
             "cost": found.cost._asdict(),
+            "cost_ci95": found.interval and list(found.interval.ci95),
             "standard_error": {
                 key: None if error == np.inf else error for key, error in found.standard_error._asdict().items()
             },
@@ -129,6 +120,9 @@ class PlayerTotals:
     grades: dict[str, int]
     cost: Value  # of the marked moves
 
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"cost": self.cost._asdict()}
+
 
 @dataclass(frozen=True)
 class Review:
@@ -147,8 +141,17 @@ class Review:
         return self.replay.final_score
 
     @property
+    def judged_by(self) -> str:
+        """``money``, ``win_probability`` or ``points``."""
+        return self.equity.objective.unit if self.equity else "points"
+
+    @property
     def names(self) -> tuple[str, ...]:
         return self.replay.record.names
+
+    @property
+    def sides(self) -> tuple[str, ...]:
+        return self.replay.record.sides
 
     @property
     def players(self) -> list[PlayerTotals]:
@@ -158,10 +161,11 @@ class Review:
         """Everything, as ``euchre review --json`` prints it."""
         return {
             "final_score": list(self.final_score),
+            "sides": list(self.sides),
             "deals": [deal.to_dict() for deal in self.deals],
-            "players": [vars(player) | {"cost": player.cost._asdict()} for player in self.players],
+            "players": [player.to_dict() for player in self.players],
             "notes": list(self.notes),
-            "judged_by": "points" if self.equity is None else "win_probability",
+            "judged_by": self.judged_by,
             "agent": self.agent.describe(),
             "worlds": self.worlds,
             **provenance(self.replay.rules, self.agent.seed),
@@ -177,38 +181,29 @@ class Review:
         """A page that needs no other file."""
         from euchre_env.experiments.reviewing.review_reports import page
 
-        return page(self)
+        return page("review.html", review=self)
 
     def _totals(self, seat: int) -> PlayerTotals:
         moves = [move for deal in self.deals for move in deal.moves if move.decision.seat == seat]
         costs = [move.appraisal.cost for move in moves if move.appraisal and move.grade]
-        chances = None if self.equity is None else sum(cost.win_probability or 0.0 for cost in costs)
         return PlayerTotals(
             name=self.names[seat],
             valued=sum(move.status == "valued" for move in moves),
             unknown=sum(move.status == "unknown" for move in moves),
             grades={grade: sum(move.grade == grade for move in moves) for grade in GRADES},
-            cost=Value(sum(cost.points for cost in costs), chances),
+            cost=Value.total([Value.zero(self.equity), *costs]),
         )
 
 
-def review(
-    source: Record | PathLike,
-    *,
-    agent: AgentLike | None = None,
-    worlds: int | None = None,
-    rules: RulesLike | None = None,
-    seed: int = 0,
-    threads: int | None = None,
-    progress: Progress | None = None,
+def review_game(
+    replayed: Replay,
+    agent: AgentLike | None,
+    worlds: int | None,
+    seed: int,
+    threads: int | None,
+    progress: Progress | None,
 ) -> Review:
-    """Replay a record or a file, and value each choice by having ``agent`` play the alternatives out.
-
-    ``agent`` defaults to the best that can play the record's rules, and ``rules`` takes the place of those.
-    """
-    if worlds is not None:
-        worlds = whole_number("worlds", worlds, FEWEST_WORLDS, MOST_WORLDS)
-    replayed = replay(source, rules)
+    """Value each choice of one game. The options are those of `review`."""
     # In a game of so many deals every point counts alike, as near enough at the start of a game to 10.
     by_deal = replayed.rules.deals is not None
     played_as = replayed.rules.replace(deals=None, target=Rules().target) if by_deal else replayed.rules
@@ -219,9 +214,7 @@ def review(
     equity, found = None, {}
     if choices:
         if not why_no_equity(replayed.rules):
-            ours, theirs = replayed.deals[0].score
-            player = "heuristic" if adviser.is_search else adviser.agent
-            equity = quick_equity(player, score=(ours, theirs), rules=played_as, seed=seed, threads=threads)
+            equity = equity_of(load("heuristic" if adviser.is_search else adviser.agent, played_as, seed, threads))
         view = _joined(played_as, choices)
         if by_deal:
             view.tables["score"] = 0
@@ -256,5 +249,7 @@ def _notes(replayed: Replay, adviser: Adviser, deals: Sequence[ReviewedDeal]) ->
     if claimed and tuple(claimed) != replayed.final_score:
         notes.append(f"the record's finalScore is {claimed}, but its deals add up to {list(replayed.final_score)}")
     if foreign := replayed.record.foreign_fields:
-        notes.append(f"fields that EGN does not admit were ignored, and stay out of a copy: {', '.join(foreign[:20])}")
+        notes.append(
+            f"fields that EGN does not define were not used, and are kept in a copy: {', '.join(foreign[:20])}"
+        )
     return tuple(notes)
