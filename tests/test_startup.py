@@ -67,6 +67,21 @@ def read_only_site(site):
         path.chmod(0o755)
 
 
+def test_with_numbas_jit_disabled_the_engine_is_compiled_and_the_users_function_is_not():
+    mine = "import numba; print(type(numba.njit(lambda: 0)).__name__)"
+    printed = finish(start(FIRST_STEP + mine, NUMBA_DISABLE_JIT=1))[0]
+    assert (printed[0], printed[-1]) == (finish(start(FIRST_STEP))[0][0], "function")
+
+
+def test_with_numbas_jit_disabled_a_kernel_is_compiled_afresh_with_its_callees(site):
+    (site / "euchre_env" / "probe.py").write_text(
+        "from euchre_env.engine.compiled import kernel\nfrom euchre_env.engine.sets import nth\n"
+        "@kernel\ndef second(bits):\n    return nth(bits, 1)\n"
+    )
+    ask = "from euchre_env.probe import second; print(second(0b10100))"
+    assert finish(start(ask, site, NUMBA_DISABLE_JIT=1))[0] == ["4"]
+
+
 def test_help_imports_no_heavy_library():
     code = "import sys; from euchre_env.experiments.cli.app import main; main(['--help']); print(*sys.modules)"
     printed = set(finish(start(code))[0])

@@ -1,12 +1,13 @@
 """Numba's cache of machine code, made fit for processes that start together and for disks that cannot be written."""
 
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
 
+from numba.core import config
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.compiler_lock import global_compiler_lock
 
@@ -60,6 +61,17 @@ class _NoCache(NullCache):  # type: ignore[misc]
         _explain("To keep it for later runs, set NUMBA_CACHE_DIR to a folder that you can write.")
 
 
+@contextmanager
+def jit_enabled() -> Iterator[None]:
+    """Set NUMBA_DISABLE_JIT aside. It is for debugging the user's functions, and the engine cannot run uncompiled."""
+    with global_compiler_lock:
+        disabled, config.DISABLE_JIT = config.DISABLE_JIT, 0
+        try:
+            yield
+        finally:
+            config.DISABLE_JIT = disabled
+
+
 def keep_on_disk(dispatcher: Any) -> None:
     """Do for a compiled function what ``cache=True`` would."""
     turn, compile_signature = ExitStack(), dispatcher.compile
@@ -69,7 +81,8 @@ def keep_on_disk(dispatcher: Any) -> None:
         dispatcher._cache = _NoCache()
 
     def compile_in_turn(signature: Any) -> Any:
-        with global_compiler_lock, turn:
+        config.reload_config()  # or the compiler would, and read a newly set NUMBA_DISABLE_JIT midway
+        with jit_enabled(), turn:
             return compile_signature(signature)
 
     dispatcher.compile = compile_in_turn

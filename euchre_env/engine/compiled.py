@@ -13,7 +13,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from euchre_env.engine.caching import keep_on_disk
+from euchre_env.engine.caching import jit_enabled, keep_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
@@ -42,7 +42,8 @@ def kernel(function: Function) -> Function:
     # Numba's cache notices a change only in the kernel's own file. It files the code under the
     # function's name, so a digest there makes it notice a change in any callee too.
     function.__qualname__ += "_" + source_digest(function.__module__)
-    dispatcher = numba.njit(**_OPTIONS, nogil=True, no_cfunc_wrapper=True)(function)
+    with jit_enabled():
+        dispatcher = numba.njit(**_OPTIONS, nogil=True, no_cfunc_wrapper=True)(function)
     keep_on_disk(dispatcher)
     return cast(Function, dispatcher)
 
