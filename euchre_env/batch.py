@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal, NamedTuple, Self, get_args
 
@@ -11,23 +12,18 @@ from numpy.typing import ArrayLike
 
 from euchre_env.deal import Deal
 from euchre_env.engine.compiled import Array
-from euchre_env.engine.episodes import (
-    MODE,
-    first_illegal,
-    observe_tables,
-    start_episodes,
-    start_hands,
-    step_tables,
-)
+from euchre_env.engine.episodes import MODE, first_refused, observe_tables, start_episodes, step_tables
 from euchre_env.engine.game import game_of
 from euchre_env.engine.rng import seed_key
 from euchre_env.engine.sharing import UNSHARED
 from euchre_env.engine.table import NONE, OVER, TABLE, TERMINATED, TRUNCATED, row_numbers, take, take_numbered
+from euchre_env.engine.undoing import take_back_step
 from euchre_env.errors import EuchreError, IllegalActionError, unknown, whole_number
 from euchre_env.finished import Finished
 from euchre_env.layout import layout_of
 from euchre_env.memory import Recycler, room_for
 from euchre_env.rules import Rules, RulesLike
+from euchre_env.set_deals import SetDeals
 from euchre_env.threads import run_rows, share_rows, thread_count
 from euchre_env.view import View, as_actions, view_of
 
@@ -99,9 +95,10 @@ class BatchEnv:
         self.episode = episode
         self.purpose = purpose
         self.threads = thread_count(threads)
-        self._forfeits = illegal == "forfeit"
         self._features = self.layout.size if observations else 0
         self._started = False
+        self._numbered = False  # whether each table's next episode follows from its `episode`
+        self._rows_stepped = 0  # as in `modes`, but counted when a step returns
         self._recycler = Recycler()
 
         # The arrays that kernels take.
@@ -109,11 +106,20 @@ class BatchEnv:
         with self._room_for(size):
             self.tables = np.zeros(size, TABLE)
             self.ended = np.zeros(size, TABLE)
-        switches = (episode == "match", autoreset, skip_forced, relative_suits, self._forfeits)
-        self.modes = np.array([(seed_key(seed, purpose), size, *switches)], MODE)
+        switches = (episode == "match", autoreset, skip_forced, relative_suits, illegal == "forfeit")
+        self.modes = np.array([(seed_key(seed, purpose), size, 0, *switches)], MODE)
 
     def __len__(self) -> int:
         return len(self.tables)
+
+    # These two are plain attributes, except after `_call_off`.
+    @cached_property
+    def tables(self) -> Array:
+        return self._take_back()[0]
+
+    @cached_property
+    def ended(self) -> Array:
+        return self._take_back()[1]
 
     @property
     def action_names(self) -> tuple[str, ...]:
@@ -142,24 +148,26 @@ class BatchEnv:
         episodes: ArrayLike | None = None,
     ) -> None:
         """`reset`, without making observations."""
-        arranged = None if deals is None else self._arrange(deals)
+        set_deals = None if deals is None else SetDeals(self.rules, deals, len(self))
         if episodes is not None:
             numbers = as_actions(episodes, len(self), "episode number")
             if (numbers < 0).any():
                 raise EuchreError(f"episodes are numbered from 0; got {numbers.min()}")
-        elif self._started and seed is None:
+        elif self._numbered and seed is None:
             numbers = self.tables["episode"] + self.modes["stride"]
         else:
             numbers = np.arange(len(self), dtype=np.int64)
         if seed is not None:
             self.modes["key"] = seed_key(seed, self.purpose)
-        run_rows(self._start_episodes, (), (self.tables, self.ended, numbers), self.threads, _TABLES_A_THREAD)
-        if arranged is not None and len(self):
-            dealers, decks, scores = arranged
-            self.tables["deck"][:, : self.rules.cards] = decks
-            self.tables["score"][:, : self.rules.sides] = scores
-            start_hands(self.games, self.tables, dealers)
-        self._started = True
+        try:
+            self._started, self._numbered = False, True
+            run_rows(self._start_episodes, (), (self.tables, self.ended, numbers), self.threads, _TABLES_A_THREAD)
+            if set_deals is not None:
+                set_deals.lay_out(self.tables)
+            self._started = True
+        except BaseException:  # such as Ctrl-C: the next reset deals these episodes
+            self.tables["episode"] = numbers - self.modes["stride"]
+            raise
 
     def observe(self) -> Step:
         """The tables as they stand, with no rewards: a starting point for a copy."""
@@ -175,21 +183,30 @@ class BatchEnv:
         return step
 
     def step(self, actions: ArrayLike, out: Step | None = None) -> Step:
-        """Make one decision at every table. The result is written into ``out``, an earlier one, if given."""
+        """Make one decision at every table. The result is written into ``out``, an earlier one, if given.
+
+        A step that raises, for an illegal action or for Ctrl-C, moves no table.
+        """
         self.require_dealt()
         chosen = as_actions(actions, len(self.tables))
         if out is not None:
             self._check_buffers(out)
         step = self._empty_step() if out is None else out
-        if len(chosen) > _TABLES_A_CALL:
-            row = self._step_in_parts(chosen, step)
-        elif self.threads == 1:  # spelled out: after a large step even Python's own code is out of the cache
-            row = step_tables(self.games, self.modes, self.tables, self.ended, chosen, *step, UNSHARED, 0)
-        else:
-            row = self._step_rows(self.tables, self.ended, chosen, *step)
-        if row != NONE:
-            raise self.illegal_action(row, int(chosen[row]))
-        return step
+        stepped_before = self._rows_stepped
+        try:
+            if len(chosen) > _TABLES_A_CALL:
+                row = self._step_in_parts(chosen, step)
+            elif self.threads == 1:  # spelled out: after a large step even Python's own code is out of the cache
+                row = step_tables(self.games, self.modes, self.tables, self.ended, chosen, *step, UNSHARED, 0)
+            else:
+                row = self._step_rows(self.tables, self.ended, chosen, *step)
+            if row == NONE:
+                self._rows_stepped += len(chosen)
+                return step
+        except BaseException:  # such as Ctrl-C, which Python raises only once the kernel has moved its tables
+            self._call_off(step, stepped_before)
+            raise
+        raise self.illegal_action(row, int(chosen[row]))
 
     def view(self, reveal: bool = False, *, seat: int | None = None, rows: object = slice(None)) -> View:
         """The tables as their movers see them, or as ``seat`` does. ``reveal`` keeps the hidden cards."""
@@ -224,6 +241,11 @@ class BatchEnv:
         vars(twin).update(copy.deepcopy(vars(self), memo))
         return twin
 
+    def __getstate__(self) -> dict[str, Any]:
+        tables, ended, modes = self.tables, self.ended, take(self.modes, 0)
+        modes["rows_stepped"] = 0  # it is no part of the position
+        return vars(self) | {"tables": tables, "ended": ended, "modes": modes, "_rows_stepped": 0}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Numba is slow to recognise a dtype that is merely equal to the one it compiled for.
         vars(self).update(state, _recycler=Recycler())
@@ -237,8 +259,9 @@ class BatchEnv:
         names, step = self.action_names, self[row].observe()
         name = names[action] if 0 <= action < len(names) else "no such action"
         legal = ", ".join(f"{names[each]} ({each})" for each in np.flatnonzero(step.action_mask[0]))
+        choices = f"the legal ones are {legal}" if legal else f"the ids run from 0 to {len(names) - 1}"
         return IllegalActionError(
-            f"table {row}: action {action} ({name}) is illegal for seat {step.player[0]}; the legal ones are {legal}"
+            f"table {row}: action {action} ({name}) is illegal for seat {step.player[0]}; {choices}"
         )
 
     def require_dealt(self) -> None:
@@ -255,33 +278,31 @@ class BatchEnv:
         return share_rows(step_tables, (self.games, self.modes, *rows), len(rows[0]), threads)
 
     def _step_in_parts(self, actions: Array, step: Step) -> int:
-        row = NONE if self._forfeits else first_illegal(self.games, self.modes, self.tables, actions)
+        row = first_refused(self.games, self.modes, self.tables, actions)
         if row == NONE:
             for start in range(0, len(self), _TABLES_A_CALL):
                 arrays = (self.tables, self.ended, actions, *step)
                 self._step_rows(*(array[start : start + _TABLES_A_CALL] for array in arrays))
         return row
 
+    def _call_off(self, step: Step, stepped_before: int) -> None:
+        """Have an interrupted step taken back when the tables are next wanted, so that Ctrl-C waits for nothing."""
+        if moved := int(self.modes["rows_stepped"][0]) - stepped_before:
+            self.modes["rows_stepped"] = self._rows_stepped = stepped_before
+            self._called_off = self.tables, self.ended, step.hand_over[:moved].astype(np.int8)
+            del self.tables, self.ended
+
+    def _take_back(self) -> tuple[Array, Array]:
+        tables, ended, hand_over = self._called_off
+        rows = (tables[: len(hand_over)], ended[: len(hand_over)], hand_over)
+        run_rows(take_back_step, (self.games, self.modes, np.zeros(1, TABLE)), rows, 1, _TABLES_A_THREAD)
+        self.tables, self.ended = tables, ended
+        del self._called_off
+        return tables, ended
+
     def _room_for(self, size: int) -> AbstractContextManager[None]:
         # A loop holds its last step while the next is made.
         return room_for(size, 2 * (TABLE.itemsize + self._features + _REST_OF_A_STEP), MAX_TABLES)
-
-    def _arrange(self, deals: Sequence[Deal]) -> tuple[Array, Array, Array]:
-        if not isinstance(deals, Sequence) or len(deals) != len(self) or not all(isinstance(d, Deal) for d in deals):
-            raise EuchreError(f"deals must be a list with one Deal for each of the {len(self)} tables")
-        deals = list(deals)  # held, so that their ids stay theirs
-        places: dict[int, int] = {}  # a Deal that is given many times is checked once
-        decks: list[list[int]] = []
-        scores = []
-        for row, deal in enumerate(deals):
-            if places.setdefault(id(deal), len(places)) == len(decks):
-                try:
-                    decks.append(deal.deck(self.rules))
-                    scores.append(deal.progress(self.rules))
-                except EuchreError as error:
-                    raise EuchreError(f"the deal for table {row}: {error}") from None
-        chosen = [places[id(deal)] for deal in deals]
-        return np.array([deal.dealer for deal in deals], np.int64), np.array(decks)[chosen], np.array(scores)[chosen]
 
     def _empty_step(self) -> Step:
         size = len(self.tables)

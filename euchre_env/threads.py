@@ -89,12 +89,12 @@ def share_rows(kernel: Callable[..., int], arguments: tuple[object, ...], rows: 
         _helper(os.getpid(), thread).put(job)
     try:
         result = kernel(*arguments, counters, 0)
-    except KeyboardInterrupt:
+        if result == UNFINISHED:
+            _await_helpers(counters, rows, job[2])
+            return NONE
+    except BaseException:  # such as Ctrl-C, after which no helper may go on writing
         _await_helpers(counters, rows, job[2])
         raise
-    if result == UNFINISHED:
-        _await_helpers(counters, rows, job[2])
-        return NONE
     return result
 
 

@@ -18,6 +18,7 @@ class Mode:
 
     key: Word  # from the seed and the purpose
     stride: Word  # from the number of a table's episode to that of its next
+    rows_stepped: Word  # in all, which tells how far an interrupted step got
     whole_match: Flag
     autoreset: Flag
     skip_forced: Flag
@@ -122,7 +123,12 @@ def start_hands(games: Array, tables: Array, dealers: Array) -> None:
 
 
 @rule
-def _first_illegal(game: Game, mode: Mode, tables: Array, actions: Array) -> int:
+def _first_refused(game: Game, mode: Mode, tables: Array, actions: Array) -> int:
+    if mode.forfeits:  # an id that is no action at all is the caller's bug, but NONE asks for the forfeit
+        for row in range(len(tables)):
+            if not NONE <= actions[row] < game.actions and tables[row].legal != 0:
+                return row
+        return NONE
     if mode.relative_suits:
         return _find_illegal(game, True, tables, actions)
     return _find_illegal(game, False, tables, actions)  # a loop so short that many of its cache misses overlap
@@ -137,8 +143,8 @@ def _find_illegal(game: Game, relative_suits: bool, tables: Array, actions: Arra
 
 
 @kernel
-def first_illegal(games: Array, modes: Array, tables: Array, actions: Array) -> int:
-    return _first_illegal(games[0], modes[0], tables, actions)
+def first_refused(games: Array, modes: Array, tables: Array, actions: Array) -> int:
+    return _first_refused(games[0], modes[0], tables, actions)
 
 
 @kernel
@@ -164,11 +170,12 @@ def step_tables(
     """
     game, mode, size, shared = games[0], modes[0], len(tables), len(counters) > 0
     if thread == 0:
-        refused = NONE if mode.forfeits else _first_illegal(game, mode, tables, actions)
+        refused = _first_refused(game, mode, tables, actions)
         if shared:
             open_work(counters, refused == NONE)
         if refused != NONE:
             return refused
+        mode.rows_stepped += size
     elif not work_is_open(counters, size):
         return NONE
     start, stop = take_piece(counters, thread, size) if shared else (0, size)
@@ -226,10 +233,10 @@ def observe_tables(
 
 @kernel
 def step_one(games: Array, modes: Array, tables: Array, ended: Array, action: int, rewards: Array) -> int:
-    """One move at a lone table. Returns ``8 * report + player``, or NONE for a refused action."""
+    """One move at a lone table. Returns ``8 * report + player``, or NONE for a refused action, as NONE is."""
     game, mode, table = games[0], modes[0], tables[0]
     move = legal_move(game, mode, table, action)
-    if move == NONE and not mode.forfeits:
+    if move == NONE and (action == NONE or not mode.forfeits):
         return NONE
     result: int = 8 * advance(game, mode, table, ended[0], move, rewards) + table.player
     return result

@@ -1,0 +1,40 @@
+"""`SetDeals`: a `Deal` for each table of a batch, checked and ready to lay out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from euchre_env.deal import Deal
+from euchre_env.engine.compiled import Array
+from euchre_env.engine.episodes import start_hands
+from euchre_env.engine.game import game_of
+from euchre_env.errors import EuchreError
+from euchre_env.rules import Rules
+
+
+class SetDeals:
+    def __init__(self, rules: Rules, deals: Sequence[Deal], size: int) -> None:
+        if not isinstance(deals, Sequence) or len(deals) != size or not all(isinstance(d, Deal) for d in deals):
+            raise EuchreError(f"deals must be a list with one Deal for each of the {size} tables")
+        deals = list(deals)  # held, so that their ids stay theirs
+        places: dict[int, int] = {}  # a Deal that is given many times is checked once
+        decks: list[list[int]] = []
+        scores = []
+        for row, deal in enumerate(deals):
+            if places.setdefault(id(deal), len(places)) == len(decks):
+                try:
+                    decks.append(deal.deck(rules))
+                    scores.append(deal.progress(rules))
+                except EuchreError as error:
+                    raise EuchreError(f"the deal for table {row}: {error}") from None
+        chosen = [places[id(deal)] for deal in deals]
+        self._rules = rules
+        self._dealers = np.array([deal.dealer for deal in deals], np.int64)
+        self._decks, self._scores = np.array(decks)[chosen], np.array(scores)[chosen]
+
+    def lay_out(self, tables: Array, rows: Array | slice = slice(None)) -> None:
+        """Replace the first hand at ``tables``, which are these ``rows`` of the batch."""
+        if len(tables):
+            tables["deck"][:, : self._rules.cards] = self._decks[rows]
+            tables["score"][:, : self._rules.sides] = self._scores[rows]
+            start_hands(game_of(self._rules), tables, self._dealers[rows])
