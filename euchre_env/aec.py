@@ -19,6 +19,7 @@ from euchre_env.interface import (
     RENDER_MODES,
     RenderMode,
     as_action,
+    batch_seed,
     checked_render_mode,
     deals_in,
     feature_space,
@@ -47,8 +48,8 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
         illegal: Illegal = "raise",
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
-        # As in Gymnasium, an environment that is never seeded deals differently each time.
-        self.batch = BatchEnv(1, rules, episode, secrets.randbits(64), autoreset=False, illegal=illegal)
+        self.batch = BatchEnv(1, rules, episode, autoreset=False, illegal=illegal)
+        self._seeded = False
         self.rules, self.action_names = self.batch.rules, self.batch.action_names
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.seats)]
         self.agents: list[str] = []
@@ -72,7 +73,11 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """``options={"deal": deal}`` sets the first hand."""
-        self._deal(deals_in(options), seed)
+        if seed is not None:
+            self._deal(deals_in(options), batch_seed(seed))
+            self._seeded = True
+        else:  # until it is seeded, each episode has fresh entropy, so that its copies deal other cards
+            self._deal(deals_in(options), None if self._seeded else secrets.randbits(64))
         self.agents = agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(agents, 0.0)
@@ -97,7 +102,7 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
     def step(self, action: Any) -> None:
         if not self.agents:
             raise EuchreError("no episode is in progress: call reset() first")
-        if self._over:
+        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
             self._was_dead_step(action)
             return
         status, player = self._move(as_action(action))
@@ -126,6 +131,12 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         """Nothing is held open."""
+
+    def _was_dead_step(self, action: Any) -> None:
+        if not self._over and action is None:  # a wrapper has stopped this seat, and the rest cannot play without it
+            self._over = True
+            self.truncations.update({agent: True for agent in self.agents if not self.terminations[agent]})
+        super()._was_dead_step(action)
 
     def _deal(self, deals: list[Deal] | None, seed: int | None) -> None:
         self.batch.deal(deals, seed=seed)

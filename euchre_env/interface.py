@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
@@ -35,6 +36,13 @@ def as_action(action: Any) -> int:
         return operator.index(action)
     except TypeError:
         raise EuchreError(f"an action is an integer, an index into action_names; got {action!r}") from None
+
+
+def batch_seed(seed: Any) -> int:
+    """The seed of `BatchEnv` for one given to ``reset``. Gymnasium's own have 128 bits, and are hashed down to 64."""
+    if isinstance(seed, bool) or not isinstance(seed, Integral) or int(seed) < 0:
+        raise EuchreError(f"seed must be a whole number from 0 up, not {seed!r}")
+    return int(seed) if int(seed) < 2**64 else int(np.random.SeedSequence(int(seed)).generate_state(1, np.uint64)[0])
 
 
 def deals_in(options: Mapping[str, Any] | None) -> list[Deal] | None:

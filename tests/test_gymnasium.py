@@ -224,7 +224,8 @@ def test_a_copy_in_mid_hand_goes_on_identically():
         ({"partner": None}, "partner takes one agent"),
         ({"bidder": "random", "player": "random"}, "give only one"),
         ({"player": "solver", "rules": "cutthroat-3"}, "two fixed sides"),
-        ({"autoreset_mode": AutoresetMode.DISABLED}, "NextStep or SameStep"),
+        ({"autoreset_mode": "never"}, "NextStep, SameStep, Disabled"),
+        ({"max_episode_steps": 0}, "max_episode_steps must be"),
         ({"skip_forced": "no"}, "True or False"),
         ({"render_mode": "rgb"}, "unknown render_mode"),
         ({"num_envs": 0}, "number of tables"),
@@ -240,7 +241,11 @@ def test_bad_calls_are_refused():
     for call, message in (
         (lambda: envs.step([24, 24]), "call reset"),
         (envs.action_masks, "call reset"),
-        (lambda: envs.reset(seed=[1, 2]), "seed must be"),
+        (lambda: envs.reset(seed=[1, -2]), "seed must be"),
+        (lambda: envs.reset(seed="12"), "seed must be"),
+        (lambda: envs.reset(seed=[1, 2, 3]), "one for each of the 2 tables"),
+        (lambda: envs.reset(options={"reset_mask": [0, 1]}), "must be a bool array"),
+        (lambda: envs.reset(options={"reset_mask": [False, True]}), "for every table first"),
         (lambda: envs.reset(options={"deal": DEAL}), "did you mean 'deals'"),
         (lambda: envs.reset(options={"deals": [DEAL]}), "one Deal for each"),
     ):

@@ -12,21 +12,40 @@ from euchre_env.deal import Deal
 from euchre_env.engine.compiled import Array, kernel
 from euchre_env.engine.episodes import advance, legal_move, observe_tables, start_episode
 from euchre_env.engine.machine import count, lowest
-from euchre_env.engine.table import NONE, PLAY, RUNNING
+from euchre_env.engine.rng import seed_key
+from euchre_env.engine.table import NONE, PLAY, RUNNING, take
 from euchre_env.errors import EuchreError, IllegalActionError
 from euchre_env.layout import PHASES
+from euchre_env.set_deals import SetDeals
 from euchre_env.view import as_actions, view_of
 
 _CALLER = -1  # in place of an agent's index
-_WAIT, _REDEAL = -2, -3  # in place of a move; NONE forfeits
+_WAIT = -2  # in place of a move; NONE forfeits
 _ROW, _AGENT, _SEAT, _LEGAL = _FIELDS = range(4)  # of the queue, which has a column for each table in it
+# A table's stream of episodes: its seed's key, the number of its next episode, and the step from one to the next.
+_KEY, _NEXT, _STRIDE = _STREAM = range(3)
 
 
 @kernel
-def _moves_meant(games: Array, modes: Array, tables: Array, actions: Array, moves: Array) -> None:
+def _moves_meant(games: Array, modes: Array, tables: Array, actions: Array, ignored: Array, moves: Array) -> int:
+    """Returns NONE, or the first table whose action is refused."""
+    game, mode = games[0], modes[0]
     for row in range(len(tables)):
-        running = tables[row].status == RUNNING
-        moves[row] = legal_move(games[0], modes[0], tables[row], actions[row]) if running else _WAIT
+        table, action = tables[row], actions[row]
+        moves[row] = legal_move(game, mode, table, action) if table.status == RUNNING and not ignored[row] else _WAIT
+        if (moves[row] == NONE and not mode.forfeits) or not (ignored[row] or 0 <= action < game.actions):
+            return row
+    return NONE
+
+
+@kernel
+def _deal_next(games: Array, modes: Array, streams: Array, tables: Array, rows: Array) -> None:
+    mode = modes[0]
+    for row in range(len(tables)):
+        if rows[row]:
+            mode.key = streams[row, _KEY]
+            start_episode(games[0], mode, tables[row], streams[row, _NEXT])
+            streams[row, _NEXT] += streams[row, _STRIDE]
 
 
 @kernel
@@ -35,6 +54,7 @@ def _make_moves(
     modes: Array,
     deciders: Array,
     skip_forced: bool,
+    streams: Array,
     tables: Array,
     ended: Array,
     payouts: Array,
@@ -49,8 +69,7 @@ def _make_moves(
     for index in range(len(moves)):
         row, move = queue[_ROW, index], moves[index]
         table = tables[row]
-        if move == _REDEAL:
-            start_episode(game, mode, table, table.episode + mode.stride)
+        mode.key = streams[row, _KEY]  # for a match's next hand
         while True:
             if move >= NONE:
                 advance(game, mode, table, ended[row], move, payouts[row])
@@ -69,7 +88,7 @@ class Hosted:
 
     A ``bidder`` takes over every seat's decisions before the play, and a ``player`` every seat's cards.
 
-    A table whose episode has ended offers only ``pass`` and ignores its action. So an episode in which
+    A table whose episode has ended offers only ``pass`` and takes any action as that. So an episode in which
     the caller never has a turn still takes one step, which can pay its reward.
     """
 
@@ -88,7 +107,9 @@ class Hosted:
         self.agents: list[Agent] = []
         self._skip_forced = bool(skip_forced)
         self._pass = batch.action_names.index("pass")
-        self._ready = False
+        self._streams = np.zeros((len(batch), len(_STREAM)), np.int64)
+        self.seeded = False
+        self.ready = False  # for the caller's step
 
         player = "oracle" if player == "solver" else player
         specs: list[AgentLike] = []  # seats with the same spec share an agent, and so a batch
@@ -105,28 +126,61 @@ class Hosted:
     def status(self) -> Array:
         return self.batch.tables["status"]
 
-    def reset(self, deals: Sequence[Deal] | None, seed: int | None) -> None:
-        self.batch.deal(deals, seed=seed)
-        self._play(np.full(len(self.batch), _WAIT, np.int64))
+    def seed(self, seed: int, rows: Array) -> None:
+        """Share a seed's episodes among the tables, as `BatchEnv` does, wherever ``rows`` is true."""
+        self._streams[rows, _KEY] = seed_key(seed, self.batch.purpose)
+        self._streams[rows, _NEXT], self._streams[rows, _STRIDE] = np.flatnonzero(rows), len(rows)
+
+    def reset(
+        self,
+        deals: Sequence[Deal] | None,
+        seed: int | None,
+        rows: Array | None = None,
+        own_seeds: Sequence[int | None] = (),
+    ) -> None:
+        """Start an episode at every table, or wherever ``rows`` is true. The first reset needs a ``seed``.
+
+        A table with an entry in ``own_seeds`` plays all of that seed's episodes, as it would alone.
+        """
+        batch = self.batch
+        rows = np.ones(len(batch), np.bool_) if rows is None else rows
+        set_deals = None if deals is None else SetDeals(batch.rules, deals, len(batch))
+        if not (self.ready or rows.all()):
+            raise EuchreError("no episode is in progress: call reset() for every table first")
+        if seed is not None:
+            self.seed(seed, rows)
+        for row, own in enumerate(own_seeds):
+            if own is not None and rows[row]:
+                self._streams[row] = seed_key(own, batch.purpose), 0, 1
+        if not self.seeded:
+            batch.deal()  # or it would refuse to show its tables
+            self.seeded = True
+        batch.ended["phase"][rows] = NONE
+        self._deal(rows)
+        if set_deals is not None:
+            dealt = take(batch.tables, rows)
+            set_deals.lay_out(dealt, rows)
+            batch.tables[rows] = dealt
+        self._play(np.full(len(batch), _WAIT, np.int64))
 
     def redeal(self, rows: Array) -> None:
         """Start the next episode wherever ``rows`` is true."""
-        self._play(np.where(rows, _REDEAL, _WAIT))
+        self._deal(rows)
+        self._play(np.full(len(rows), _WAIT, np.int64))
 
     def step(self, actions: ArrayLike, redeal: Array | None = None) -> Array:
         """Take the caller's actions, or `redeal` instead, and play on. Returns where an action forfeited the hand."""
-        if not self._ready:
+        if not self.ready:
             raise EuchreError("no episode is in progress: call reset() first")
         batch, moves = self.batch, np.empty(len(self.batch), np.int64)
         chosen = as_actions(actions, len(batch))
-        _moves_meant(batch.games, batch.modes, batch.tables, chosen, moves)
-        if redeal is not None:
-            moves[redeal] = _REDEAL
-        illegal: Array = moves == NONE
-        if illegal.any() and not batch.modes["forfeits"][0]:
-            row = int(illegal.argmax())
+        ignored = np.zeros(len(batch), np.bool_) if redeal is None else redeal
+        if (row := _moves_meant(batch.games, batch.modes, batch.tables, chosen, ignored, moves)) != NONE:
             raise batch.illegal_action(row, int(chosen[row]))
+        if redeal is not None:
+            self._deal(redeal)
         self._play(moves)
+        illegal: Array = moves == NONE
         return illegal
 
     def observe(self, seat: int) -> tuple[Array, Array]:
@@ -139,15 +193,19 @@ class Hosted:
         masks[:, self._pass] |= self.status != RUNNING
         return observations, masks.view(np.int8)
 
+    def _deal(self, rows: Array) -> None:
+        self.ready = False
+        _deal_next(self.batch.games, self.batch.modes, self._streams, self.batch.tables, rows)
+
     def _play(self, moves: Array) -> None:
         """Make a move at each table, then the agents' moves until the caller is to decide at all of them."""
-        self._ready = False  # if an agent raises, the caller must not go on to move in its place
+        self.ready = False  # if an agent raises, the caller must not go on to move in its place
         batch, queue = self.batch, np.empty((len(_FIELDS), len(moves)), np.int64)
         queue[_ROW] = np.arange(len(moves))
-        shared = (batch.games, batch.modes, self._deciders, self._skip_forced, batch.tables, batch.ended, self.payouts)
-        while waiting := _make_moves(*shared, queue, moves):
+        shared = (batch.games, batch.modes, self._deciders, self._skip_forced)
+        while waiting := _make_moves(*shared, self._streams, batch.tables, batch.ended, self.payouts, queue, moves):
             moves = self._decide(queue[:, :waiting])
-        self._ready = True
+        self.ready = True
 
     def _decide(self, queue: Array) -> Array:
         if len(self.agents) == 1:

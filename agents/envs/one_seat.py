@@ -1,8 +1,7 @@
 """The Gymnasium environments: one seat learns, and agents take the others."""
 
-import secrets
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium
@@ -23,6 +22,7 @@ from euchre_env.interface import (
     RENDER_MODES,
     RenderMode,
     as_action,
+    batch_seed,
     checked_render_mode,
     deals_in,
     feature_space,
@@ -33,8 +33,11 @@ from euchre_env.rules import Rules, RulesLike
 from euchre_env.view import View
 
 Info = dict[str, Any]
+AnyEnv = gymnasium.Env[Any, Any] | VectorEnv[Any, Any, Array]
 
 _METADATA = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
+_SET_BY_CALLER = -1  # Gymnasium's `np_random_seed` once `np_random` has been assigned
+_RESET_OPTIONS = ("deals", "reset_mask")
 _FORFEITED = "an illegal action forfeited a hand: choose from action_masks(), or pass illegal='raise' to find it"
 
 
@@ -64,8 +67,7 @@ class _Seat:
             size,
             rules,
             episode,
-            secrets.randbits(64),  # until it is seeded, it deals differently each time
-            threads,
+            threads=threads,
             autoreset=False,
             purpose=purpose,
             illegal=illegal,
@@ -76,6 +78,15 @@ class _Seat:
         self.space = masked_space(batch.layout) if mask_in_observation else feature_space(batch.layout)
         self._mask_in_observation = mask_in_observation
         self._masks = np.zeros((size, len(batch.action_names)), np.int8)
+
+    def seed_for(self, env: AnyEnv, seed: int | None) -> int | None:
+        """The seed that ``env.reset(seed=seed)`` deals from, or None if it goes on to the next episodes."""
+        if seed is not None:
+            return batch_seed(seed)
+        if env.np_random_seed == _SET_BY_CALLER:
+            return _drawn_seed(env)
+        # Gymnasium draws this entropy when it is first asked for, so copies made before then deal other cards.
+        return None if self.hosted.seeded else batch_seed(env.np_random_seed)
 
     def step(self, actions: ArrayLike, redeal: Array | None = None) -> tuple[Array, Array, Array, Array]:
         """The rewards, and where the episode was terminated or truncated, or the action was illegal."""
@@ -119,7 +130,7 @@ class OneSeatEnv(gymnasium.Env[Any, Any]):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
         """``options={"deal": deal}`` sets the first hand."""
-        self._seat.hosted.reset(deals_in(options), seed)
+        self._seat.hosted.reset(deals_in(options), self._seat.seed_for(self, seed))
         super().reset(seed=None if seed is None else int(seed))
         self._over = False
         return self._observe()
@@ -162,12 +173,17 @@ class OneSeatVectorEnv(VectorEnv[Any, Any, Array]):
         rules: RulesLike = "standard",
         render_mode: RenderMode = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        modes = [AutoresetMode.NEXT_STEP.value, AutoresetMode.SAME_STEP.value]
+        modes = [mode.value for mode in AutoresetMode]
         if (mode := getattr(autoreset_mode, "value", autoreset_mode)) not in modes:
-            raise EuchreError(f"autoreset_mode must be {' or '.join(modes)}, not {mode!r}")
-        self.metadata = self.metadata | {"autoreset_mode": AutoresetMode(mode)}
+            raise EuchreError(f"autoreset_mode must be one of {', '.join(modes)}, not {mode!r}")
+        self.autoreset_mode = AutoresetMode(mode)
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        self.max_episode_steps = None
+        if max_episode_steps not in (None, -1):  # `gymnasium.make` takes both for no limit
+            self.max_episode_steps = whole_number("max_episode_steps", max_episode_steps, 1, 2**63 - 1)
         self.render_mode: RenderMode = checked_render_mode(render_mode)
         self._seat = _Seat(num_envs, rules, **options)
         self.batch = self._seat.batch
@@ -176,29 +192,38 @@ class OneSeatVectorEnv(VectorEnv[Any, Any, Array]):
         self.single_action_space = gymnasium.spaces.Discrete(len(self.action_names))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._due: Array | None = None  # the tables that the next step redeals
+        self._due = np.zeros(self.num_envs, np.bool_)  # the tables whose episode has ended
+        self._steps = np.zeros(self.num_envs, np.int64)  # in each table's episode
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
-        """One ``seed`` serves every table. ``options={"deals": deals}`` sets the first hand at each."""
-        if not isinstance(options, Mapping | None):
-            raise EuchreError(f"options must be a dict such as {{'deals': deals}}, not {type(options).__name__}")
-        for key in set(options or ()) - {"deals"}:
-            raise unknown("option", key, ["deals"])
-        self._seat.hosted.reset((options or {}).get("deals"), seed)
-        super().reset(seed=None if seed is None else int(seed))
-        self._due = None
-        return self._observe()
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, Info]:
+        """One ``seed`` serves every table, or a list has one for each.
+
+        The ``options`` are ``"reset_mask"``, the tables to reset, and ``"deals"``, the first hand at each table.
+        """
+        deals, rows = _reset_options(options, self.num_envs)
+        own_seeds = _own_seeds(seed, self.num_envs)
+        shared_seed: Any = None if own_seeds else seed
+        self._seat.hosted.reset(deals, self._seat.seed_for(self, shared_seed), rows, own_seeds)
+        if given := [own for own in own_seeds if own is not None]:
+            self.np_random = np.random.default_rng(given)
+            self._np_random_seed = tuple(seed)  # type: ignore[arg-type, assignment]  # as `SyncVectorEnv` has it
+        super().reset(seed=None if shared_seed is None else int(shared_seed))
+        self._due[rows], self._steps[rows] = False, 0
+        return self._observe(rows)
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, Info]:
-        rewards, terminated, truncated, illegal = self._seat.step(actions, self._due)
-        over, final = terminated | truncated, {}
-        if self.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP:
-            self._due = over
-        elif over.any():
-            final = self._final(over, illegal)
-            self._seat.hosted.redeal(over)
-        observations, infos = self._observe(illegal)
-        return observations, rewards, terminated, truncated, infos | final
+        if self.autoreset_mode == AutoresetMode.DISABLED and self._due.any():
+            raise EuchreError(
+                f"the episode at table {self._due.argmax()} has ended, and autoreset is disabled: "
+                "call reset(options={'reset_mask': terminated | truncated}) first"
+            )
+        try:
+            return self._step(actions)
+        except KeyboardInterrupt:  # tables may have moved unreported, and the same step would move them again
+            self._seat.hosted.ready = False
+            raise
 
     def action_masks(self) -> Array:
         """``(num_envs, actions)``: whether each action is legal."""
@@ -215,11 +240,34 @@ class OneSeatVectorEnv(VectorEnv[Any, Any, Array]):
         view = self.view()
         return tuple(rendered(view[row], self.render_mode) for row in range(len(view)))
 
-    def _observe(self, illegal: Array | None = None) -> tuple[Any, Info]:
+    def _step(self, actions: Any) -> tuple[Any, Array, Array, Array, Info]:
+        due, final = self._due, {}
+        self._heed_generator(due)
+        rewards, terminated, truncated, illegal = self._seat.step(actions, due)
+        if self.max_episode_steps is not None:
+            self._steps = np.where(due, 0, self._steps + 1)
+            truncated |= self._steps >= self.max_episode_steps
+        over = terminated | truncated
+        if self.autoreset_mode != AutoresetMode.SAME_STEP:
+            self._due = over
+        elif over.any():
+            final = self._final(over, illegal)
+            self._heed_generator(over)
+            self._seat.hosted.redeal(over)
+            self._steps[over] = 0
+        observations, infos = self._observe(np.ones(self.num_envs, np.bool_), illegal)
+        return observations, rewards, terminated, truncated, infos | final
+
+    def _heed_generator(self, rows: Array) -> None:
+        """A generator that the caller has set deals the autoresets too."""
+        if self._np_random_seed == _SET_BY_CALLER and rows.any():
+            self._seat.hosted.seed(_drawn_seed(self), rows)
+
+    def _observe(self, rows: Array, illegal: Array | None = None) -> tuple[Any, Info]:
         if self.render_mode == "human":
             self.render()
         observations, infos = self._seat.observe(illegal)
-        return observations, _held_by(np.ones(self.num_envs, np.bool_), infos)
+        return observations, _held_by(rows, infos)
 
     def _final(self, over: Array, illegal: Array) -> Info:
         observations, infos = self._seat.observe(illegal.copy())
@@ -227,6 +275,32 @@ class OneSeatVectorEnv(VectorEnv[Any, Any, Array]):
         for row in np.flatnonzero(over).tolist():
             last[row] = _row(observations, row)
         return _held_by(over, {"final_obs": last, "final_info": _held_by(over, infos)})
+
+
+def _drawn_seed(env: AnyEnv) -> int:
+    return int(env.np_random.integers(2**63))
+
+
+def _own_seeds(seed: Any, size: int) -> list[int | None]:
+    """Each table's seed if ``seed`` is a list of them, and otherwise nothing."""
+    if not isinstance(seed, list | tuple | range) and np.ndim(seed) == 0:
+        return []
+    if len(seed) != size:
+        raise EuchreError(f"a list of seeds must have one for each of the {size} tables, not {len(seed)}")
+    return [None if own is None else batch_seed(own) for own in seed]
+
+
+def _reset_options(options: Any, size: int) -> tuple[Any, Array]:
+    """The deals, if any, and whether each table is reset."""
+    if not isinstance(options, Mapping | None):
+        raise EuchreError(f"options must be a dict such as {{'deals': deals}}, not {type(options).__name__}")
+    options = options or {}
+    for key in set(options) - set(_RESET_OPTIONS):
+        raise unknown("option", key, _RESET_OPTIONS)
+    rows = np.array(options.get("reset_mask", np.ones(size, np.bool_)))
+    if rows.dtype != np.bool_ or rows.shape != (size,):
+        raise EuchreError(f"reset_mask must be a bool array of shape ({size},); got {rows.dtype}, shape {rows.shape}")
+    return options.get("deals"), rows
 
 
 def _line_up(rules: Rules, seat: int, partner: Side, opponents: Side) -> list[AgentLike | None]:
