@@ -1,5 +1,6 @@
 """Our agents as OpenSpiel bots, and its bots as our agents. Under the `openspiel` rules, action ids are the same."""
 
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -35,27 +36,27 @@ class OpenSpielBot(pyspiel.Bot):  # type: ignore[misc]
         rules = Rules.preset("openspiel", **game.get_parameters())
         self.agent = load(spec, rules, seed, threads=1)
         self._batch = BatchEnv(1, rules, seed=seed, autoreset=False, observations=False)
+        self._rng = np.random.default_rng(seed)
 
     def step(self, state: Any) -> int:
-        return int(self.agent.act(self._view(state))[0])
+        return self.step_with_policy(state)[1]
 
     def provides_policy(self) -> bool:
         return True
 
     def get_policy(self, state: Any) -> list[tuple[int, float]]:
-        return self._policy(self._view(state))
-
-    def step_with_policy(self, state: Any) -> tuple[list[tuple[int, float]], int]:
         view = self._view(state)
-        return self._policy(view), int(self.agent.act(view)[0])
-
-    def restart_at(self, state: Any) -> None:
-        """It remembers nothing."""
-
-    def _policy(self, view: View) -> list[tuple[int, float]]:
         legal = np.flatnonzero(view.action_mask[0])
         chances = self.agent.probabilities(view)[0, legal].astype(np.float64)  # OpenSpiel checks the sum closely
         return list(zip(legal.tolist(), (chances / chances.sum()).tolist(), strict=True))
+
+    def step_with_policy(self, state: Any) -> tuple[list[tuple[int, float]], int]:
+        policy = self.get_policy(state)
+        actions, chances = zip(*policy, strict=True)
+        return policy, int(self._rng.choice(actions, p=chances))
+
+    def restart_at(self, state: Any) -> None:
+        """It remembers nothing."""
 
     def _view(self, state: Any) -> View:
         if state.current_player() < 0:
@@ -66,6 +67,8 @@ class OpenSpielBot(pyspiel.Bot):  # type: ignore[misc]
         batch.deal([Deal(dealer, hands, cards[_UPCARD])])
         for action in history[_UPCARD + 1 :]:
             batch.step([action])
+        # A search draws on the nonce. Taken from what the mover knows, it gives a state the same policy each time.
+        batch.tables["nonce"] = zlib.crc32(batch.view().observation().tobytes())
         return batch.view(self.agent.sees_all)
 
 

@@ -83,6 +83,26 @@ def test_as_a_bot_an_agent_gives_its_policy():
     assert action in state.legal_actions()
 
 
+@pytest.mark.parametrize("spec", ["pimc:worlds=1", "random+pimc:worlds=1"])
+def test_a_bot_that_samples_steps_as_its_policy_says(spec):
+    bot, rng, played = agents.OpenSpielBot(spec, GAME), random.Random(0), 0
+    for _ in range(3):
+        state, _ = dealt(GAME, BatchEnv(1).action_names, rng)
+        while not state.is_terminal():
+            policy, action = bot.get_policy(state), bot.step(state)
+            assert dict(policy)[action] > 0
+            assert bot.get_policy(state) == bot.step_with_policy(state)[0] == policy
+            played += len(policy) > 1
+            state.apply_action(action)
+    assert played > 20
+
+
+def test_a_mixed_policy_is_drawn_from_afresh_at_each_step():
+    state, _ = dealt(GAME, BatchEnv(1).action_names, random.Random(0))
+    bot = agents.OpenSpielBot("random", GAME)
+    assert 70 < sum(bot.step(state) == state.legal_actions()[0] for _ in range(200)) < 130
+
+
 @pytest.mark.parametrize("make_bot", [uniform, mcts, Remembering])
 def test_a_bots_choice_depends_on_no_hidden_card_and_no_batch(make_bot):
     batch, agent = scattered("openspiel", 48), agents.OpenSpielAgent(make_bot)
