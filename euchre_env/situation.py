@@ -29,7 +29,7 @@ class Situation:
     seat: int
     dealer: int
     phase: str
-    hand: tuple[str, ...]
+    hand: tuple[str, ...]  # held now; the dealer's has the upcard as soon as it is ordered, so at the lone call too
     upcard: str | None
     score: tuple[int, ...]  # by side
     bids: tuple[Move, ...]  # every move but the cards played; another's face-down card is "??"
@@ -42,6 +42,7 @@ class Situation:
     sitting_out: tuple[int, ...]
     face_up: tuple[tuple[str, ...], ...]  # by seat, in the twelve-card games
     legal: tuple[str, ...]
+    dealt: tuple[str, ...]  # as dealt, so far as they have been seen: before any swap, pickup, discard or play
 
     @property
     def position(self) -> int:
@@ -101,6 +102,21 @@ def split_moves(rules: Rules, table: np.void) -> tuple[tuple[Move, ...], tuple[t
     return tuple(moves[:first_card]), tuple(tuple(moves[at : at + active]) for at in range(first_card, made, active))
 
 
+def _dealt_cards(rules: Rules, table: np.void, seat: int, faces: int) -> list[int]:
+    """A view has no deck, so these are the cards held and parted with, less those taken."""
+    cards = [card % faces for held in ("hand", "played") for card in members(int(table[held][seat]))]
+    taken = []
+    if rules.going_under:
+        cards += table["given"][seat].tolist()
+        taken += members(int(table["packet"][seat]))
+    if seat == table["dealer"] and table["picked_up"]:
+        cards.append(int(table["discard"]))
+        taken.append(int(table["upcard"]))
+    for card in taken:
+        cards.remove(card)
+    return sorted(card for card in cards if card >= 0)
+
+
 def situation_of(rules: Rules, table: np.void, seat: int) -> Situation:
     names, game = layout_of(rules).action_names, game_of(rules)[0]
     faces, trump, maker = int(game["faces"]), int(table["trump"]), int(table["maker"])
@@ -129,4 +145,5 @@ def situation_of(rules: Rules, table: np.void, seat: int) -> Situation:
         sitting_out=tuple(members(int(table["sitting_out"]))),
         face_up=tuple(named(hand & face_up) for hand in hands[: rules.seats]),
         legal=tuple(names[action] for action in members(int(table["legal"]))) if seat == table["player"] else (),
+        dealt=tuple(names[card] for card in _dealt_cards(rules, table, seat, faces)),
     )
