@@ -33,8 +33,8 @@ def explain(rules: RulesLike) -> str:
     paragraphs = {
         "Table": _table(game),
         "Deal": _deal(game),
-        "Making trump": _making_trump(game),
-        "Going alone": _going_alone(game),
+        "Making trump": _making_trump(game) + _departures_in_making_trump(game),
+        "Going alone": _going_alone(game) + _departures_in_going_alone(game),
         "Play": _play(game),
         "Scoring": _scoring(game),
         "The match": _match(game),
@@ -120,15 +120,41 @@ def _going_alone(rules: Rules) -> list[str]:
     else:
         offer = "The maker may go alone, and the rest of that team sits out."
     against = "a lone maker" if rules.defend_alone == "vs_loner" else "any maker"
+    when = "after" if rules.discard_before_alone else "before"
     return [
         offer,
-        f"The choice comes {'after' if rules.discard_before_alone else 'before'} the dealer's discard."
+        f"The choice comes after the dealer takes the upcard, and {when} the discard."
         * (rules.loners and rules.bidding == "upcard"),
         "The dealer's partner must go alone on ordering up." * rules.canadian_loner,
         "When the player on the dealer's right orders up alone, the dealer discards after seeing the opening lead."
         * rules.brownstown,
         f"One defender may play alone against {against}." * (rules.defend_alone != "off"),
     ]
+
+
+def _departures_in_making_trump(rules: Rules) -> list[str]:
+    """Where a game of the source texts leans against them, and the option that follows them."""
+    sentences = []
+    if _preset_name(rules) in ("columbus", "classic") and rules.bidding == "upcard" and not rules.may_discard_upcard:
+        sentences.append(
+            "Barring the upcard as the discard is our choice: the source texts lean to may-discard-upcard=true."
+        )
+    if rules.teams == "call-ace" and not rules.ace_only:
+        sentences.append(
+            "That silence is our choice: in the source text, playing the card reveals the partner, "
+            "as it does with ace-only=true."
+        )
+    return sentences
+
+
+def _departures_in_going_alone(rules: Rules) -> list[str]:
+    if _preset_name(rules) == "columbus" and rules.defend_alone == "off":
+        return ["Having no lone defence is our choice: the source text mentions one, as with defend-alone=always."]
+    return []
+
+
+def _preset_name(rules: Rules) -> str:
+    return str(rules).partition(":")[0]
 
 
 def _play(rules: Rules) -> list[str]:

@@ -33,3 +33,21 @@ PRESET_OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 PRESETS = tuple(PRESET_OPTIONS)
+
+# What each preset's name stands for. Rules that differ in one of these options are never written with that name.
+NAMED_FOR: dict[str, tuple[str, ...]] = {
+    "standard": (),
+    "columbus": ("brownstown",),
+    "classic": ("seats", "teams", "deck", "bidding", "countdown"),
+    "michigan": ("dealer_needs_trump",),
+    "canadian": ("canadian_loner",),
+    "british": ("joker",),
+    "openspiel": ("discard_before_alone",),
+    "two-hand": ("seats",),
+    **dict.fromkeys(("two-hand-bid", "two-hand-call"), ("seats", "bidding")),
+    **dict.fromkeys(
+        ("cutthroat-3", "cutthroat-5", "six-hand", "call-ace-4", "call-ace-5", "call-ace-6"), ("seats", "teams")
+    ),
+    **dict.fromkeys(("saarland-32", "saarland-20"), ("deck", "bidding", "countdown")),
+    "hunsrueck": ("seats", "countdown"),
+}

@@ -7,7 +7,7 @@ from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from euchre_env.clashes import find_clashes
 from euchre_env.errors import EuchreError, unknown
-from euchre_env.presets import PRESET_OPTIONS
+from euchre_env.presets import NAMED_FOR, PRESET_OPTIONS
 from euchre_env.settings import Settings, parse_options
 
 # These limits keep a whole match's score within 16 bits.
@@ -130,11 +130,13 @@ class Rules(Settings):
         return self.cards - self.seats * self.hand_size - (self.bidding == "upcard")
 
     def __str__(self) -> str:
-        """The shortest text that `Rules.preset` reads back as these rules."""
+        """The shortest text that `Rules.preset` reads back as these rules, among those whose name is true of them."""
         ours, defaults = self.model_dump(), Rules.model_construct().model_dump()
+        presets = {name: defaults | base for name, base in PRESET_OPTIONS.items()}
         differences = {
-            name: [f"{key}={ours[key]}".lower() for key, value in (defaults | base).items() if ours[key] != value]
-            for name, base in PRESET_OPTIONS.items()
+            name: [f"{key}={ours[key]}".lower() for key, value in preset.items() if ours[key] != value]
+            for name, preset in presets.items()
+            if all(ours[key] == preset[key] for key in NAMED_FOR[name])
         }
         name = min(differences, key=lambda name: len(differences[name]))
         return f"{name}:{','.join(differences[name])}".rstrip(":")

@@ -99,6 +99,31 @@ def test_a_preset_is_written_as_its_name_and_takes_any_form_of_match(preset):
     assert Rules.preset(preset, target=7, games_to_win=3, lapping=True).lapping
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "standard:stick_the_dealer=false,defend_alone=vs_loner,target=11",
+        "standard:stick_the_dealer=false,loners=false,target=5",
+        "standard:deck=48,stick_the_dealer=false,lone_march_points=5",
+        "call-ace-5:deck=32,lone_march_points=6",
+        "call-ace-6:deck=28,hand_size=4,lone_march_points=5",
+        "cutthroat-3:deck=32,march_points=5",
+        "british:target=10",
+        "two-hand:deck=32,target=5",
+    ],
+)
+def test_rules_are_written_with_a_name_that_is_true_of_them(text):
+    assert str(Rules.preset(text)) == text
+
+
+def test_any_rules_read_back_and_so_does_a_text_with_a_misleading_name():
+    rng = np.random.default_rng(0)
+    for rules in (random_rules(rng) for _ in range(100)):
+        assert Rules.preset(str(rules)) == rules
+        assert not re.search(r"^british.*joker=|^(two-hand|six-hand|call-ace|cutthroat).*seats=", str(rules))
+    assert Rules.preset("british:joker=false") == Rules(stick_the_dealer=False, defend_alone="vs_loner", target=11)
+
+
 def test_ways_to_write_the_same_rules():
     rules = Rules(stick_the_dealer=False, defend_alone="always")
     assert rules == Rules.preset(" Standard: stick-the-dealer = False, allow_lone_defender=true,")
@@ -155,3 +180,36 @@ def test_the_rule_book_has_every_preset_and_every_option_with_its_default():
         assert f"`{preset}`" in rows
     for option, field in Rules.model_fields.items():
         assert rows[f"`{option}`"][2] == f"`{field.default}`".lower()
+
+
+@pytest.mark.parametrize(
+    ("rule", "mark"),
+    [
+        ("is a trump for leading and following too", ""),
+        ("which may not be the one turned down", " (C)"),
+        ("or the next who is not sitting out", ""),
+        ("becomes playable", ""),
+        ("a successful bidder's overtricks", ""),
+        ("and only on the upcard", ""),
+        ("discards a card other than the upcard", " (D)"),
+        ("Nothing is announced until the hand is scored", " (D)"),
+    ],
+)
+def test_the_rule_book_marks_only_what_the_texts_do_not_settle(rule, mark):
+    assert f"{rule}{mark}." in " ".join(RULE_BOOK.read_text("utf-8").split())
+
+
+@pytest.mark.parametrize(
+    ("preset", "options"),
+    [
+        ("columbus", ["may-discard-upcard=true", "defend-alone=always"]),
+        ("classic", ["may-discard-upcard=true"]),
+        ("call-ace-5", ["ace-only=true"]),
+    ],
+)
+def test_a_departure_from_the_texts_names_the_option_that_follows_them(preset, options):
+    assert re.findall(r"[\w-]+=\w+", explain(preset)) == options
+    assert "our choice" not in explain(f"{preset}:{','.join(options)}") + explain("standard")
+    departures = RULE_BOOK.read_text("utf-8").partition("## Departures from the texts")[2].partition("##")[0]
+    for option in options:
+        assert re.search(rf"`{preset}`.*`{option.partition('=')[0].replace('-', '_')}=", departures)
