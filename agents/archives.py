@@ -7,39 +7,40 @@ import zipfile
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
 from euchre_env.engine.compiled import Array
+from euchre_env.outputs import new_file, writing
 
 
 def write_npz(
-    file: BinaryIO, pieces: Iterable[Mapping[str, Array]], extras: Callable[[int], Mapping[str, Any]], scratch: Path
+    path: Path, pieces: Iterable[Mapping[str, Array]], extras: Callable[[int], Mapping[str, Any]], overwrite: bool
 ) -> int:
     """Save each array's pieces joined end to end, after the ``extras`` for that many rows. Returns the rows.
 
-    An archive takes one whole array at a time, and its length first. So the pieces wait in the folder ``scratch``,
-    in files that have no name and vanish with the process.
+    An archive takes one whole array at a time, and its length first. So the pieces wait in files that have no name
+    and vanish with the process. Those lie beside ``path``, since the system's temporary folder may be in memory.
     """
-    with ExitStack() as stack:
+    with writing(path), ExitStack() as stack:
         spools, empties, rows = {}, {}, 0
         for piece in pieces:
             for name, array in piece.items():
                 if name not in spools:
-                    spools[name] = stack.enter_context(tempfile.TemporaryFile(dir=scratch))
+                    spools[name] = stack.enter_context(tempfile.TemporaryFile(dir=path.parent))
                     empties[name] = array[:0].copy()
                 spools[name].write(gzip.compress(array.tobytes(), compresslevel=1))
             rows += len(array)
 
-        archive = stack.enter_context(zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED))
-        for name, value in extras(rows).items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
-                np.save(entry, value, allow_pickle=False)
-        for name, spool in spools.items():
-            header = np.lib.format.header_data_from_array_1_0(empties[name])
-            spool.seek(0)
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry, gzip.open(spool) as content:
-                np.lib.format.write_array_header_1_0(entry, header | {"shape": (rows, *empties[name].shape[1:])})
-                shutil.copyfileobj(content, entry)
+        with new_file(path, overwrite) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, value in extras(rows).items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                    np.save(entry, value, allow_pickle=False)
+            for name, spool in spools.items():
+                header = np.lib.format.header_data_from_array_1_0(empties[name])
+                spool.seek(0)
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as entry, gzip.open(spool) as content:
+                    np.lib.format.write_array_header_1_0(entry, header | {"shape": (rows, *empties[name].shape[1:])})
+                    shutil.copyfileobj(content, entry)
     return rows

@@ -26,8 +26,8 @@ DEFAULT_DEALS = 10_000
 MAX_DEALS = 10**7  # in a file
 MAX_BYTES = 2**31  # of observations in memory
 ARRAYS = ("observation", "mask", "action", "player", "episode", "return")
-_HANDS_A_MATCH = 12  # roughly
-_TABLES_AT_ONCE = 1024
+_HANDS_A_POINT = 1.2  # roughly, for each point of the target
+_HANDS_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,8 @@ def export(
     unit, wanted = ("deals", DEFAULT_DEALS if deals is None else deals) if matches is None else ("matches", matches)
     hand_bytes = rules.seats * (rules.hand_size + 2) * layout_of(rules).size
     most_deals = MAX_BYTES // hand_bytes if out is None else MAX_DEALS
-    units = whole_number(unit, wanted, 1, most_deals // (1 if matches is None else _HANDS_A_MATCH))
+    hands = 1 if matches is None else _hands_a_match(rules)
+    units, tables = whole_number(unit, wanted, 1, most_deals // hands), max(_HANDS_AT_ONCE // hands, 1)
     if out is not None:
         require_free(out, overwrite=True)
     player = load(agent, rules, seed, threads)
@@ -113,8 +114,8 @@ def export(
 
     def pieces() -> Iterator[dict[str, Array]]:
         room = MAX_BYTES
-        for first in range(0, units, _TABLES_AT_ONCE):
-            episodes = np.arange(first, min(first + _TABLES_AT_ONCE, units))
+        for first in range(0, units, tables):
+            episodes = np.arange(first, min(first + tables, units))
             batch = BatchEnv(len(episodes), rules, episode, seed, autoreset=False, purpose=purpose)
             batch.deal(episodes=episodes)
             yield (piece := _play(batch, player, skip_forced, room))
@@ -129,9 +130,14 @@ def export(
     path = user_path(out)
     # Only this very export, from a run that was cut short, is worth playing out to compare.
     require_free(path, overwrite or json.loads(json.dumps(settings)).items() <= _saved_header(path).items())
-    with new_file(path, overwrite) as file:
-        decisions = write_npz(file, pieces(), lambda rows: _labels(header(rows)), path.parent)
+    decisions = write_npz(path, pieces(), lambda rows: _labels(header(rows)), overwrite)
     return Export(_SavedArrays(path, header(decisions)), header(decisions))
+
+
+def _hands_a_match(rules: Rules) -> int:
+    """Roughly."""
+    a_game = rules.deals or round(_HANDS_A_POINT * (rules.target or 1))
+    return min(a_game * rules.games_to_win, rules.max_hands)
 
 
 def _labels(header: dict[str, Any]) -> dict[str, Any]:
@@ -153,7 +159,7 @@ def _play(batch: BatchEnv, agent: Agent, skip_forced: bool, room: int) -> dict[s
     for decisions in _decisions(batch, agent, skip_forced, returns):
         steps.append(decisions)
         if (room := room - decisions["observation"].nbytes) < 0:
-            raise EuchreError(f"these matches need over {MAX_BYTES // 2**30} GiB: export fewer at a time")
+            raise EuchreError(f"these matches need over {MAX_BYTES // 2**30} GiB of memory: export fewer at a time")
     arrays = _joined(steps)
     arrays["return"] = returns[arrays["episode"] - batch.tables["episode"][0], arrays["player"]]
     order = np.argsort(arrays["episode"], kind="stable")

@@ -13,7 +13,7 @@ from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import TABLE
 from euchre_env.errors import EuchreError
 from euchre_env.finished import Finished
-from euchre_env.outputs import PathLike, user_path
+from euchre_env.outputs import PathLike, user_path, writing
 from euchre_env.records.files import encode
 from euchre_env.records.schema import MAX_DEALS
 from euchre_env.rules import Rules
@@ -45,7 +45,8 @@ class Recorder:
         groups = (self._name(first, seating) for first in range(0, units, self._span) for seating in (0, 1))
         for stranger in sorted(self._earlier.keys() - groups):
             raise self._clash(min(self._earlier[stranger]))
-        self.folder.mkdir(parents=True, exist_ok=True)
+        with writing(self.folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
         self.files: list[Path] = []
         self._waiting = [[np.empty(0, TABLE)] for _ in _SEATINGS]
 

@@ -1,4 +1,4 @@
-"""EGN records written out for tests."""
+"""EGN and EMN records written out for tests."""
 
 import json
 
@@ -24,13 +24,27 @@ def deal(calls="Pass Order", tricks=TRICKS, upcard="Kh", dealer=3, hands=None, *
 def game(*deals, score=(0, 0), players=("North", "East", "South", "West"), **ruleset):
     return {
         "fileType": "Euchre Game Notation",
-        "version": "1.4",
+        "version": "1.6",
         "metadata": {"players": list(players), "initialScore": list(score), "ruleset": ruleset},
         "deals": [each | {"dealNumber": number} for number, each in enumerate(deals)],
     }
 
 
-def saved(folder, value, encoding="utf-8"):
-    path = folder / "game.egn"
+def saved(folder, value, encoding="utf-8", name="game.egn"):
+    path = folder / name
     path.write_text(json.dumps(value, ensure_ascii=False, indent=1), encoding=encoding)
     return path
+
+
+def match(*seated, names=("Ann", "Bob", "Cy", "Di", "Ed"), **metadata):
+    """From pairs of a game and its players' ids by seat, such as "abcd". An id is a name's initial."""
+    players = [{"id": name[0].lower(), "name": name} for name in names]
+    return {
+        "fileType": "Euchre Match Notation",
+        "version": "1.3",
+        "metadata": {"players": players, **metadata},
+        "games": [
+            {"gameIndex": index, "playersOverride": list(ids), "gameData": value}
+            for index, (value, ids) in enumerate(seated)
+        ],
+    }

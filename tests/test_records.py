@@ -120,7 +120,7 @@ def test_the_first_fault_is_the_one_reported():
         (game(winning_score=0), "num_deals"),
         (game() | {"deals": ["AbC-12"]}, "bit-packed"),
         (game() | {"version": "2.0"}, "2.0"),
-        (game() | {"fileType": "Euchre Match Notation"}, "Euchre Match Notation"),
+        (game() | {"fileType": "Hearts Game Notation"}, "Hearts Game Notation"),
         (game() | {"deals": [deal()] * 101}, "100"),
         (game(deal(tricks="As Xx")), "unknown card Xx"),
         (game(deal(upcard="Jx")), "unknown card Jx"),
@@ -174,7 +174,7 @@ def test_what_we_do_not_interpret_is_written_back(tmp_path):
     assert json.loads(copy.read_bytes()) == value
     assert records.read(copy) == record
     with pytest.raises(EuchreError, match="already exists"):
-        records.write(record, copy)
+        records.write(from_dict(game()), copy)
 
 
 def test_an_old_record_is_brought_up_to_date():
@@ -183,9 +183,45 @@ def test_an_old_record_is_brought_up_to_date():
     old["deals"][0]["initialState"] |= {"kitty": ["", "", ""], "player_cards": [[], [], [], []]}
     old["deals"][0]["phases"][1]["initialLead"] = 0
     new = game(deal(callAnnotations={"0": ["timid"]}, hands=[""] * 4))
-    new["metadata"]["gameId"] = "m1"
-    assert from_dict(old).to_dict() == new
-    assert from_dict(old).foreign_fields == ["date (not ISO 8601)", "videoUrl"]
+    new["metadata"] |= {"gameId": "m1", "date": "1/2/2026"}
+    assert from_dict(old).to_dict() == new | {"videoUrl": "clip"}
+    assert from_dict(old).foreign_fields == ["videoUrl"]
+
+
+def test_a_retired_field_that_says_something_is_kept():
+    value = game(deal())
+    value["deals"][0]["initialState"]["kitty"] = ["Jc", "Jd", "Qh"]
+    assert from_dict(value).to_dict() == value
+
+
+def test_a_later_version_keeps_its_number_and_its_rules():
+    value = game(deal(), misdeals={"after": 2}) | {"version": "1.10"}
+    assert from_dict(value).to_dict() == value
+
+
+@pytest.mark.parametrize("calls", ["p o", "Pass o", "P O", "p p p p p s"])
+def test_calls_may_be_written_short(calls):
+    spelled_out = calls.lower().replace("pass", "p").replace("p", "Pass").replace("o", "Order")
+    assert moves(game(deal(calls, ""))) == moves(game(deal(spelled_out, "")))
+    assert moves(game(deal(calls, "")))[0] == (0, "pass")
+
+
+def test_short_calls_settle_the_suit_of_the_bowers():
+    assert moves(game(deal("p o", "L")))[-1] == (0, "Jd")
+
+
+def test_phases_need_no_number():
+    value = game(deal())
+    for phase in value["deals"][0]["phases"]:
+        del phase["phaseNumber"]
+    assert replayed(value).final_score == (0, 1)
+    assert from_dict(value).to_dict() == value
+
+
+def test_a_field_given_twice_is_refused_rather_than_halved(tmp_path):
+    (path := tmp_path / "game.egn").write_text(json.dumps(game(deal()))[:-1] + ', "deals": []}')
+    with pytest.raises(EuchreError, match="'deals' two different values"):
+        records.read(path)
 
 
 RECORDABLE = [

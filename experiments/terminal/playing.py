@@ -103,12 +103,13 @@ def play(
     agents = [default.agent if spec is None else load(spec, rules, seed, threads) for spec in lineup]
 
     sitting, narrator = Sitting(batch, agents, adviser, seed), Narrator(rules, console)
+    ask = ask or (lambda: console.input("> "))
     _welcome(sitting, narrator, default.note)
     for path in saver.interrupted() if saver else ():
         narrator.say(f"An interrupted match is kept in {path}.")
     try:
         while batch.tables["status"][0] == RUNNING:
-            _play_hand(sitting, narrator, ask or (lambda: console.input("> ")), pause)
+            _play_hand(sitting, narrator, ask, pause)
             if saver:
                 _save_so_far(sitting, narrator, saver)
             time.sleep(2 * pause)
@@ -117,7 +118,7 @@ def play(
     finally:  # after Ctrl-C too
         _farewell(sitting, narrator)
         if saver:
-            _save(sitting, narrator, saver)
+            _save(sitting, narrator, saver, ask)
     return sitting
 
 
@@ -213,13 +214,29 @@ def _save_so_far(sitting: Sitting, narrator: Narrator, saver: Saver) -> None:
         narrator.say(f"Not saved yet: {error}. It is tried again after each hand.", style="yellow")
 
 
-def _save(sitting: Sitting, narrator: Narrator, saver: Saver) -> None:
+def _save(sitting: Sitting, narrator: Narrator, saver: Saver, ask: Callable[[], str]) -> None:
     if not sitting.ended:
         narrator.say("No hand was finished, so nothing is recorded.")
         return
-    saver.finish(record := _record(sitting, narrator))
+    record = _record(sitting, narrator)
+    while True:
+        try:
+            saver.finish(record)
+            break
+        except EuchreError as error:
+            if saver.holds(record) or not _wants_another_try(error, narrator, ask):
+                raise
     hands = len(record.deals)
     narrator.say(f"Recorded {hands} hand{'s' * (hands > 1)} in {saver.path}, for euchre review.")
+
+
+def _wants_another_try(error: EuchreError, narrator: Narrator, ask: Callable[[], str]) -> bool:
+    """Some hands are only in memory, so the person gets the chance to make room for them."""
+    narrator.say(f"Not saved: {error}. Press Enter to try again, or type quit.", style="yellow")
+    try:
+        return not ask().strip()
+    except EOFError:
+        return False
 
 
 def _record(sitting: Sitting, narrator: Narrator) -> records.Record:

@@ -19,6 +19,7 @@ class Saver:
         require_free(path)
         self.path = user_path(path)
         self._unfinished: Path | None = None
+        self._saved: records.Record | None = None
 
     def interrupted(self) -> list[Path]:
         """The files that earlier sittings left, up to the first free name."""
@@ -28,7 +29,11 @@ class Saver:
     def save_so_far(self, record: records.Record) -> None:
         path = self._unfinished or self._numbered(len(self.interrupted()) + 1)
         records.write(record, path, overwrite=self._unfinished is not None)
-        self._unfinished = path
+        self._unfinished, self._saved = path, record
+
+    def holds(self, record: records.Record) -> bool:
+        """Whether all of the record is on disk, if only under the unfinished name."""
+        return record == self._saved
 
     def finish(self, record: records.Record) -> None:
         try:
