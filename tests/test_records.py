@@ -147,7 +147,7 @@ def test_what_is_not_supported_is_refused_by_name(value, named):
         (b" " * (MAX_BYTES + 1), "at most 8 MiB"),
         (b"[" * 100_000, "nested too deeply"),
         (b'{"deals": ', "not valid JSON"),
-        (b"", "not valid JSON"),
+        (b"", "is empty"),
         (b"[]", "JSON object"),
         (b"\x01\x0a\x14", "egnb"),
         ("{}".encode("utf-16"), "UTF-8"),
@@ -216,6 +216,18 @@ def test_phases_need_no_number():
         del phase["phaseNumber"]
     assert replayed(value).final_score == (0, 1)
     assert from_dict(value).to_dict() == value
+
+
+def test_no_file_is_written_that_could_not_be_read(tmp_path, monkeypatch):
+    record, path = from_dict(game(deal())), tmp_path / "game.egn"
+    with pytest.raises(EuchreError, match="cannot be written as JSON"):
+        records.write(from_dict(game() | {"rating": 1e999}), path)
+    room = len(json.dumps(record.to_dict()))  # too little for indented text
+    monkeypatch.setattr("euchre_env.records.files.MAX_BYTES", room)
+    records.write(record, path)
+    with pytest.raises(EuchreError, match="at most"):
+        records.write(from_dict(game(deal(), deal())), path, overwrite=True)
+    assert records.read(path) == record
 
 
 def test_a_field_given_twice_is_refused_rather_than_halved(tmp_path):

@@ -32,6 +32,8 @@ def read(path: PathLike) -> Record | MatchRecord:
         raise EuchreError(f"cannot read {path}: {error.strerror}") from None
     if len(content) > MAX_BYTES:
         raise EuchreError(f"{path} is too large: a record may have at most {MAX_BYTES // 2**20} MiB")
+    if not content.strip():
+        raise EuchreError(f"{path} is empty")
     if content.startswith(_BINARY_MARKS):
         raise EuchreError(
             f"{path} is packed binary (.egnb or .emnb), which is not supported: "
@@ -96,7 +98,15 @@ def write(record: Record | MatchRecord, path: PathLike, overwrite: bool = False)
 
 
 def encode(record: Record | MatchRecord) -> bytes:
-    """The contents of its file. It is checked again, since it may have been changed."""
-    text = json.dumps(from_dict(record.to_dict()).to_dict(), indent=2, ensure_ascii=False)
-    compact = _ROW_OF_WORDS.sub(lambda row: f"[{' '.join(row[0][1:-1].split())}]", text)
-    return f"{compact}\n".encode()
+    """The contents of a file that `read` takes. The record is checked again, since it may have been changed."""
+    value = from_dict(record.to_dict()).to_dict()
+    try:
+        text = json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise EuchreError(f"the record cannot be written as JSON: {error}") from None
+    content = (_ROW_OF_WORDS.sub(lambda row: f"[{' '.join(row[0][1:-1].split())}]", text) + "\n").encode()
+    if len(content) > MAX_BYTES:
+        content = json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode()
+    if len(content) > MAX_BYTES:
+        raise EuchreError(f"the record cannot be written: a file may have at most {MAX_BYTES // 2**20} MiB")
+    return content

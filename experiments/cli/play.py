@@ -34,7 +34,7 @@ def play(
     hints
         Who gives the hints; the default is as for the other seats.
     record
-        Save the finished hands to this .egn file.
+        Save the finished hands to this .egn file. A crash leaves them in NAME.unfinished-1.egn.
     pause
         Seconds before each move that is not yours; 0.5 in a terminal.
     seed
