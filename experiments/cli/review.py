@@ -1,6 +1,5 @@
 """``euchre review``."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -11,8 +10,8 @@ from euchre_env.errors import EuchreError
 from euchre_env.experiments.cli.options import Json, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
 from euchre_env.experiments.reviewing.match_reviews import MatchReview
-from euchre_env.experiments.reviewing.review_reports import MARKS, label_names, outcome, verdict, when
-from euchre_env.experiments.reviewing.reviews import PlayerTotals, Review
+from euchre_env.experiments.reviewing.review_reports import MARKS, label_names, outcome, totals, verdict, when
+from euchre_env.experiments.reviewing.reviews import Review
 from euchre_env.outputs import printable, require_free, user_path, write_together
 from euchre_env.records.files import encode
 
@@ -93,7 +92,7 @@ def _print_match(reviewed: MatchReview, every_move: bool) -> None:
         ([printable(each.name), *map(str, (each.games, each.wins, each.points))] for each in reviewed.players),
     )
     print()
-    _print_totals(reviewed.players, reviewed.has_chances)
+    print_table(*totals(reviewed.players))
 
 
 def _print_game(reviewed: Review, every_move: bool) -> None:
@@ -112,23 +111,8 @@ def _print_game(reviewed: Review, every_move: bool) -> None:
             print(f"  {mark:<2} {names[made.seat]}, {when(made)}, {made.action or 'not recorded'}: {verdict(move)}")
     print()
     chances = reviewed.equity is not None
-    _print_totals(reviewed.players, chances)
+    print_table(*totals(reviewed.players))
     print("\n?! dubious, ? mistake, ?? blunder" + "; chances are those of winning the game" * chances)
     for note in reviewed.notes:
         print(f"Note: {printable(note)}.")
     print(f"Final score: {reviewed.final_score[0]}-{reviewed.final_score[1]}, {sides}")
-
-
-def _print_totals(players: Sequence[PlayerTotals], chances: bool) -> None:
-    print_table(
-        ["", "valued", "not valued", "?!", "?", "??", "cost in points", *["in chances"] * chances],
-        (
-            [
-                printable(player.name),
-                *map(str, (player.valued, player.unknown, *reversed(player.grades.values()))),
-                f"{player.cost.points:.2f}",
-                *[f"{player.cost.win_probability or 0:.1%}"] * chances,
-            ]
-            for player in players
-        ),
-    )

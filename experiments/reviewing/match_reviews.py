@@ -30,11 +30,6 @@ class MatchReview:
         """In the order in which the match lists them."""
         return [self._totals(player) for player in self.record.metadata.players]
 
-    @property
-    def has_chances(self) -> bool:
-        """Whether every player's cost is known in chances of winning."""
-        return all(player.cost.win_probability is not None for player in self.players)
-
     def to_dict(self) -> dict[str, Any]:
         """Everything, as ``euchre review --json`` prints it."""
         return {
@@ -63,14 +58,13 @@ class MatchReview:
             if player.id in game.players_override
         ]
         by_game = [review.players[seat] for review, seat in seated]
-        costs = [each.cost for each in by_game if each.valued]
-        chances = [cost.win_probability for cost in costs]
+        costs = [each.cost for each in by_game if each.valued] or [Value.zero(self.games[0].equity)]
         return MatchTotals(
             name=player.shown_name,
             valued=sum(each.valued for each in by_game),
             unknown=sum(each.unknown for each in by_game),
             grades={grade: sum(each.grades[grade] for each in by_game) for grade in GRADES},
-            cost=Value(sum(cost.points for cost in costs), None if None in chances else sum(filter(None, chances))),
+            cost=Value.total(costs),
             id=player.id,
             games=len(seated),
             wins=sum(review.replay.winner == seat % 2 for review, seat in seated),

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 
+from euchre_env.experiments.reporting import TextTable
 from euchre_env.experiments.reviewing.appraisals import Value
-from euchre_env.experiments.reviewing.reviews import Review, ReviewedDeal, ReviewedMove
+from euchre_env.experiments.reviewing.reviews import PlayerTotals, Review, ReviewedDeal, ReviewedMove
+from euchre_env.outputs import printable
 from euchre_env.records import Decision, Record
 from euchre_env.records.schema import MOST_NOTES, RecordedDeal
 
 MARKS = {"blunder": "??", "mistake": "?", "dubious": "?!"}  # EGN's labels
+JUDGED_BY = {"points": "points", "win_probability": "the chance of winning the game", "money": "the money won"}
 
+_COSTS, _VALUES = ("cost in points", "in chances", "in money"), ("+.2f", ".1%", "+.2f")  # by the fields of `Value`
 _SIGNATURE = " (euchre review)"
 _PHASES = {"order": "round 1", "name": "round 2", "alone": "lone call", "discard": "discard", "defend": "lone defence"}
 _PROPER_NAMES = {"farmers_hand": "farmer's hand"} | {
@@ -38,7 +42,28 @@ def outcome(deal: ReviewedDeal, names: Sequence[str]) -> str:
     return f"{made}: {taken} trick{'s' * (taken != 1)}, {result}."
 
 
+def value_in_words(value: Value) -> str:
+    """Each measure that the game has."""
+    return ", ".join(f"{number:{style}}" for number, style in zip(value, _VALUES, strict=True) if number is not None)
+
+
+def totals(players: Sequence[PlayerTotals]) -> TextTable:
+    """The marks, and their cost in each measure that all of the players have."""
+    measures = sum(number is not None for number in Value.total([player.cost for player in players]))
+    rows = [
+        [
+            printable(player.name),
+            *map(str, (player.valued, player.unknown, *reversed(player.grades.values()))),
+            *(f"{number:{style.lstrip('+')}}" for number, style in zip(player.cost[:measures], _VALUES, strict=False)),
+        ]
+        for player in players
+    ]
+    return TextTable(["", "valued", "not valued", *reversed(MARKS.values()), *_COSTS[:measures]], rows)
+
+
 def cost_in_words(cost: Value) -> str:
+    if cost.money is not None:
+        return f"${cost.money:.2f}" + f" and {cost.points:.2f} points" * (cost.points >= 0.005)
     if cost.win_probability is None:
         return f"{cost.points:.2f} points"
     return f"{cost.win_probability:.1%} in chances" + f" and {cost.points:.2f} points" * (cost.points >= 0.005)
@@ -71,8 +96,10 @@ def annotated(review: Review) -> Record:
 def page(template: str, **reviewed: object) -> str:
     from euchre_env.experiments.pages import render  # imports matplotlib
 
-    words = {"when": when, "label_names": label_names, "outcome": outcome, "cost_in_words": cost_in_words}
-    return render(template, marks=MARKS, verdict=verdict, **words, **reviewed)
+    words = {
+        each.__name__: each for each in (when, label_names, outcome, cost_in_words, value_in_words, totals, verdict)
+    }
+    return render(template, marks=MARKS, judged_by=JUDGED_BY, **words, **reviewed)
 
 
 def _played(move: Decision, names: Sequence[str]) -> str:

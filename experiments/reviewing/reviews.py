@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.search.winning import Equity, why_no_equity
-from euchre_env.agents.specs import AgentLike
+from euchre_env.agents.match_equity.measuring import equity_of
+from euchre_env.agents.match_equity.table import Equity, why_no_equity
+from euchre_env.agents.specs import AgentLike, load
 from euchre_env.agents.tables import Progress
 from euchre_env.engine.table import TABLE
-from euchre_env.experiments.equities import quick_equity
 from euchre_env.experiments.reporting import provenance
 from euchre_env.experiments.reviewing.advisers import Adviser, adviser_for
 from euchre_env.experiments.reviewing.appraisals import DEFAULT_WORLDS, GRADES, Appraisal, Value, appraise
@@ -49,6 +49,7 @@ class ReviewedMove:
         return facts | {
             "best": found.best,
             "cost": found.cost._asdict(),
+            "cost_ci95": found.interval and list(found.interval.ci95),
             "standard_error": {
                 key: None if error == np.inf else error for key, error in found.standard_error._asdict().items()
             },
@@ -140,6 +141,11 @@ class Review:
         return self.replay.final_score
 
     @property
+    def judged_by(self) -> str:
+        """``money``, ``win_probability`` or ``points``."""
+        return self.equity.objective.unit if self.equity else "points"
+
+    @property
     def names(self) -> tuple[str, ...]:
         return self.replay.record.names
 
@@ -159,7 +165,7 @@ class Review:
             "deals": [deal.to_dict() for deal in self.deals],
             "players": [player.to_dict() for player in self.players],
             "notes": list(self.notes),
-            "judged_by": "points" if self.equity is None else "win_probability",
+            "judged_by": self.judged_by,
             "agent": self.agent.describe(),
             "worlds": self.worlds,
             **provenance(self.replay.rules, self.agent.seed),
@@ -180,13 +186,12 @@ class Review:
     def _totals(self, seat: int) -> PlayerTotals:
         moves = [move for deal in self.deals for move in deal.moves if move.decision.seat == seat]
         costs = [move.appraisal.cost for move in moves if move.appraisal and move.grade]
-        chances = None if self.equity is None else sum(cost.win_probability or 0.0 for cost in costs)
         return PlayerTotals(
             name=self.names[seat],
             valued=sum(move.status == "valued" for move in moves),
             unknown=sum(move.status == "unknown" for move in moves),
             grades={grade: sum(move.grade == grade for move in moves) for grade in GRADES},
-            cost=Value(sum(cost.points for cost in costs), chances),
+            cost=Value.total([Value.zero(self.equity), *costs]),
         )
 
 
@@ -209,9 +214,7 @@ def review_game(
     equity, found = None, {}
     if choices:
         if not why_no_equity(replayed.rules):
-            ours, theirs = replayed.deals[0].score
-            player = "heuristic" if adviser.is_search else adviser.agent
-            equity = quick_equity(player, score=(ours, theirs), rules=played_as, seed=seed, threads=threads)
+            equity = equity_of(load("heuristic" if adviser.is_search else adviser.agent, played_as, seed, threads))
         view = _joined(played_as, choices)
         if by_deal:
             view.tables["score"] = 0
