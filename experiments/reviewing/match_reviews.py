@@ -58,7 +58,8 @@ class MatchReview:
             if player.id in game.players_override
         ]
         by_game = [review.players[seat] for review, seat in seated]
-        costs = [each.cost for each in by_game if each.valued] or [Value.zero(self.games[0].equity)]
+        nothing = Value.zero(self.games[0].equity if self.games else None)
+        costs = [each.cost for each in by_game if each.valued] or [nothing]
         return MatchTotals(
             name=player.shown_name,
             valued=sum(each.valued for each in by_game),
