@@ -2,9 +2,10 @@
 
 import hashlib
 import os
+import shutil
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
@@ -151,6 +152,8 @@ def _open_draft(path: Path) -> Iterator[BinaryIO]:
     with writing(path):
         draft_of(path).unlink(missing_ok=True)  # in someone else's folder it may be a link to any file
         with draft_of(path).open("xb") as file:
+            with suppress(OSError):  # a private file stays private when it is replaced
+                shutil.copymode(path, draft_of(path))
             yield file
             file.flush()
             os.fsync(file.fileno())

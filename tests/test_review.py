@@ -134,6 +134,12 @@ def test_annotations_join_the_players_own_and_replace_an_earlier_reviews(tmp_pat
     assert copy.read_bytes() == before
 
 
+def test_a_private_record_stays_private_when_it_is_annotated(tmp_path):
+    (path := saved(tmp_path, game(deal("Order", "", hands=LAY_DOWN)))).chmod(0o600)
+    euchre("review", path, *QUICK, "--egn", path, "--overwrite")
+    assert (b"[??]" in path.read_bytes(), path.stat().st_mode & 0o777) == (True, 0o600)
+
+
 def test_markup_in_a_name_stays_text(tmp_path):
     names = ["<script>alert(1)</script>", "[bold]x[/] {{ 7*7 }}", "\x1b[2Jwipe", '"><img src=x onerror=y>']
     value = game(deal(), players=names)
