@@ -1,5 +1,10 @@
-"""Each command's 95% intervals, repeated under many seeds, must cover a long run's figure 93% of the time or more."""
+"""Each command's 95% intervals must cover the true figure 93% of the time or more.
 
+Playing thousands of small contests would take hours. So one long contest is played, and stands for the population: each
+repeat of a command is dealt a sample of its results, and their mean is the truth.
+"""
+
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -7,15 +12,18 @@ import pytest
 from scipy import stats
 
 from euchre_env import Rules, agents, experiments
+from euchre_env.agents.duplicate import Duplicate, Schedule, line_up
 from euchre_env.agents.match_equity.measuring import measured
 from euchre_env.agents.rulebased.pointcount import PointCount, System
 from euchre_env.agents.tomlfiles import shipped
 from euchre_env.experiments.advising import advice, conditioning
+from euchre_env.experiments.bidders.results import Difference
 
 pytestmark = pytest.mark.slow
 
 SEEDS = range(1, 101)
-LONG = {"deals": 300_000, "matches": 20_000}
+REPEATS = range(400)
+LONG = {"deals": 100_000, "matches": 3000}
 sizes = pytest.mark.parametrize("size", [2, 5, 20, 100])
 units = pytest.mark.parametrize("unit", ["deals", "matches"])
 kinds = pytest.mark.parametrize("kind", ["ordinary", "rare"])
@@ -32,87 +40,114 @@ def rivals(kind):
 
 
 @cache
-def truth(kind, unit):
-    result = agents.match(*rivals(kind), **{unit: LONG[unit]})
-    return (result.wins or result.reward).mean
+def population(kind, unit):
+    """The rewards and the shares of the wins, by duplicate deal or match."""
+    batches = line_up(Schedule.of("standard", **{unit: LONG[unit]}), *rivals(kind)).play()
+    return np.concatenate([np.array(batch) for batch in batches], axis=1)
+
+
+@pytest.fixture
+def truth(kind, unit, monkeypatch):
+    """The population's mean. Until the test ends, every contest is a sample from that population."""
+    results = population(kind, unit)
+
+    def play(contest, progress=None):
+        yield np.random.default_rng(contest.schedule.seed).choice(results, contest.schedule.units, axis=1)
+
+    monkeypatch.setattr(Duplicate, "play", play)
+    return results[int(unit == "matches")].mean()
 
 
 def assert_covers(estimates, value):
     coverage = np.mean([each.low <= value <= each.high for each in estimates])
-    print(f"coverage {coverage:.2f}")
+    print(f"coverage {coverage:.3f}")
     assert coverage >= 0.93
 
 
 def test_the_rare_difference_is_rare_and_real():
-    differences = experiments.bidding(rivals("rare"), against="heuristic", play="heuristic", lost_deals=0, matches=0)
-    ours, theirs = (policy.by_deal() for policy in differences.policies)
-    assert 0.0005 < np.mean(ours != theirs) < 0.006
-    assert truth("rare", "deals") != 0
+    rewards = population("rare", "deals")[0]
+    assert 0.0005 < np.mean(rewards != 0) < 0.006
+    assert rewards.mean() != 0
+
+
+@sizes
+@kinds
+def test_match_on_deals_that_are_really_played(kind, size):
+    results = [agents.match(*rivals(kind), seed=seed, deals=size).reward for seed in SEEDS]
+    assert_covers(results, population(kind, "deals")[0].mean())
 
 
 @sizes
 @units
 @kinds
-def test_match(kind, unit, size):
-    results = [agents.match(*rivals(kind), seed=seed, **{unit: size}) for seed in SEEDS]
-    assert_covers([each.wins or each.reward for each in results], truth(kind, unit))
+def test_match(kind, unit, size, truth):
+    results = [agents.match(*rivals(kind), seed=seed, **{unit: size}) for seed in REPEATS]
+    assert_covers([each.wins or each.reward for each in results], truth)
 
 
 @sizes
 @units
 @kinds
-def test_league(kind, unit, size):
-    tables = [experiments.league(rivals(kind), seed=seed, **{unit: size}) for seed in SEEDS]
-    assert_covers([each.results[0, 1] for each in tables], truth(kind, unit))
-    assert_covers([each.ratings[0] for each in tables], (truth(kind, unit) + tables[0].schedule.even) / 2)
+def test_league(kind, unit, size, truth):
+    tables = [experiments.league(rivals(kind), seed=seed, **{unit: size}) for seed in REPEATS]
+    assert_covers([each.results[0, 1] for each in tables], truth)
+    assert_covers([each.ratings[0] for each in tables], (truth + tables[0].schedule.even) / 2)
 
 
 @sizes
 @units
 @kinds
-def test_compare(kind, unit, size):
+def test_compare(kind, unit, size, truth):
     groups = dict(zip("ab", rivals(kind), strict=True))
-    found = [experiments.compare(groups, seed=seed, **{unit: size}).results["a", "b"] for seed in SEEDS]
-    assert_covers(found, truth(kind, unit))
+    assert_covers([experiments.compare(groups, seed=seed, **{unit: size}).results["a", "b"] for seed in REPEATS], truth)
 
 
-class Careless:
-    """Stands for one run of a recipe: `heuristic`, but for a share of its moves, which are random."""
+@pytest.mark.parametrize("seeds", [(2, 1), (3, 1), (5, 1), (2, 2), (3, 3), (5, 2)], ids=str)
+@pytest.mark.parametrize("deals", [20, 2000])
+def test_compare_over_seeds(seeds, deals, monkeypatch):
+    """Each run is better or worse than its recipe by a normal amount, which outweighs the luck of 2,000 deals."""
+    results, rng = population("ordinary", "deals"), np.random.default_rng(0)
 
-    def __init__(self, share):
-        self.share, self.agents = share, [agents.load(name, threads=1) for name in ("heuristic", "random")]
+    def play(contest, progress=None):
+        sample = np.random.default_rng(contest.schedule.seed).choice(results, deals, axis=1)
+        yield sample + contest.a[0].luck - contest.b[0].luck
 
-    def act(self, view):
-        careless = (view.tables["nonce"] // 7 + 997 * view.tables["moves"].astype(np.int64)) % 1009 < 1009 * self.share
-        return np.choose(careless, [agent.act(view) for agent in self.agents])
+    def runs(count):
+        group = [agents.load("passer") for _ in range(count)]
+        for run in group:
+            run.luck, run.spec = rng.normal(0, 0.1) if count > 1 else 0, None
+        return group
 
-
-@pytest.mark.parametrize("seeds", [2, 3, 5])
-@pytest.mark.parametrize("deals", [20, 1000])
-def test_compare_over_seeds(seeds, deals):
-    shares = stats.norm(0.3, 0.1)
-    recipe = [Careless(share) for share in shares.ppf(np.arange(0.01, 1, 0.02))]
-    value = np.mean([agents.match(run, "heuristic", deals=4000, seed=at).reward.mean for at, run in enumerate(recipe)])
-    groups = [{"a": list(map(Careless, shares.rvs(seeds, random_state=seed))), "b": "heuristic"} for seed in SEEDS]
-    found = [experiments.compare(each, deals=deals, seed=seed) for seed, each in zip(SEEDS, groups, strict=True)]
-    assert_covers([each.results["a", "b"] for each in found], value)
+    monkeypatch.setattr(Duplicate, "play", play)
+    found = [
+        experiments.compare(dict(zip("ab", map(runs, seeds), strict=True)), deals=deals, seed=seed) for seed in REPEATS
+    ]
+    assert_covers([each.results["a", "b"] for each in found], results[0].mean())
 
 
 @cache
-def benchmark(kind, deals, matches, seed):
-    """The first policy's figures, and its paired differences from the second."""
-    options = {"against": "heuristic", "play": "heuristic", "lost_deals": 0, "threads": 1}
-    found = experiments.bidding(rivals(kind)[::-1], deals=deals, matches=matches, seed=seed, **options)
-    pair = type(found.pairs[0]).of(*found.policies)
-    return found.policies[0].points, found.policies[0].wins, pair.points, pair.wins
+def benchmark(kind):
+    options = {"against": "heuristic", "play": "heuristic", "lost_deals": 0}
+    return experiments.bidding(
+        rivals(kind)[::-1], deals=LONG["deals"] // 2, matches=LONG["matches"], **options
+    ).policies
+
+
+def figures(ours, theirs):
+    pair = Difference.of(ours, theirs)
+    return ours.points, ours.wins, pair.points, pair.wins
 
 
 @sizes
 @kinds
 def test_bidding(kind, size):
-    repeats = zip(*(benchmark(kind, size, size, seed) for seed in SEEDS), strict=True)
-    for estimates, long in zip(repeats, benchmark(kind, LONG["deals"], LONG["matches"], 0), strict=True):
-        assert_covers(estimates, long.mean)
+    policies, rng, repeats = benchmark(kind), np.random.default_rng(0), []
+    for _ in REPEATS:
+        deals, matches = (rng.choice(len(each), size) for each in (policies[0].hands, policies[0].match_shares))
+        samples = [replace(each, hands=each.hands[deals], match_shares=each.match_shares[matches]) for each in policies]
+        repeats.append(figures(*samples))
+    for estimates, value in zip(zip(*repeats, strict=True), figures(*policies), strict=True):
+        assert_covers(estimates, value.mean)
 
 
 # Ordering up against passing; and two leads that differ only when another player holds the card between them.
@@ -138,9 +173,8 @@ def test_advise(kind, monkeypatch):
     long = advised(kind, monkeypatch, precision=0.02)
     for worlds in (2, 5, 20, 100):  # as few as a rare history can leave
 
-        def few(*arguments, worlds=worlds):
-            tables, weights, chances = conditioning.condition(*arguments)
-            return conditioning.Heard(tables[:worlds], weights[:worlds] / weights[:worlds].sum(), chances)
+        def few(view, model, wanted, seed, worlds=worlds):
+            return conditioning.condition(view, model, worlds, seed)
 
         monkeypatch.setattr(advice, "condition", few)
         repeats = zip(*(advised(kind, monkeypatch, precision=0.5, seed=seed) for seed in SEEDS), strict=True)
