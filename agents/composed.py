@@ -1,7 +1,7 @@
 """``BIDDER+PLAYER``: one agent bids and another plays the cards."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -9,6 +9,9 @@ from euchre_env.agents.base import Agent
 from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import PLAY
 from euchre_env.view import View
+
+Role = Literal["bidder", "player"]
+ROLES: tuple[Role, ...] = ("bidder", "player")
 
 
 class Composed(Agent):

@@ -5,6 +5,8 @@ import re
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -13,30 +15,47 @@ from typing import Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.loaded_files import LoadedFiles
 from euchre_env.cards import parse_card
 from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError, IllegalActionError, unknown
+from euchre_env.outputs import user_path
 from euchre_env.render import render_text
 from euchre_env.rules import Rules
 from euchre_env.situation import Situation
 from euchre_env.view import View, as_actions
 
 
+@dataclass(frozen=True)
+class Code:
+    """Something taken from a user's ``.py`` file."""
+
+    name: str  # as ``file.py:name``, with the whole path
+    value: Any
+    files: LoadedFiles
+
+
 class Custom(Agent):
     """Checks a user's agent at each move, so that a slip is reported with the hand that it happened on."""
 
-    def __init__(self, name: str, rules: Rules, seed: int, policy: Any, source: Path | None = None) -> None:
+    def __init__(self, name: str, rules: Rules, seed: int, policy: Any) -> None:
         super().__init__(name, rules, seed, threads=1)
+        self.code = policy if isinstance(policy, Code) else None
+        if self.code:
+            policy = self.code.value
         if isinstance(policy, type):
-            policy = run_user_code(name, "when it was built", policy)
+            with self.code.files.building() if self.code else nullcontext():
+                policy = run_user_code(name, "when it was built", policy)
         if not (hasattr(policy, "act") or callable(policy)):
             raise EuchreError(f"{name} is not an agent: expected a spec, a function or an object with act(view)")
         self.policy = policy
         self.sees_all = bool(getattr(policy, "sees_all", False))
-        self.sha256 = source and hashlib.sha256(source.read_bytes()).hexdigest()
 
     def choose(self, view: View) -> Array:
-        view = self.shown(view)
+        with self.code.files.watching() if self.code else nullcontext():  # it may load its weights on first use
+            return self._choose(self.shown(view))
+
+    def _choose(self, view: View) -> Array:
         if not hasattr(self.policy, "act"):
             return np.array([self._ask(view.situation(row)) for row in range(len(view))])
         answer = run_user_code(self.name, "in act()", self.policy.act, view)
@@ -54,7 +73,8 @@ class Custom(Agent):
         return np.asarray(own(self.shown(view)), np.float32)
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | {"play": "user-defined", "sha256": self.sha256}
+        hashes = self.code.files.describe() if self.code else {"sha256": None}
+        return super().describe() | {"play": "user-defined"} | hashes
 
     def _ask(self, situation: Situation) -> int:
         try:
@@ -92,7 +112,15 @@ def run_user_code(name: str, where: str, function: Callable[..., Any], *argument
         raise _failure(name, where, error) from error
 
 
-def import_from_file(path: Path, name: str) -> Any:
+def import_named(code: str) -> Code:
+    """What ``file.py:name`` names."""
+    file, _, name = code.rpartition(":")
+    if not file.lower().endswith(".py") or not user_path(file).is_file():
+        raise EuchreError(f"{code!r} names no code: expected an existing file and a name in it, as in net.py:Net")
+    return import_from_file(user_path(file), name)
+
+
+def import_from_file(path: Path, name: str) -> Code:
     """Run a user's ``.py`` file and take one name from it."""
     # Named after the whole path, so that a bot called random.py shadows nothing.
     module_name = f"euchre_user_{hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]}"
@@ -101,8 +129,9 @@ def import_from_file(path: Path, name: str) -> Any:
     if (folder := str(path.resolve().parent)) not in sys.path:
         sys.path.append(folder)  # for the files beside it
     # Not `importlib`, which may run a .pyc in its place: one that came with it, or that an edit has outdated.
-    run = partial(run_user_code, str(path), "when it was imported")
-    run(exec, run(compile, path.read_bytes(), module.__file__, "exec"), vars(module))
+    run, files = partial(run_user_code, str(path), "when it was imported"), LoadedFiles(path)
+    with files.building():
+        run(exec, run(compile, path.read_bytes(), module.__file__, "exec"), vars(module))
     if not hasattr(module, name):
         raise unknown(f"name in {path}:", name, [key for key in vars(module) if not key.startswith("_")])
-    return getattr(module, name)
+    return Code(f"{path.absolute()}:{name}", getattr(module, name), files)

@@ -1,8 +1,10 @@
 """The built-in network, and the hardware that it runs on."""
 
+import ctypes
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from itertools import pairwise
 
 import torch
@@ -13,6 +15,7 @@ from euchre_env.layout import Feature
 
 _COUNT_SCALE = 0.1  # brings scores to the size of the other inputs
 _GENERATOR = threading.RLock()  # PyTorch's is shared by every thread
+_CPU = torch.device("cpu")
 
 
 class Mlp(nn.Module):
@@ -70,12 +73,16 @@ def _rectify(hidden: Tensor) -> Tensor:
 
 
 def pick_device(name: str) -> torch.device:
-    """For ``auto``, a CUDA GPU if there is one."""
+    """For ``auto``, a CUDA GPU if there is one that PyTorch can compute on."""
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        with suppress(EuchreError):
+            return pick_device("cuda") if torch.cuda.is_available() else _CPU
+        return _CPU
     try:
-        return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError, ImportError) as error:
+        probe = torch.ones(1, device=name)
+        probe.add(1).item()  # a card that this PyTorch has no kernels for is available, and fails only here
+        return probe.device
+    except (RuntimeError, AssertionError, ImportError, torch.cuda.DeferredCudaCallError) as error:
         raise EuchreError(f"the device {name!r} cannot be used: {str(error).splitlines()[0]}") from None
 
 
@@ -93,15 +100,39 @@ def torch_threads(threads: int) -> Iterator[None]:
     """PyTorch's thread count is global, so the caller's is put back."""
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
+    limit_before = _limit_openmp(threads)
     try:
         yield
     finally:
+        _limit_openmp(limit_before)
         torch.set_num_threads(before)
 
 
+def _limit_openmp(threads: int) -> int:
+    """Cap the OpenMP teams that this thread starts, and return the cap before.
+
+    On Arm, PyTorch's matrix library asks for as many threads as there were when it loaded, whatever PyTorch is told.
+    """
+    if (openmp := _gnu_openmp()) is None:
+        return threads
+    before: int = openmp.omp_get_thread_limit()
+    openmp.GOMP_teams(0, threads)  # what GCC calls for `teams thread_limit(threads)`; OpenMP has no function for it
+    return before
+
+
+@cache
+def _gnu_openmp() -> ctypes.CDLL | None:
+    linked = ctypes.CDLL(torch._C.__file__)
+    return linked if hasattr(linked, "GOMP_teams") else None
+
+
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seed PyTorch's global generator, which initialisers and dropout draw from, and then put it back."""
-    with _GENERATOR, torch.random.fork_rng(devices=[]):
+def seeded(seed: int, device: torch.device = _CPU) -> Iterator[None]:
+    """Seed the CPU's and the device's generators, which initialisers and dropout draw from, and then put them back."""
+    gpus = [] if device.type == "cpu" else [device]
+    with _GENERATOR, torch.random.fork_rng(gpus, device_type=device.type):
         torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            with torch.accelerator.device_index(gpu.index):
+                torch.get_device_module(gpu.type).manual_seed(seed)
         yield

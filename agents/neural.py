@@ -67,7 +67,7 @@ class NetworkAgent(Agent):
     def __init__(self, weights: Weights, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
         super().__init__(name, rules, seed, threads, options)
         weights.require_fit(name, rules, self.options.transfer)
-        self.sampled = self.options.sample
+        self.sampled, self.code = self.options.sample, weights.policy.code
         self.weights = replace(weights, policy=copy.deepcopy(weights.policy).cpu().eval())
 
     def choose(self, view: View) -> Array:
@@ -132,7 +132,12 @@ class NetworkAgent(Agent):
         return rough, _SAFETY * float(np.quantile(errors, 0.99))
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | {"sha256": self.weights.sha256(), "decisions": self.weights.decisions}
+        figures: dict[str, Any] = {"sha256": self.weights.sha256(), "decisions": self.weights.decisions}
+        if self.sampled:
+            figures["temperature"] = self.weights.temperature
+        if self.code:
+            figures["code"] = self.code.files.describe()
+        return super().describe() | figures
 
     def _outputs(self, policy: Policy, inputs: Sequence[torch.Tensor]) -> Array:
         pieces = zip(*(part.split(_ROWS) for part in inputs), strict=True)

@@ -1,5 +1,6 @@
 """`Policy`: a network together with the way that it reads a view. It may be built in, or the user's."""
 
+import copy
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
@@ -8,7 +9,7 @@ import torch
 from pydantic import BeforeValidator, Field, model_validator
 from torch import Tensor, nn
 
-from euchre_env.agents.custom import import_from_file, run_user_code
+from euchre_env.agents.custom import Code, run_user_code
 from euchre_env.agents.networks import Mlp
 from euchre_env.agents.ranked import encode_ranked, ranked_layout
 from euchre_env.batch import BatchEnv
@@ -17,7 +18,6 @@ from euchre_env.engine.frames import frame_of, true_action
 from euchre_env.engine.game import game_of
 from euchre_env.errors import EuchreError
 from euchre_env.layout import Feature, layout_of
-from euchre_env.outputs import user_path
 from euchre_env.rules import Rules
 from euchre_env.settings import Settings
 from euchre_env.view import View
@@ -44,14 +44,6 @@ class Architecture(Settings):
 
 def features_in(rules: Rules, groups: Groups) -> list[Feature]:
     return [feature for feature in layout_of(rules).features if feature.group in groups]
-
-
-def import_named(code: str) -> Any:
-    """The object that ``file.py:name`` names."""
-    file, _, name = code.rpartition(":")
-    if not file.endswith(".py") or not user_path(file).is_file():
-        raise EuchreError(f"{code!r} names no code: expected an existing file and a name in it, as in net.py:Net")
-    return import_from_file(user_path(file), name)
 
 
 @kernel
@@ -81,9 +73,9 @@ class Encoded:
 class Policy(nn.Module):
     """Logits or action values. The built-in network has them in ranked order or else in relative suits."""
 
-    def __init__(self, rules: Rules, architecture: Architecture, code: Any = None) -> None:
+    def __init__(self, rules: Rules, architecture: Architecture, code: Code | None = None) -> None:
         super().__init__()
-        self.architecture = architecture
+        self.architecture, self.code = architecture, code
         self.built_in = code is None
         self.ranked = self.built_in and "ranked" in architecture.features
         self.actions = len(layout_of(rules).action_names)
@@ -91,17 +83,46 @@ class Policy(nn.Module):
         if self.ranked:
             _, features, self.actions = ranked_layout(rules, architecture.features)
             self.network: nn.Module = Mlp(features, architecture.hidden, self.actions)
-        elif self.built_in:
+        elif code is None:
             self.network = Mlp(features_in(rules, architecture.features), architecture.hidden, self.actions)
-        elif isinstance(code, type) and issubclass(code, nn.Module):
-            self.network = run_user_code(str(architecture.code), "when it was built", code, rules)
-        elif callable(code):
-            self._encoder, sample = code, BatchEnv(2, rules)
-            sample.deal()
-            width = sum(part.shape[1] for part in self.encode(sample.view()).inputs[1:])
-            self.network = Mlp([], architecture.hidden, self.actions, extra=width)
         else:
-            raise EuchreError(f"{architecture.code} must be a torch.nn.Module class or an encoding function")
+            sample = BatchEnv(2, rules)
+            sample.deal()
+            with code.files.building():
+                self._build_users(code.value, rules, sample.view(reveal=True))
+
+    def _build_users(self, made_by: Any, rules: Rules, sample: View) -> None:
+        name = str(self.architecture.code)
+        if isinstance(made_by, type) and issubclass(made_by, nn.Module):
+            self.network = run_user_code(name, "when it was built", made_by, rules)
+            self._try_out(name, sample)
+        elif callable(made_by):
+            self._encoder = made_by
+            width = sum(part.shape[1] for part in self.encode(sample).inputs[1:])
+            self.network = Mlp([], self.architecture.hidden, self.actions, extra=width)
+        else:
+            raise EuchreError(f"{name} must be a torch.nn.Module class or an encoding function")
+
+    def _try_out(self, name: str, sample: View) -> None:
+        """Give lazy layers their shapes, and refuse a network that could not be run, copied or saved."""
+        inputs, modes = self.encode(sample).inputs, {part: part.training for part in self.modules()}
+        with torch.no_grad():
+            self.eval()(*inputs)
+            for part, training in modes.items():
+                part.training = training
+            if self._lazy():  # layers that only training uses
+                self.own_loss(self(*inputs)[1], torch.from_numpy(sample.hidden_cards()))
+        if lazy := self._lazy():
+            raise EuchreError(f"{name} has a lazy layer that neither forward() nor loss() uses: {lazy[0]}")
+        for key, value in self.network.state_dict().items():
+            if not isinstance(value, Tensor) or value.layout != torch.strided:
+                raise EuchreError(f"{name} cannot be saved: {key} in its state_dict is not a dense tensor")
+        if not any(parameter.requires_grad for parameter in self.parameters()):
+            raise EuchreError(f"{name} has no parameters to train")
+        run_user_code(name, "when it was copied", copy.deepcopy, self.network)
+
+    def _lazy(self) -> list[str]:
+        return [key for key, value in self.network.state_dict(keep_vars=True).items() if nn.parameter.is_lazy(value)]
 
     def encode(self, view: View, threads: int = 1) -> Encoded:
         """Users' code is shown only the concealed view."""
@@ -128,8 +149,9 @@ class Policy(nn.Module):
             return self.network(*inputs), None
         made = run_user_code(str(self.architecture.code), "in forward()", self.network, *inputs)
         outputs, extra = made if isinstance(made, tuple) else (made, None)
-        if outputs.shape != (expected := (len(inputs[0]), self.actions)):
-            raise EuchreError(f"{self.architecture.code} must return shape {expected}, not {tuple(outputs.shape)}")
+        found = tuple(outputs.shape) if isinstance(outputs, Tensor) else type(outputs).__name__
+        if found != (expected := (len(inputs[0]), self.actions)):
+            raise EuchreError(f"{self.architecture.code} must return shape {expected}, not {found}")
         return outputs.to(torch.promote_types(outputs.dtype, torch.float32)), extra
 
     def own_loss(self, extra: Any, hidden_cards: Tensor) -> Tensor | float:

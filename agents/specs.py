@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.composed import Composed
-from euchre_env.agents.custom import Custom, import_from_file
+from euchre_env.agents.composed import Composed, Role
+from euchre_env.agents.custom import Code, Custom, import_from_file
 from euchre_env.agents.tomlfiles import shipped
 from euchre_env.errors import EuchreError, unknown
 from euchre_env.outputs import user_path
@@ -60,14 +60,14 @@ def load(spec: AgentLike, rules: RulesLike = "standard", seed: int = 0, threads:
     if not isinstance(spec, str | os.PathLike):
         return Custom(getattr(spec, "__name__", type(spec).__name__), rules, seed, spec)
     text = os.fspath(spec)
-    if len(text) > _LONGEST_SPEC or text.count("+") > _MOST_PLUSES:
-        raise EuchreError(f"an agent spec may have at most {_LONGEST_SPEC} characters and {_MOST_PLUSES} plus signs")
-    whole = _file(text) if not isinstance(spec, str) else _single(text) or _pair(text)
-    if whole is None:
-        raise _not_found(text)
-    agent = whole(rules, seed, thread_count(threads))
+    agent = _builder(text, is_path=not isinstance(spec, str))(rules, seed, thread_count(threads))
     agent.spec = text
     return agent
+
+
+def load_for(role: Role, spec: str, rules: Rules, seed: int, threads: int) -> Agent:
+    """An agent that will only bid, or only play the cards. A run's frozen part for the other role is left out."""
+    return _builder(spec, role)(rules, seed, threads)
 
 
 def compose(bidder: AgentLike, player: AgentLike, rules: RulesLike = "standard", seed: int = 0) -> Agent:
@@ -80,7 +80,7 @@ def pinned(spec: str, champion: str = CHAMPION) -> str:
     return re.sub(r"(^|\+)\s*champion\s*(?=$|[:+])", rf"\1{champion}", spec, flags=re.IGNORECASE)
 
 
-def weights_of(spec: str, code: Any = None) -> "Weights":
+def weights_of(spec: str, code: Code | None = None) -> "Weights":
     """The weights in a run folder or a file, or a champion's."""
     from euchre_env.agents.champion import CHAMPIONS  # these import torch
     from euchre_env.agents.weights import Weights
@@ -91,31 +91,40 @@ def weights_of(spec: str, code: Any = None) -> "Weights":
     return Weights.load(path, code)
 
 
-def _single(text: str) -> _Builder | None:
+def _builder(text: str, role: Role | None = None, is_path: bool = False) -> _Builder:
+    if len(text) > _LONGEST_SPEC or text.count("+") > _MOST_PLUSES:
+        raise EuchreError(f"an agent spec may have at most {_LONGEST_SPEC} characters and {_MOST_PLUSES} plus signs")
+    whole = _file(text, role) if is_path else _single(text, role) or _pair(text)
+    if whole is None:
+        raise _not_found(text)
+    return whole
+
+
+def _single(text: str, role: Role | None = None) -> _Builder | None:
     """A built-in name wins over a file of that name, which can be written ``./name``."""
     name, _, options = text.strip().partition(":")
     if name.lower() in BUILT_INS and "+" not in options:
         return partial(_built_in, text.strip(), name.lower(), options)
     if system := shipped("bidding").get(text.strip().lower()):
         return partial(_point_count, text.strip(), system, "")
-    return _file(text) or _file(text.strip())
+    return _file(text, role) or _file(text.strip(), role)
 
 
 def _pair(text: str) -> _Builder | None:
     for at in (at for at, character in enumerate(text) if character == "+"):
-        bidder, player = _single(text[:at]), _single(text[at + 1 :])
+        bidder, player = _single(text[:at], "bidder"), _single(text[at + 1 :], "player")
         if bidder and player:
             return lambda *context: Composed(bidder(*context), player(*context))
     return None
 
 
-def _file(text: str) -> _Builder | None:
+def _file(text: str, role: Role | None) -> _Builder | None:
     path, rest = _split_path(text) or (None, "")
     if path is None or ("+" in rest and not _split_path(rest.partition(":weights=")[2])):
         return None
     if path.suffix.lower() == ".toml":
         return partial(_point_count, text, path, rest)
-    return partial(_user_code if path.suffix.lower() == ".py" else _network, text, path, rest)
+    return partial(_user_code if path.suffix.lower() == ".py" else _network, text, role, path, rest)
 
 
 def _split_path(text: str) -> tuple[Path, str] | None:
@@ -133,17 +142,17 @@ def _built_in(text: str, name: str, options: str, rules: Rules, seed: int, threa
     return agent(text, rules, seed, threads, _options(agent, text, options))
 
 
-def _user_code(text: str, path: Path, rest: str, rules: Rules, seed: int, threads: int) -> Agent:
+def _user_code(text: str, role: Role | None, path: Path, rest: str, rules: Rules, seed: int, threads: int) -> Agent:
     name, _, options = rest.partition(":")
     if not name:
         raise EuchreError(f"say which function or class of {path} plays, as in {path}:my_bot")
     code = import_from_file(path, name)
     if not options:
-        return Custom(text, rules, seed, code, source=path)
+        return Custom(text, rules, seed, code)
     weights = _split_path(options.removeprefix("weights="))
     if not options.startswith("weights=") or weights is None:
         raise EuchreError(f"in the agent {text!r}: expected weights= and an existing run folder or weights file")
-    return _network(text, *weights, rules, seed, threads, code)
+    return _network(text, role, *weights, rules, seed, threads, code)
 
 
 def _point_count(text: str, path: Path, options: str, rules: Rules, seed: int, threads: int) -> Agent:
@@ -153,12 +162,26 @@ def _point_count(text: str, path: Path, options: str, rules: Rules, seed: int, t
     return PointCount(System.read(path), text, rules, seed, threads)
 
 
-def _network(text: str, path: Path, options: str, rules: Rules, seed: int, threads: int, code: Any = None) -> Agent:
-    from euchre_env.agents.neural import NetworkAgent  # imports torch
+def _network(
+    text: str,
+    role: Role | None,
+    path: Path,
+    options: str,
+    rules: Rules,
+    seed: int,
+    threads: int,
+    code: Code | None = None,
+) -> Agent:
+    from euchre_env.agents.neural import NetworkAgent  # these import torch
+    from euchre_env.agents.weights import weights_file
 
-    return NetworkAgent(
-        weights_of(str(path.absolute()), code), text, rules, seed, threads, _options(NetworkAgent, text, options)
-    )
+    weights = weights_of(str(path.absolute()), code)
+    network = NetworkAgent(weights, text, rules, seed, threads, _options(NetworkAgent, text, options))
+    if weights.frozen is None or role not in (None, weights.frozen.role):
+        return network
+    from euchre_env.agents.frozen import with_frozen
+
+    return with_frozen(network, weights.frozen, weights_file(path))
 
 
 def _options(agent: type[Agent], text: str, options: str) -> Any:

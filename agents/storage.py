@@ -1,6 +1,8 @@
 """Files that are never half written and never run code: tensors as safetensors, with a JSON header."""
 
 import json
+import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +18,14 @@ _HEADER = "euchre-env"
 
 def write_tensors(path: Path, kind: str, version: int, header: dict[str, Any], tensors: dict[str, Tensor]) -> None:
     metadata = {_HEADER: json.dumps({"kind": kind, "format": version, **header})}
-    on_cpu = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    # Copied, since safetensors refuses tensors that share memory, as tied weights do.
+    on_cpu = {name: tensor.detach().to("cpu", copy=True).contiguous() for name, tensor in tensors.items()}
     write_atomically(path, save(on_cpu, metadata))
 
 
 def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, Tensor]]:
     """The header and the tensors of a file of this ``kind``, in a format up to ``version``."""
+    sys.audit("open", path, "r", os.O_RDONLY)  # for `LoadedFiles`: safetensors opens it unseen by Python
     try:
         with safe_open(path, framework="pt") as file:
             header = json.loads((file.metadata() or {}).get(_HEADER, "{}"))

@@ -1,23 +1,59 @@
 """The weights file: a policy network, with the rules that it was trained on."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import torch
-from pydantic import Field, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter
+from torch import Tensor
 
+from euchre_env.agents.composed import Role
+from euchre_env.agents.custom import Code, import_named
 from euchre_env.agents.networks import seeded
 from euchre_env.agents.policy import Architecture, Policy
 from euchre_env.agents.storage import read_tensors, write_tensors
-from euchre_env.agents.training.status import WEIGHTS_NAME
+from euchre_env.agents.training.status import CONFIG_NAME, WEIGHTS_NAME
+from euchre_env.agents.trust import is_trusted
+from euchre_env.agents.weights_migration import from_run_folder
 from euchre_env.errors import EuchreError
 from euchre_env.layout import OBSERVATION_VERSION, layout_of
 from euchre_env.rules import Rules
 
-WEIGHTS_FORMAT = 2
+WEIGHTS_FORMAT = 3
+_FROZEN = "frozen/"  # starts the names of a frozen network's tensors
 _POSITIVE: TypeAdapter[float] = TypeAdapter(Annotated[float, Field(gt=0, allow_inf_nan=False)])
+
+
+class Part(BaseModel, defer_build=True):
+    """An agent as the header holds it. `frozen.py` writes and reads these."""
+
+    name: str
+    spec: str | None = None  # of a built-in agent, or of the user's code
+    files: dict[str, str] = {}  # the hashes of that code, and of what it loaded
+    sha256: str | None = None  # of a network that is named by `spec`
+    options: dict[str, Any] = {}
+    weights: dict[str, Any] | None = None  # a network's own header
+    system: dict[str, Any] | None = None  # a point count's
+    over: "Part | None" = None  # the agent beneath `columbus`
+
+    @property
+    def innermost(self) -> "Part":
+        return self.over.innermost if self.over else self
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """The agent that did the bidding, or played the cards, while the network learned the rest."""
+
+    role: Role
+    part: Part
+    tensors: dict[str, Tensor] = field(default_factory=dict)
+
+
+def weights_file(path: Path) -> Path:
+    return path / WEIGHTS_NAME if path.is_dir() else path
 
 
 @dataclass(frozen=True)
@@ -26,34 +62,63 @@ class Weights:
     rules: tuple[Rules, ...]
     decisions: int
     temperature: float = 1.0  # the outputs over this are logits
+    frozen: Frozen | None = None
 
-    def save(self, path: Path) -> None:
-        header = {
+    def header(self) -> dict[str, Any]:
+        """What describes the network itself."""
+        return {
             "observation_version": OBSERVATION_VERSION,
             "rules": [rules.model_dump() for rules in self.rules],
             "network": self.policy.architecture.model_dump(),
             "decisions": self.decisions,
             "temperature": self.temperature,
         }
-        write_tensors(path, "weights", WEIGHTS_FORMAT, header, self.policy.network.state_dict())
+
+    def save(self, path: Path) -> None:
+        header, tensors = self.header(), self.policy.network.state_dict()
+        if self.frozen:
+            header["frozen"] = {"role": self.frozen.role, "part": self.frozen.part.model_dump(exclude_defaults=True)}
+            tensors |= {_FROZEN + name: tensor for name, tensor in self.frozen.tensors.items()}
+        write_tensors(path, "weights", WEIGHTS_FORMAT, header, tensors)
 
     @classmethod
-    def load(cls, path: Path, code: Any = None) -> "Weights":
+    def load(cls, path: Path, code: Code | None = None) -> "Weights":
         """From a weights file or a run folder. A file never chooses ``code`` to run: only the user does."""
-        file = path / WEIGHTS_NAME if path.is_dir() else path
+        file = weights_file(path)
         if not file.exists():
             raise EuchreError(f"{path} is not a run folder: it has no {WEIGHTS_NAME}")
         header, tensors = read_tensors(file, "weights", WEIGHTS_FORMAT)
+        if header["format"] < 2:
+            header["temperature"] = 1
+        if header["format"] < 3 and file.name == WEIGHTS_NAME and file.with_name(CONFIG_NAME).is_file():
+            header |= from_run_folder(file.parent, header)
+        theirs = {name.removeprefix(_FROZEN): tensors.pop(name) for name in list(tensors) if name.startswith(_FROZEN)}
+        weights = cls.of(header, tensors, path, code)
+        if not (frozen := header.get("frozen")):
+            return weights
+        try:
+            role, part = TypeAdapter(tuple[Role, Part]).validate_python((frozen["role"], frozen["part"]))
+        except (LookupError, TypeError, ValueError) as error:
+            raise EuchreError(f"{file} is damaged: its frozen part cannot be read ({error})") from None
+        return replace(weights, frozen=Frozen(role, part, theirs))
+
+    @classmethod
+    def of(cls, header: dict[str, Any], tensors: dict[str, Tensor], path: Path, code: Code | None) -> "Weights":
+        """The network of a `header` and its tensors, which were read from ``path``."""
+        file = weights_file(path)
         if (version := header.get("observation_version")) != OBSERVATION_VERSION:
             raise EuchreError(f"{file} reads observation version {version}, not {OBSERVATION_VERSION}")
         try:
             rules = tuple(Rules(**options) for options in header["rules"])
             first, architecture, decisions = rules[0], Architecture(**header["network"]), int(header["decisions"])
-            temperature = _POSITIVE.validate_python(header["temperature"] if header["format"] > 1 else 1)
+            temperature = _POSITIVE.validate_python(header["temperature"])
         except (LookupError, TypeError, ValueError, OverflowError) as error:
             raise EuchreError(f"{file} is damaged: its header cannot be read ({error})") from None
         if architecture.code and code is None:
-            raise EuchreError(f"{path} was trained with your own code: load it as {architecture.code}:weights={path}")
+            if not is_trusted(file.parent, architecture.code):
+                remedy = f"load it as {architecture.code}:weights={path}"
+                raise EuchreError(f"{path} was trained with your own code: {remedy}")
+            code = import_named(architecture.code)
         if code is not None and not architecture.code:
             raise EuchreError(f"{path} holds the built-in network: load it by its path alone")
         with seeded(0):

@@ -50,7 +50,7 @@ def test_playing_a_run_or_starting_from_it_reads_only_its_weights(theirs):
     experiments.compare([".", "passer"], deals=2)
     train("mine", 1, init="theirs")
     experiments.exploit(
-        "theirs", init="theirs", out="response", deals=2, decisions=1, **TINY | {"evaluation.against": ["theirs"]}
+        "theirs", init="theirs", out="response", decisions=1, **TINY | {"evaluation.against": ["theirs"]}
     )
 
 

@@ -16,7 +16,7 @@ from euchre_env.agents.training.trainer import Trainer
 
 CONFIGS = sorted(path.stem for path in (Path(__file__).parent.parent / "configs").glob("*.toml"))
 FEW_DEALS = {"against": "passer", "deals": 2, "final_deals": 2}
-SMALL = {"tables": 256, "network.hidden": [64], "critic.hidden": [64], "optimizer.minibatch": 512}
+SMALL = {"tables": 256, "network.hidden": [64], "optimizer.minibatch": 512}
 
 
 def collected(**options):
@@ -138,7 +138,8 @@ def test_the_reservoir_keeps_early_and_late_rows_alike():
     ],
 )
 def test_a_short_run_beats_passer(tmp_path, options, decisions):
-    result = train(tmp_path, decisions, **SMALL | options | {"evaluation.final_deals": 1000})
+    critic = {"critic.hidden": [64]} if options.get("algorithm") in ("ppo", "dmc") else {}
+    result = train(tmp_path, decisions, **SMALL | critic | options | {"evaluation.final_deals": 1000})
     assert result.strength["passer"].ci95[0] > 0
 
 

@@ -43,7 +43,7 @@ def test_other_rules_need_a_transfer_and_another_layout_is_refused(file):
     ("changes", "message"),
     [
         ({"temperature": 0}, "damaged"),
-        ({"format": 3}, "needs a newer euchre-env"),
+        ({"format": 4}, "needs a newer euchre-env"),
         ({"observation_version": 2}, "observation version 2"),
         ({"kind": "checkpoint"}, "not a euchre-env weights file"),
         ({"rules": []}, "damaged"),

@@ -4,23 +4,22 @@ from euchre_env import agents
 from euchre_env.agents.training.config import flattened
 
 TINY = {
-    "algorithm": "vine",
     "tables": 32,
     "threads": 1,
     "device": "cpu",
     "network.hidden": [16],
-    "critic.hidden": [16],
     "optimizer.minibatch": 128,
-    "nfsp.reservoir": 150,
     "evaluation.against": ["passer"],
     "evaluation.deals": 4,
     "evaluation.final_deals": 4,
 }
+OWN = {"ppo": {"critic.hidden": [16]}, "dmc": {"critic.hidden": [16]}, "nfsp": {"nfsp.reservoir": 150}}
 TINY_FLAGS = [f"--{key}={value}" for key, value in TINY.items()]
 
 
 def train(out, decisions=1000, **overrides):
-    return agents.train(TINY | flattened(overrides), out=out, decisions=decisions)
+    own = OWN.get(overrides.get("algorithm"), {})
+    return agents.train(TINY | own | flattened(overrides), out=out, decisions=decisions)
 
 
 def resume(out, **overrides):

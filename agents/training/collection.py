@@ -1,12 +1,15 @@
 """What collectors share: a run's tables, its frozen agents and its rewards."""
 
+import math
+
 import numpy as np
 import torch
 from torch import nn
 
-from euchre_env.agents.custom import run_user_code
-from euchre_env.agents.policy import import_named
-from euchre_env.agents.specs import load
+from euchre_env.agents.composed import ROLES
+from euchre_env.agents.custom import import_named, run_user_code
+from euchre_env.agents.habits import Habits
+from euchre_env.agents.specs import load, load_for
 from euchre_env.agents.training.config import TrainConfig
 from euchre_env.batch import BatchEnv
 from euchre_env.engine.compiled import Array, kernel
@@ -39,10 +42,32 @@ class Collector(nn.Module):
         self.batch.deal(episodes=game * _EPISODES_A_GAME + np.arange(config.tables))
         for name in _BETWEEN_HANDS:
             self.register_buffer(name, torch.from_numpy(self.batch.tables[name].copy()))
-        self.frozen = {role: load(spec, rules, config.seed, threads) for role, spec in config.frozen if spec}
-        self.shaping = (config.reward, import_named(config.reward)) if config.reward else None
+        context = (rules, config.seed, threads)
+        self.frozen = {
+            role: load_for(role, spec, *context) if role in ROLES else load(spec, *context)
+            for role, spec in config.frozen
+            if spec
+        }
+        # The first tables, at which the learner's opponents are its past selves.
+        self.pool_tables = math.ceil(config.ppo.pool_share * config.tables)
+        self.shaping = (config.reward, import_named(config.reward).value) if config.reward else None
         # One recipe suits every game when its outcomes are scaled to the range of those of `standard`.
         self.unit = max(int(self.batch.games["most_points"][0]) - int(self.batch.games["fewest_points"][0]), 2) / 4
+
+    def rates(self) -> dict[str, float]:
+        """The learner's own habits in the last iteration's hands. Calls that another agent made are left out."""
+        hands, habits = self.batch.finished(), Habits()
+        opposing = hands.maker % self.rules.sides != 0
+        others = opposing & (("opponents" in self.frozen) | (np.arange(len(hands)) < self.pool_tables))
+        if "partner" in self.frozen:
+            others |= ~opposing & (hands.maker != 0)
+        habits.add(hands, ~others)
+        rates = habits.rates()
+        if not habits.calls:  # the others are shares of the calls
+            rates = {"call": 0.0}
+        if "bidder" in self.frozen:  # the learner only plays the contracts out
+            return {name: rate for name, rate in rates.items() if name == "euchre"}
+        return rates
 
     def _deal(self) -> Array:
         """Start the hands that the buffers name. Returns seat 0's observations."""

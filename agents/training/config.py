@@ -1,7 +1,9 @@
 """What a training run is told. docs/training.md explains each field."""
 
+import math
 import os
 from collections.abc import Mapping
+from functools import cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -9,6 +11,14 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from euchre_env.agents.policy import Architecture, OneOrMore, Widths
 from euchre_env.agents.specs import pinned
 from euchre_env.agents.tomlfiles import read_toml
+from euchre_env.agents.training.effects import (
+    ALGORITHM_GROUPS,
+    GROUPS,
+    algorithms_reading,
+    refuse_lookalikes,
+    refuse_unused,
+    unused_keys,
+)
 from euchre_env.errors import EuchreError, unknown
 from euchre_env.layout import layout_of
 from euchre_env.rules import Rules
@@ -30,17 +40,25 @@ def _as_text(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+def _none_as_none(value: Any) -> Any:
+    """TOML has no null."""
+    return None if isinstance(value, str) and value.strip().lower() in ("", "none") else value
+
+
 Text = Annotated[str, BeforeValidator(_as_text)]
+FrozenSpec = Annotated[Text | None, BeforeValidator(_none_as_none)]
+# The limits are far outside what is useful, and keep the arithmetic well within float32.
 Share = Annotated[float, Field(ge=0, le=1)]
-Positive = Annotated[float, Field(gt=0)]
-Weight = Annotated[float, Field(ge=0)]
+Positive = Annotated[float, Field(ge=1e-6, le=1e6)]
+Weight = Annotated[float, Field(ge=0, le=1e6)]
+Decisions = Annotated[float, Field(ge=1, le=1e18)]
 Deals = Annotated[int, Field(ge=2, le=10**8)]
 
 
 class OptimizerConfig(Settings):
-    learning_rate: Positive = 2e-3
+    learning_rate: float = Field(default=2e-3, ge=1e-12, le=1e6)
     matrix_rate: Weight = 0.025
-    decay_decisions: Positive = 4e6
+    decay_decisions: Decisions = 4e6
     minibatch: int = Field(default=4096, ge=1, le=2**20)
     epochs: int = Field(default=1, ge=1, le=100)
     averaging: Weight = 12.0
@@ -61,22 +79,22 @@ class PpoConfig(Settings):
     gae_lambda: Share = 0.7
     entropy: Weight = 0.05
     bidding_entropy: Weight = 0.2
-    entropy_decisions: Positive = 2e6
+    entropy_decisions: Decisions = 2e6
     magnet: Weight = 0.0
     proximity: Weight = 0.0
     pool_share: Share = 0.0
     pool_size: int = Field(default=8, ge=1, le=64)
-    pool_every: int = Field(default=25, ge=1)
+    pool_every: int = Field(default=25, ge=1, le=10**9)
 
 
 class DmcConfig(Settings):
     epsilon: Share = 0.01
     temperature: Positive = 0.15
-    temperature_decisions: Positive = 2e6
+    temperature_decisions: Decisions = 2e6
 
 
 class NfspConfig(Settings):
-    anticipation: Annotated[float, Field(gt=0, le=1)] = 0.25
+    anticipation: Annotated[float, Field(ge=1e-6, le=1)] = 0.25
     epsilon: Share = 0.06
     reservoir: int = Field(default=100_000, ge=1, le=10**7)
 
@@ -84,15 +102,15 @@ class NfspConfig(Settings):
 class FrozenConfig(Settings):
     """Agents that make some of the decisions, and do not learn."""
 
-    bidder: Text | None = None
-    player: Text | None = None
-    partner: Text | None = None
-    opponents: Text | None = None
+    bidder: FrozenSpec = None
+    player: FrozenSpec = None
+    partner: FrozenSpec = None
+    opponents: FrozenSpec = None
 
 
 class EvaluationConfig(Settings):
     against: Annotated[tuple[Text, ...], OneOrMore] = ("passer", "heuristic")
-    every_seconds: Positive = 20.0
+    every_seconds: float = Field(default=20.0, ge=1e-3, le=1e12)
     deals: Deals = 1000
     final_deals: Deals = 20_000
 
@@ -103,7 +121,7 @@ class TrainConfig(Settings):
     rules: Annotated[tuple[Any, ...], OneOrMore, Field(min_length=1)] = ("standard",)
     episode: Literal["hand", "match"] = "hand"
     seed: int = Field(default=0, ge=0, lt=2**63)
-    minutes: Positive | None = None
+    minutes: float | None = Field(default=None, ge=1e-6, le=1e12)
     decisions: Annotated[int, Field(ge=1, lt=2**63)] | None = None
     init: Text | None = None
     reward: Text | None = None
@@ -111,7 +129,7 @@ class TrainConfig(Settings):
     device: str = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     threads: Annotated[int, Field(ge=1, le=MAX_THREADS)] | None = None
-    checkpoint_seconds: Weight = 20.0
+    checkpoint_seconds: float = Field(default=20.0, ge=0, le=1e12)
     network: Architecture = Architecture()
     optimizer: OptimizerConfig = OptimizerConfig()
     critic: CriticConfig = CriticConfig()
@@ -152,6 +170,10 @@ class TrainConfig(Settings):
         features = tuple(dict.fromkeys([*self.network.features, *varying]))
         return self.network.model_copy(update={"features": features})
 
+    def stored(self) -> dict[str, Any]:
+        """What a run's folder keeps: every key but those of the other algorithms."""
+        return self.model_dump(mode="json", exclude_none=True, exclude=ALGORITHM_GROUPS - GROUPS[self.algorithm])
+
 
 ConfigLike = TrainConfig | Mapping[str, Any] | str | os.PathLike[str] | None
 
@@ -165,10 +187,17 @@ def read_config(source: ConfigLike) -> dict[str, Any]:
     return read_toml(source, "config")
 
 
-def resolve(*layers: Mapping[str, Any]) -> TrainConfig:
-    """The config made of each layer over the one before. A key may be dotted, as in ``ppo.clip``."""
+def resolve(*layers: Mapping[str, Any], stored: Mapping[str, Any] | None = None) -> TrainConfig:
+    """The config made of each layer over the one before. A key may be dotted, as in ``ppo.clip``.
+
+    A key that would have no effect is refused. ``stored`` is the config of a run that exists, which goes under the
+    layers and is taken as it ran.
+    """
     fields: dict[str, Any] = {}
-    for layer in map(flattened, layers):
+    for layer in (
+        _within_limits(flattened(stored or {})),
+        *(_within_limits(flattened(each)) if _lists_every_key(each) else flattened(each) for each in layers),
+    ):
         if any(layer.get(budget) is not None for budget in BUDGETS):  # a new budget replaces the old one
             fields |= dict.fromkeys(BUDGETS)
         fields |= {key: value for key, value in layer.items() if value is not None}
@@ -177,10 +206,66 @@ def resolve(*layers: Mapping[str, Any]) -> TrainConfig:
     for key, spec in fields.items():
         if key.partition(".")[0] in ("init", "frozen") and isinstance(spec, str):
             fields[key] = pinned(spec, "champion-v1") if fields.get("format") == 1 else pinned(spec)
-    if fields.get("format") == 1:
+    asked, is_first_format = asked_keys(*layers), fields.get("format") == 1
+    if "algorithm" not in fields:
+        fields["algorithm"] = _algorithm_for(asked, list(fields), "ppo" if is_first_format else "vine")
+    if is_first_format:
         fields = _FORMAT_1_DEFAULTS | fields | {"format": 2}
-    if any(key.startswith(("ppo.", "critic.")) for key in fields):  # rather than ignore them
-        fields.setdefault("algorithm", "ppo")
+
+    config = _validated(fields)
+    refuse_unused(asked, unused := unused_keys(config))
+    if "rules" in asked and not config.network.code:
+        refuse_lookalikes(config.games, reads_score="score" in config.architecture.features)
+    # Those that were stored go back to their defaults, so that equal runs have equal configs.
+    return _validated(fields | {key: _defaults()[key] for key in unused if key in fields})
+
+
+def asked_keys(*layers: Mapping[str, Any]) -> set[str]:
+    """The keys that the user chose. Where a whole group is spelled out, as in a file of defaults, those changed."""
+    asked = set()
+    for layer in (flattened(each) for each in layers if not _lists_every_key(each)):
+        for key, value in layer.items():
+            group = [other for other in _defaults() if other.partition(".")[0] == key.partition(".")[0]]
+            is_listed = "." in key and all(other in layer or _defaults()[other] is None for other in group)
+            usual = (_defaults().get(key), _FORMAT_1_DEFAULTS.get(key))
+            if value is not None and not (is_listed and (tuple(value) if isinstance(value, list) else value) in usual):
+                asked.add(key)
+    return asked
+
+
+def _algorithm_for(asked: set[str], given: list[str], default: str) -> str:
+    """The one whose keys are given, when none is named."""
+    fitting = algorithms_reading(given) or algorithms_reading(asked)
+    if not fitting:
+        keys = sorted(key for key in asked if key.partition(".")[0] in ALGORITHM_GROUPS)
+        _validated({key: _defaults().get(key) for key in keys})  # a misspelt key is the likelier mistake
+        raise EuchreError(f"no one algorithm reads all of {', '.join(keys)}")
+    return default if default in fitting else fitting[0]
+
+
+def _lists_every_key(layer: Mapping[str, Any]) -> bool:
+    """Whether it is a config as releases up to 0.2 stored it, with the keys that its run ignored."""
+    return "frozen" in layer and flattened(layer).keys() >= {key for key, x in _defaults().items() if x is not None}
+
+
+def _within_limits(stored: dict[str, Any]) -> dict[str, Any]:
+    """Releases up to 0.2 took any positive number, such as 1e300 for "never". The nearest limit does the same."""
+    limited = dict(stored)
+    for key, value in stored.items():
+        if key in _defaults() and isinstance(value, float) and 0 < value < math.inf:
+            group, _, name = key.rpartition(".")
+            model = type(TrainConfig.model_fields[group].default) if group else TrainConfig
+            for limit in model.model_fields[name].metadata:
+                limited[key] = min(max(limited[key], getattr(limit, "ge", 0)), getattr(limit, "le", math.inf))
+    return limited
+
+
+@cache
+def _defaults() -> dict[str, Any]:
+    return flattened(TrainConfig().model_dump())
+
+
+def _validated(fields: Mapping[str, Any]) -> TrainConfig:
     known = TrainConfig.option_names()
     nested: dict[str, Any] = {}
     for key, value in fields.items():

@@ -22,10 +22,14 @@ class Dmc(TrajectoryLearner):
         self.critic = Critic(config).to(device)
         self.optimizer = Optimizer([self.policy, self.critic], config.optimizer, self.dtype)
 
+    @property
+    def temperature(self) -> float:
+        options = self.config.dmc
+        return float(options.temperature * (1 + self.age / options.temperature_decisions) ** -0.5)
+
     def decide(self, inputs: Sequence[Tensor], mask: Tensor, tables: Array, seats: Array) -> tuple[Tensor, Tensor]:
-        options, values = self.config.dmc, self.outputs(self.policy, inputs)
-        temperature = options.temperature * (1 + self.age / options.temperature_decisions) ** -0.5
-        return explore(draw(values / temperature, mask), mask, options.epsilon), values
+        values = self.outputs(self.policy, inputs)
+        return explore(draw(values / self.temperature, mask), mask, self.config.dmc.epsilon), values
 
     def learn(self, experience: Experience) -> dict[str, float]:
         outcomes, figures = experience.returns(), []

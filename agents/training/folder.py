@@ -1,7 +1,7 @@
 """The run folder: its config, its versions, its checkpoint and its weights."""
 
+import errno
 import json
-import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,17 +11,20 @@ from pathlib import Path
 from typing import Any
 
 import tomli_w
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, SoftFileLease, Timeout
 from pydantic import TypeAdapter
 from torch import nn
 
 from euchre_env.agents.storage import read_tensors, write_tensors
 from euchre_env.agents.training.config import TrainConfig, flattened, read_config, resolve
-from euchre_env.agents.training.status import CONFIG_NAME, RECORD_NAME, WEIGHTS_NAME, Clock
+from euchre_env.agents.training.status import CONFIG_NAME, RECORD_NAME, WEIGHTS_NAME, Clock, unfinished
+from euchre_env.agents.trust import is_trusted, trust
+from euchre_env.agents.weights import Frozen
 from euchre_env.errors import EuchreError
 from euchre_env.outputs import PathLike, draft_of, user_path, write_atomically, writing
 
 CHECKPOINT_FORMAT = 1
+_LEASE_SECONDS = 10.0
 
 
 class RunFolder:
@@ -31,7 +34,7 @@ class RunFolder:
         self.record = self.path / RECORD_NAME
         self.checkpoint = self.path / "checkpoint.safetensors"
         self.weights = self.path / WEIGHTS_NAME
-        self._lock = self.path / "run.lock"
+        self._lock, self._lease = self.path / "run.lock", self.path / "run.lease"
 
     @classmethod
     def fresh(cls) -> "RunFolder":
@@ -52,16 +55,31 @@ class RunFolder:
         first_file = first_file or self.config
         if first_file.exists():
             raise EuchreError(f"{self.path} already holds a run: add --resume to go on with it, or name a new folder")
-        leftovers = {self._lock.name, draft_of(first_file).name}  # of a run killed as it started
+        leftovers = {self._lock.name, self._lease.name, draft_of(first_file).name}  # of a run killed as it started
         if self.path.exists() and (self.path.is_file() or {file.name for file in self.path.iterdir()} - leftovers):
             raise EuchreError(f"{self.path} is not an empty folder: name a new one for the run")
 
     def refuse_unnamed_code(self, *asked: Mapping[str, Any]) -> None:
-        """A folder may come from anyone, so a key of its config that names a ``.py`` file must be in ``asked``."""
+        """A folder may come from anyone, so code that its config names must be in ``asked``, or have been before."""
         named = {key for layer in asked for key, value in flattened(layer).items() if value is not None}
-        for key, value in flattened(resolve(read_config(self.config)).model_dump(mode="json")).items():
-            if key not in named and re.search(r"\.py\b", str(value).lower()):
-                raise EuchreError(f"{self.config} would run code: if you trust it, give {key}={value!r} yourself")
+        for key, spec in _texts(resolve(stored=read_config(self.config))):
+            if key not in named and not is_trusted(self.path, spec):
+                raise EuchreError(f"{self.config} would run code: if you trust it, give {key}={spec!r} yourself")
+
+    def trust_code(self, config: TrainConfig, frozen: Frozen | None) -> None:
+        """Let this folder run, from now on, the code that it is being trained with."""
+        for _, spec in _texts(config):
+            trust(self.path, spec)
+        if frozen:
+            trust(self.path, frozen.part.innermost.spec or "")
+
+    def is_finished(self) -> bool:
+        """Whether the run has spent its budget and made its report."""
+        try:
+            purposes = {result["purpose"] for result in json.loads(self.record.read_bytes())["strength"].values()}
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            return False
+        return "tuning" not in purposes and unfinished(self.path) is None
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -69,24 +87,26 @@ class RunFolder:
         with writing(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
             try:
-                held = FileLock(self._lock).acquire(timeout=0)
+                held = self._acquire()
             except Timeout:
                 raise EuchreError(f"{self.path} is in use by another run") from None
         with held:
             yield
 
+    def _acquire(self) -> AcquireReturnProxy:
+        try:
+            return FileLock(self._lock, fallback_to_soft=False).acquire(timeout=0)
+        except OSError as error:
+            if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
+                raise
+        # A network disk without locks. A lease lapses once its holder, on whichever machine, stops renewing it.
+        return SoftFileLease(self._lease, lease_duration=_LEASE_SECONDS).acquire(timeout=1.5 * _LEASE_SECONDS)
+
     def write_config(self, config: TrainConfig) -> None:
-        write_atomically(self.config, tomli_w.dumps(config.model_dump(mode="json", exclude_none=True)).encode())
+        write_atomically(self.config, tomli_w.dumps(config.stored()).encode())
 
     def write_record(self, record: dict[str, Any]) -> None:
         write_atomically(self.record, json.dumps(record, indent=2).encode())
-
-    def recorded_agent(self) -> object:
-        """The spec in ``run.json``, which has the whole path that the folder had when it was last trained."""
-        try:
-            return json.loads(self.record.read_bytes())["agent"]
-        except (OSError, ValueError, LookupError, TypeError):
-            return None
 
     def save(self, trainer: nn.Module, clock: Clock) -> None:
         write_tensors(self.checkpoint, "checkpoint", CHECKPOINT_FORMAT, {"clock": asdict(clock)}, trainer.state_dict())
@@ -103,3 +123,9 @@ class RunFolder:
             return TypeAdapter(Clock).validate_python(header["clock"])
         except (RuntimeError, KeyError, TypeError, ValueError) as error:
             raise EuchreError(f"{self.checkpoint} does not belong with {self.config}: {error}") from None
+
+
+def _texts(config: TrainConfig) -> Iterator[tuple[str, str]]:
+    """Each text in a config, with its key."""
+    for key, value in flattened(config.model_dump()).items():
+        yield from ((key, each) for each in (value if isinstance(value, tuple) else (value,)) if isinstance(each, str))

@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from euchre_env.agents.custom import import_named
 from euchre_env.agents.networks import Mlp, has_fast_bfloat16
-from euchre_env.agents.policy import Policy, features_in, import_named
+from euchre_env.agents.policy import Policy, features_in
 from euchre_env.agents.training.config import TrainConfig
 from euchre_env.agents.training.experience import Experience
 from euchre_env.agents.training.optimizer import Optimizer
@@ -27,7 +28,6 @@ class Learner(nn.Module):
 
     optimizer: Optimizer
     head_start: Tensor
-    temperature = 1.0  # of the policy's outputs
 
     def __init__(self, config: TrainConfig, device: torch.device) -> None:
         super().__init__()
@@ -45,12 +45,18 @@ class Learner(nn.Module):
         """The decisions behind the policy, those of the weights that it started from included. Schedules follow it."""
         return int(self.head_start) + self.clock.decisions
 
+    @property
+    def temperature(self) -> float:
+        """The policy's outputs over this are the logits that it plays by."""
+        return 1.0
+
     def new_policy(self) -> Policy:
         return Policy(self.config.games[0], self.config.architecture, self.code).to(self.device)
 
     def start_from(self, weights: Weights) -> None:
         name, ours, theirs = str(self.config.init), self.policy.architecture, weights.policy.architecture
         weights.require_fit(name, self.config.games[0], transfer=True)
+        self.head_start.fill_(weights.decisions)  # first, since the temperature may follow the age
         if isinstance(self.policy.network, Mlp) and isinstance(weights.policy.network, Mlp):
             added = set(ours.features) - set(theirs.features)
             if ours.hidden != theirs.hidden or not set(theirs.features) <= set(ours.features) or "ranked" in added:
@@ -62,7 +68,6 @@ class Learner(nn.Module):
         else:
             self.policy.load_state_dict(weights.policy.state_dict())
         self.average.load_state_dict(self.policy.state_dict())
-        self.head_start.fill_(weights.decisions)
 
     def precision(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
@@ -81,7 +86,8 @@ class Learner(nn.Module):
     def update_average(self) -> None:
         """Weigh iteration ``t`` by about ``t ** averaging``, so that the window grows with the run."""
         power = self.config.optimizer.averaging
-        for mean, last in zip(self.average.state_dict().values(), self.policy.state_dict().values(), strict=True):
+        means, lasts = (policy.state_dict(keep_vars=True).values() for policy in (self.average, self.policy))
+        for mean, last in dict(zip(means, lasts, strict=True)).items():  # tied weights are listed twice
             if mean.is_floating_point():
                 mean.lerp_(last, (power + 1) / (self.clock.iteration + power + 1))
             else:
@@ -102,8 +108,8 @@ class TrajectoryLearner(Learner, ABC):
     def learn(self, experience: Experience) -> dict[str, float]:
         """Improve the policy. Returns figures to log, by tag."""
 
-    def begin(self) -> tuple[Policy, float] | None:
-        """Prepare an iteration. May return a policy for the opponents, and the share of tables that face it."""
+    def begin(self) -> Policy | None:
+        """Prepare an iteration. May return a policy for the opponents at `ppo.pool_share` of the tables."""
         return None
 
 

@@ -30,7 +30,7 @@ class Ppo(TrajectoryLearner):
         past_selves = config.ppo.pool_size if config.ppo.pool_share else 0
         self.pool = nn.ModuleList(copy.deepcopy(self.average) for _ in range(past_selves))
 
-    def begin(self) -> tuple[Policy, float] | None:
+    def begin(self) -> Policy | None:
         if not self.pool:
             return None
         snapshots, since = divmod(self.clock.iteration, self.config.ppo.pool_every)
@@ -38,7 +38,7 @@ class Ppo(TrajectoryLearner):
             self.pool[snapshots % len(self.pool)].load_state_dict(self.average.state_dict())
         rival = self.pool[int(torch.randint(min(snapshots + 1, len(self.pool)), ()))]
         assert isinstance(rival, Policy)
-        return rival, self.config.ppo.pool_share
+        return rival
 
     def decide(self, inputs: Sequence[Tensor], mask: Tensor, tables: Array, seats: Array) -> tuple[Tensor, Tensor]:
         logits = self.outputs(self.policy, inputs)

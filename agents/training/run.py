@@ -10,20 +10,33 @@ from typing import Any
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.board import Board
+from euchre_env.agents.composed import ROLES
+from euchre_env.agents.custom import import_named
 from euchre_env.agents.duplicate import RESULT_FORMAT, MatchResult, match
 from euchre_env.agents.networks import torch_threads
-from euchre_env.agents.policy import import_named
 from euchre_env.agents.provenance import versions
-from euchre_env.agents.specs import load, weights_of
-from euchre_env.agents.training.config import BUDGETS, ConfigLike, TrainConfig, flattened, read_config, resolve
+from euchre_env.agents.specs import BUILT_INS, load, weights_of
+from euchre_env.agents.training.config import (
+    BUDGETS,
+    ConfigLike,
+    TrainConfig,
+    asked_keys,
+    flattened,
+    read_config,
+    resolve,
+)
 from euchre_env.agents.training.folder import RunFolder
 from euchre_env.agents.training.interrupts import deferred_signals
 from euchre_env.agents.training.status import Budget, Clock
 from euchre_env.agents.training.trainer import Trainer
+from euchre_env.agents.trust import names_code
 from euchre_env.batch import Purpose
 from euchre_env.errors import EuchreError
+from euchre_env.outputs import user_path
+from euchre_env.threads import thread_count
 
-_FREE_ON_RESUME = (*BUDGETS, "device", "precision", "threads", "checkpoint_seconds", "evaluation")
+_HARDWARE = ("device", "precision", "threads", "checkpoint_seconds")
+_FREE_ON_RESUME = (*BUDGETS, *_HARDWARE, "evaluation")
 _LOG_SECONDS = 1.0
 
 
@@ -35,6 +48,7 @@ class TrainResult:
     config: TrainConfig
     clock: Clock
     strength: dict[str, MatchResult] = field(default_factory=dict)  # against each baseline
+    measured_at: int = 0  # the decisions behind the network that `strength` is of
 
     @property
     def decisions(self) -> int:
@@ -51,11 +65,14 @@ class TrainResult:
 
     @property
     def agent(self) -> str:
-        """A spec for the trained agent, with any frozen bidder or card player."""
+        """A spec for the trained agent. It names any code, so that it also loads for another user."""
         spec, frozen = str(self.folder.resolve()), self.config.frozen
         if self.config.network.code:
             spec = f"{self.config.network.code}:weights={spec}"
-        return "+".join(filter(None, (frozen.bidder, spec, frozen.player)))
+        bidder, player = (
+            each if each and names_code(each) and "+" not in each else None for each in (frozen.bidder, frozen.player)
+        )
+        return "+".join(filter(None, (bidder, spec, player)))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -66,6 +83,7 @@ class TrainResult:
             "seed": self.config.seed,
             "rules": list(self.config.rules),
             "strength": {name: result.to_dict() for name, result in self.strength.items()},
+            "measured_at": self.measured_at,
             "versions": versions(),
         }
 
@@ -82,52 +100,84 @@ def train(
 
     ``overrides`` go over the config: ``minutes=1``, ``rules="classic"``, ``ppo={"clip": 0.1}``. A
     budget counts the whole run, resumed or not. Ctrl-C and SIGTERM take effect after a checkpoint.
+    If ``out`` holds this same run, cut short, it goes on from its checkpoint.
     """
     asked = [read_config(config), overrides]
     if resume and out is None:
         raise EuchreError("say which run to resume, with --out")
-    if out is not None and not resume:
-        RunFolder(out).require_unused()
-    resolved = _resumed(RunFolder(out), asked) if resume and out is not None else _started(asked)
-    trainer = Trainer(resolved)  # a mistake in the config shows here, before anything is written
-    baselines = {spec: load(spec, resolved.games[0], 0, trainer.threads) for spec in resolved.evaluation.against}
-    if not resume:
-        trainer.start_from_init()
-
-    folder = RunFolder.fresh() if out is None else RunFolder(out)
-    with folder.claimed(), torch_threads(trainer.threads):
-        if not resume:
-            folder.require_unused()
-        elif (clock := folder.restore(trainer)) is None:
+    folder = None if out is None else RunFolder(out)
+    resolved = _resumed(folder, asked) if resume and folder else _started(asked)
+    going_on = resume or (folder is not None and _was_cut_short(folder, resolved))
+    with torch_threads(thread_count(resolved.threads)):
+        trainer = Trainer(resolved)  # a mistake in the config shows here, before anything is written
+        trainer.refuse_unused(asked_keys(*asked))
+        baselines = {spec: load(spec, resolved.games[0], 0, trainer.threads) for spec in resolved.evaluation.against}
+        if not going_on:
             trainer.start_from_init()
-        else:
-            trainer.learner.clock = clock
-        folder.write_config(resolved)
-        return _Run(trainer, folder, baselines, progress).finish()
+
+        folder = folder or RunFolder.fresh()
+        with folder.claimed():
+            if not going_on:
+                folder.require_unused()
+            elif (clock := folder.restore(trainer)) is None:
+                trainer.start_from_init()
+            else:
+                trainer.learner.clock = clock
+            folder.trust_code(resolved, trainer.weights().frozen)
+            folder.write_config(resolved)
+            return _Run(trainer, folder, baselines, progress).finish()
 
 
 def _started(asked: list[dict[str, Any]]) -> TrainConfig:
-    """A run that starts from weights has their network, unless it says otherwise."""
-    resolved = resolve(*asked)
-    if resolved.init is None:
-        return resolved
-    code = resolved.network.code
-    theirs = weights_of(resolved.init, import_named(code) if code else None).policy.architecture
-    return resolve({"network": theirs.model_dump(exclude={"code"})}, *asked)
+    """A run that starts from weights has their network and their frozen part, unless it says otherwise."""
+    given = {key: value for layer in asked for key, value in flattened(layer).items() if value is not None}
+    if "init" not in given:
+        return resolve(*asked)
+    # The other keys are judged below, beside those that are inherited.
+    start = resolve({key: given.get(key) for key in ("format", "init", "network.code")})
+    init, code = str(start.init), start.network.code
+    theirs = weights_of(init, import_named(code) if code else None)
+    inherited = flattened({"network": theirs.policy.architecture.model_dump()})
+    if theirs.frozen and not any(f"frozen.{role}" in given for role in ROLES):
+        spec = theirs.frozen.part.spec or ""
+        if spec.lower() not in BUILT_INS:  # then the weights hold it
+            path = user_path(init).absolute()
+            spec = f"{code}:weights={path}" if code else str(path)
+        inherited[f"frozen.{theirs.frozen.role}"] = spec
+    return resolve(*asked, stored=inherited)
+
+
+def _was_cut_short(folder: RunFolder, config: TrainConfig) -> bool:
+    """Whether the folder holds this very run, unfinished. Anything else in it is refused."""
+    if not folder.config.is_file():
+        folder.require_unused()
+        return False
+    if change := _first_change(resolve(stored=read_config(folder.config)), config, _HARDWARE):
+        remedy = "name a new folder, or add --resume to go on with that run"
+        raise EuchreError(f"{folder.path} already holds a run, with {change[0]}={change[1]!r}: {remedy}")
+    if folder.is_finished():
+        remedy = "name a new folder, or add --resume to see its report"
+        raise EuchreError(f"{folder.path} already holds a run of this config, finished: {remedy}")
+    return True
 
 
 def _resumed(folder: RunFolder, asked: list[dict[str, Any]]) -> TrainConfig:
     if not folder.config.is_file():
         raise EuchreError(f"there is no run to resume in {folder.path}")
+    folder.refuse_unnamed_code(*asked)
     stored = read_config(folder.config)
-    if folder.recorded_agent() != TrainResult(folder.path, resolve(stored), Clock()).agent:  # it was started elsewhere
-        folder.refuse_unnamed_code(*asked)
-    resolved = resolve(stored, *asked)
-    was, now = (flattened(config.model_dump()) for config in (resolve(stored), resolved))
-    for key in now:
-        if now[key] != was[key] and key.partition(".")[0] not in _FREE_ON_RESUME:
-            raise EuchreError(f"{folder.path} was started with {key}={was[key]!r}, and cannot resume with {now[key]!r}")
+    resolved = resolve(*asked, stored=stored)
+    if change := _first_change(resolve(stored=stored), resolved, _FREE_ON_RESUME):
+        key, was, now = change
+        raise EuchreError(f"{folder.path} was started with {key}={was!r}, and cannot resume with {now!r}")
     return resolved
+
+
+def _first_change(before: TrainConfig, after: TrainConfig, free: tuple[str, ...]) -> tuple[str, Any, Any] | None:
+    """A key that differs and is not ``free`` to, with its two values."""
+    was, now = flattened(before.model_dump()), flattened(after.model_dump())
+    changed = (key for key in now if now[key] != was[key] and key.partition(".")[0] not in free)
+    return next(((key, was[key], now[key]) for key in changed), None)
 
 
 class _Run:
@@ -147,12 +197,15 @@ class _Run:
     def finish(self) -> TrainResult:
         with Board(self.folder.path, resume_at=self.clock.decisions + 1) as self.board:
             self.board.record("config", self.config.model_dump, self.clock.decisions)
-            self._save()
-            if self.result.done < 1:
+            self._save_weights()  # a finished run keeps its report until there is a new one
+            if has_budget := self.result.done < 1:
+                self._write_record()
                 self._evaluate("tuning", self.config.evaluation.deals)  # also compiles, before the clock starts
                 self._train()
             self._evaluate("tuning", self.config.evaluation.deals)  # the learning curve's last point
             self._evaluate("reporting", self.config.evaluation.final_deals)
+            if has_budget and self.progress:
+                self.progress(self.result)
             self._write_record()
         return self.result
 
@@ -161,7 +214,7 @@ class _Run:
         self.origin, self.logged = time.perf_counter() - self.clock.seconds, -_LOG_SECONDS
         while self.result.done < 1:
             with deferred_signals() as signals:
-                self._iterate(self.clock.seconds + self.config.evaluation.every_seconds, signals)
+                self._iterate(signals)
                 self._save()
             for number in signals:
                 signal.raise_signal(number)
@@ -170,8 +223,10 @@ class _Run:
             if self.result.done < 1:
                 self._evaluate("tuning", self.config.evaluation.deals)
 
-    def _iterate(self, until: float, signals: list[int]) -> None:
+    def _iterate(self, signals: list[int]) -> None:
+        """Until the next evaluation is due. The wait starts now, or a slow baseline would leave no time to train."""
         clock, saved = self.clock, self.clock.seconds
+        until = time.perf_counter() - self.origin + self.config.evaluation.every_seconds
         while self.result.done < 1 and clock.seconds < until and not signals:
             figures = self.trainer.iterate()
             clock.seconds = time.perf_counter() - self.origin
@@ -181,7 +236,7 @@ class _Run:
             if clock.seconds >= saved + self.config.checkpoint_seconds:
                 saved = clock.seconds
                 self._save()
-            if self.progress:
+            if self.progress and self.result.done < 1:  # the last call waits for the report
                 self.progress(self.result)
 
     def _evaluate(self, purpose: Purpose, deals: int) -> None:
@@ -192,15 +247,19 @@ class _Run:
                 side, baseline, deals=deals, rules=baseline.rules, purpose=purpose, threads=self.trainer.threads
             )
             self.board.estimate(f"{group}/{name}", result.reward, self.clock.decisions)
+        self.result.measured_at = self.clock.decisions
         self.board.scalars({f"{group}/seconds": self.clock.seconds}, self.clock.decisions)
 
     def _save(self) -> None:
+        self._save_weights()
+        self._write_record()
+
+    def _save_weights(self) -> None:
         if not all(tensor.isfinite().all() for tensor in self.trainer.parameters()):
             raise EuchreError("some weights are no longer finite, so training stopped; the last checkpoint is kept")
         self.board.flush()
         self.folder.save(self.trainer, self.clock)
-        self.trainer.learner.weights().save(self.folder.weights)
-        self._write_record()
+        self.trainer.weights().save(self.folder.weights)
 
     def _write_record(self) -> None:
         learner = self.trainer.learner

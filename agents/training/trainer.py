@@ -1,25 +1,28 @@
 """`Trainer`: one iteration of any algorithm. It knows nothing of files, budgets or logs."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import nn
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.composed import Composed
-from euchre_env.agents.habits import Habits
-from euchre_env.agents.networks import pick_device, seeded
+from euchre_env.agents.composed import ROLES, Composed
+from euchre_env.agents.frozen import freeze
+from euchre_env.agents.networks import Mlp, pick_device, seeded
 from euchre_env.agents.neural import NetworkAgent
 from euchre_env.agents.specs import weights_of
 from euchre_env.agents.training.branching import BranchingCollector
 from euchre_env.agents.training.config import TrainConfig
 from euchre_env.agents.training.dmc import Dmc
+from euchre_env.agents.training.effects import refuse_lookalikes, refuse_unused
 from euchre_env.agents.training.equity import EquityNetwork
 from euchre_env.agents.training.nfsp import Nfsp
 from euchre_env.agents.training.ppo import Ppo
 from euchre_env.agents.training.trajectories import TrajectoryCollector
 from euchre_env.agents.training.vine import Vine
+from euchre_env.agents.weights import Weights
 from euchre_env.engine.rng import seed_key
 from euchre_env.threads import thread_count
 
@@ -39,11 +42,24 @@ class Trainer(nn.Module):
         super().__init__()
         self.config, self.threads = config, thread_count(config.threads)
         learner, collector = ALGORITHMS[config.algorithm]
-        with seeded(seed_key(config.seed, "initial weights")):
-            self.learner = learner(config, pick_device(config.device))
+        device = pick_device(config.device)
+        with seeded(seed_key(config.seed, "initial weights"), device):
+            self.learner = learner(config, device)
             self.equity = EquityNetwork(config) if config.episode == "match" else None
         self.collectors = [collector(config, game, self.threads) for game in range(len(config.rules))]
         self.tables = nn.ModuleList(self.collectors)
+
+    def refuse_unused(self, asked: set[str]) -> None:
+        """What `resolve` cannot know without running the user's code: the keys that a whole network ignores."""
+        network = self.learner.policy.network
+        if isinstance(network, Mlp):
+            return
+        unused = {"network.hidden": f"{self.config.network.code} builds its own layers"}
+        if not any(isinstance(part, Mlp) for part in self.learner.modules()):
+            unused["optimizer.matrix_rate"] = "Muon trains only built-in networks"
+        refuse_unused(asked, unused)
+        if "rules" in asked and not hasattr(network, "encode"):  # it reads the whole observation, and no more
+            refuse_lookalikes(self.config.games, reads_score=True)
 
     def start_from_init(self) -> None:
         if self.config.init:
@@ -51,10 +67,10 @@ class Trainer(nn.Module):
 
     def iterate(self) -> dict[str, float]:
         """Play a hand at each table of the next game in the mix, and learn. Returns figures to log, by tag."""
-        learner, clock, habits = self.learner, self.learner.clock, Habits()
+        learner, clock = self.learner, self.learner.clock
         collector = self.collectors[clock.iteration % len(self.collectors)]
         figures = {"charts/learning_rate": learner.optimizer.schedule(learner.age)}
-        with seeded(seed_key(self.config.seed, f"iteration {clock.iteration}")):
+        with seeded(seed_key(self.config.seed, f"iteration {clock.iteration}"), learner.device):
             started = time.perf_counter()
             experience = collector.collect(learner, self.equity)
             collected = time.perf_counter()
@@ -66,13 +82,18 @@ class Trainer(nn.Module):
         clock.iteration += 1
         clock.decisions += decisions
         clock.hands += self.config.tables
-        habits.add(collector.batch.finished())
         return figures | {
             "charts/SPS": decisions / (finished - started),
             "time/collect": collected - started,
             "time/learn": finished - collected,
-            **{f"rates/{name}": rate for name, rate in habits.rates().items()},
+            **{f"rates/{name}": rate for name, rate in collector.rates().items()},
         }
+
+    def weights(self) -> Weights:
+        """The whole agent: the learner's network, and any frozen bidder or card player."""
+        frozen = self.collectors[0].frozen
+        parts = (freeze(role, frozen[role]) for role in ROLES if role in frozen)
+        return replace(self.learner.weights(), frozen=next(parts, None))
 
     def side(self) -> list[Agent]:
         """The learner as it stands, under the first of its rules, with any frozen agents: an agent a seat."""

@@ -33,13 +33,13 @@ class TrajectoryCollector(Collector):
         """The learner's decisions, each seat's reward, and whether each episode ended."""
         batch, turns = self.batch, []
         paid, ended = np.zeros((len(batch), self.rules.seats), np.float32), np.zeros(len(batch), np.bool_)
-        rival, share = learner.begin() or (None, 0)
+        rival = learner.begin()
         live, tables = batch[:], np.arange(len(batch))
         while len(tables):
             view = self._revealed(live.tables)
             actions, rows = self._frozen_moves(view)
             if rival is not None:
-                facing = (view.seat[rows] % self.rules.sides != 0) & (tables[rows] < share * len(batch))
+                facing = (view.seat[rows] % self.rules.sides != 0) & (tables[rows] < self.pool_tables)
                 if facing.any():
                     actions[rows[facing]] = _sample(learner, rival, view[rows[facing]])
                 rows = rows[~facing]

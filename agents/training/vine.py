@@ -71,8 +71,11 @@ def _fork(
 class Vine(Learner):
     def __init__(self, config: TrainConfig, device: torch.device) -> None:
         super().__init__(config, device)
-        self.temperature = config.vine.temperature
         self.optimizer = Optimizer([self.policy], config.optimizer, self.dtype)
+
+    @property
+    def temperature(self) -> float:
+        return self.config.vine.temperature
 
     def fork(self, encoded: Encoded, trunks: int, thrown_in: float) -> tuple[Array, Array, Array]:
         """Each row's best output and the one that it takes; and for the first ``trunks`` rows, the others to try."""

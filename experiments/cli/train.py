@@ -1,11 +1,10 @@
 """``euchre train``."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from euchre_env import agents
 from euchre_env.errors import EuchreError
@@ -39,9 +38,9 @@ def train(
     decisions
         The budget in decisions, which makes the run repeatable.
     out
-        The run's folder; by default a new one under runs/.
+        The run's folder; by default a new one under runs/. If it holds this run, cut short, the run goes on.
     resume
-        Go on from the checkpoint in that folder.
+        Go on with whatever run is in that folder, also to a larger budget.
     rules
         A preset, with any options; standard by default. Repeat it to train on a mix.
     seed
@@ -54,12 +53,14 @@ def train(
         raise EuchreError(f"expected one config, not {' and '.join(files)}")
     named = {"minutes": minutes, "decisions": decisions, "rules": rules, "seed": seed, "threads": threads}
     overrides |= {key: value for key, value in named.items() if value is not None}
-    with training(overrides) as show:
+    with training() as show:
         result = agents.train(*files, out=out, resume=resume, progress=show, **overrides)
     if json:
         print_json(result.to_dict())
         return
     print(f"{result.decisions:,} decisions in {result.seconds:.0f} s. The agent is {result.agent}\n")
+    if partner := result.config.frozen.partner:
+        print(f"With {partner} as its partner:")
     print_table(
         ["against", "points a hand [95% interval]", "duplicate deals"],
         ([each.names[1], f"{each.reward}", f"{each.contest.schedule.units:,}"] for each in result.strength.values()),
@@ -67,10 +68,8 @@ def train(
 
 
 @contextmanager
-def training(overrides: dict[str, Any]) -> Iterator[Callable[["TrainResult"], None]]:
+def training() -> Iterator[Callable[["TrainResult"], None]]:
     """Show a run's progress, and say how to go on if it is interrupted."""
-    if isinstance(threads := overrides.get("threads"), int) and threads > 0:
-        os.environ["OMP_NUM_THREADS"] = str(threads)  # on Arm, PyTorch's matrix library reads only this, as it loads
     folder = None
 
     def show(run: "TrainResult") -> None:
@@ -78,8 +77,7 @@ def training(overrides: dict[str, Any]) -> Iterator[Callable[["TrainResult"], No
         if folder is None:
             folder = run.folder
             print(f"training in {folder}, which TensorBoard can watch", file=sys.stderr)
-        strength = "".join(f", {result.reward.mean:+.2f} on {name}" for name, result in run.strength.items())
-        progress(run.done, f"{run.decisions / 1e6:.1f}M decisions{strength}")
+        progress(run.done, _note(run))
 
     try:
         with working("training") as progress:
@@ -88,3 +86,12 @@ def training(overrides: dict[str, Any]) -> Iterator[Callable[["TrainResult"], No
         if folder is not None:
             print(f"to go on from the last checkpoint, add --resume and give {folder} as --out", file=sys.stderr)
         raise
+
+
+def _note(run: "TrainResult") -> str:
+    """The latest scores, and when they were measured. The network that the run started with gets none."""
+    note = f"{run.decisions / 1e6:.2f}M decisions"
+    if not (run.measured_at and run.strength):
+        return note
+    when = "" if run.measured_at == run.decisions else f" at {run.measured_at / 1e6:.2f}M:"
+    return f"{note};{when} " + ", ".join(f"{result.reward} on {name}" for name, result in run.strength.items())

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.custom import import_named
 from euchre_env.agents.match_equity.measuring import equity_of
 from euchre_env.agents.match_equity.table import require_equity
-from euchre_env.agents.policy import import_named
 from euchre_env.agents.rulebased.columbus import Columbus
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.agents.tables import Progress
@@ -98,7 +98,7 @@ def _choose(asked: list[str | Maxim], bidding_only: bool) -> tuple[list[Design],
         if callable(each):
             maxims.append(maxim_design(each, printable(getattr(each, "__name__", type(each).__name__)), bidding_only))
         elif isinstance(each, str) and ".py:" in each:
-            maxims.append(maxim_design(import_named(each), printable(each), bidding_only))
+            maxims.append(maxim_design(import_named(each).value, printable(each), bidding_only))
         else:
             name = str(each).strip().lower().replace("-", "_")
             if name not in (known := [*_GROUPS, *_GROUPS["all"]]):

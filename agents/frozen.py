@@ -1,0 +1,84 @@
+"""A run's frozen bidder or card player, kept in its weights file so that the file is the whole agent.
+
+Networks and bidding systems are copied in, since their own files may move or change. A user's code is only named.
+"""
+
+import os
+from contextvars import ContextVar
+from pathlib import Path
+
+from euchre_env.agents.base import Agent
+from euchre_env.agents.composed import Composed, Role
+from euchre_env.agents.custom import Custom, import_named
+from euchre_env.agents.loaded_files import sha256_of
+from euchre_env.agents.neural import NetworkAgent, NetworkOptions
+from euchre_env.agents.rulebased.columbus import Columbus
+from euchre_env.agents.rulebased.pointcount import PointCount, System
+from euchre_env.agents.specs import load_for
+from euchre_env.agents.trust import is_trusted
+from euchre_env.agents.weights import Frozen, Part, Weights
+from euchre_env.errors import EuchreError
+
+_rebuilding: ContextVar[tuple[Path, ...]] = ContextVar("rebuilding", default=())
+
+
+def freeze(role: Role, agent: Agent) -> Frozen:
+    """What it takes to rebuild ``agent`` for the decisions of this role."""
+    while isinstance(agent, Composed):
+        agent = agent.bidder if role == "bidder" else agent.player
+    name, options = agent.name, agent.options.model_dump(mode="json")
+    if isinstance(agent, Columbus):
+        beneath = freeze(role, agent.beneath)
+        return Frozen(role, Part(name=name, options=options, over=beneath.part), beneath.tensors)
+    if isinstance(agent, PointCount):
+        return Frozen(role, Part(name=name, system=agent.system.model_dump(mode="json")))
+    code = agent.code if isinstance(agent, Custom | NetworkAgent) else None
+    spec, files = (code.name, code.files.hashes()) if code else (None, {})
+    if isinstance(agent, NetworkAgent):
+        part = Part(name=name, spec=spec, files=files, options=options, weights=agent.weights.header())
+        return Frozen(role, part, agent.weights.policy.network.state_dict())
+    return Frozen(role, Part(name=name, spec=spec or name, files=files))
+
+
+def with_frozen(network: NetworkAgent, frozen: Frozen, file: Path) -> Agent:
+    """The agent that was trained: ``network`` and the frozen part of its weights ``file``."""
+    if file.resolve() in _rebuilding.get():
+        raise EuchreError(f"{network.name} names itself as its own {frozen.role}")
+    token = _rebuilding.set((*_rebuilding.get(), file.resolve()))
+    try:
+        other = _rebuilt(frozen.part, frozen, file, network)
+    except EuchreError as error:
+        pair = f"BIDDER+{network.name}" if frozen.role == "bidder" else f"{network.name}+PLAYER"
+        remedy = f"To choose its {frozen.role} yourself, load it as {pair}"
+        message = f"{network.name} was trained with the frozen {frozen.role} {frozen.part.name}: {error}. {remedy}"
+        raise EuchreError(message) from error.__cause__
+    finally:
+        _rebuilding.reset(token)
+    whole = Composed(other, network) if frozen.role == "bidder" else Composed(network, other)
+    whole.name = network.name
+    return whole
+
+
+def _rebuilt(part: Part, frozen: Frozen, file: Path, network: NetworkAgent) -> Agent:
+    context = (network.rules, network.seed, network.threads)
+    if part.over:
+        beneath = _rebuilt(part.over, frozen, file, network)
+        return Columbus(part.name, *context, Columbus.Options(**part.options), beneath)
+    if part.system:
+        return PointCount(System(**part.system), part.name, *context)
+    if part.spec and not is_trusted(file.parent, part.spec):
+        raise EuchreError("that would run code which you have not named for this folder")
+    for name, sha256 in part.files.items():
+        if not os.path.isfile(name) or sha256_of(Path(name)) != sha256:  # noqa: PTH113 (pathlib raises on a long name)
+            raise EuchreError(f"{name} has changed or gone since")
+    if part.weights:
+        weights = Weights.of(part.weights, frozen.tensors, file, import_named(part.spec) if part.spec else None)
+        options = part.options | {"transfer": True} if network.options.transfer else part.options
+        return NetworkAgent(weights, part.name, *context, NetworkOptions(**options))
+    spec = part.spec or ""
+    if network.options.transfer and part.sha256 and ":" not in Path(spec).name:
+        spec += ":transfer=true"
+    agent = load_for(frozen.role, spec, *context)
+    if part.sha256 and isinstance(agent, NetworkAgent) and agent.weights.sha256() != part.sha256:
+        raise EuchreError("it has changed since")
+    return agent

@@ -1,0 +1,68 @@
+"""Which config keys a run uses. One that can have no effect is refused, or a sweep over it would rank equal runs."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+from euchre_env.errors import EuchreError
+from euchre_env.layout import OPTION_FLAGS
+from euchre_env.rules import Rules
+
+if TYPE_CHECKING:
+    from euchre_env.agents.training.config import TrainConfig
+
+# The groups of keys that each algorithm reads, beside those that all do.
+GROUPS = {"vine": {"vine"}, "ppo": {"ppo", "critic"}, "dmc": {"dmc", "critic"}, "nfsp": {"nfsp"}}
+ALGORITHM_GROUPS = set().union(*GROUPS.values())
+
+
+def algorithms_reading(keys: Iterable[str]) -> list[str]:
+    """The algorithms that read all of these keys."""
+    groups = {key.partition(".")[0] for key in keys} & ALGORITHM_GROUPS
+    return [algorithm for algorithm, read in GROUPS.items() if groups <= read]
+
+
+def unused_keys(config: "TrainConfig") -> dict[str, str]:
+    """The keys that have no effect on this run, each with the reason."""
+    ppo, frozen, unused = config.ppo, config.frozen, {}
+    has_entropy = (ppo.entropy and not frozen.player) or (ppo.bidding_entropy and not frozen.bidder)
+    for applies, keys, reason in (
+        (not ppo.pool_share, "ppo.pool_size ppo.pool_every", "ppo.pool_share is 0"),
+        (frozen.player, "ppo.entropy", "frozen.player plays the cards"),
+        (frozen.bidder, "ppo.bidding_entropy", "frozen.bidder bids"),
+        (not has_entropy, "ppo.entropy_decisions", "there is no entropy bonus"),
+        (config.vine.floor == 1, "vine.reach", "with vine.floor=1 every action is rolled out"),
+        (config.dmc.epsilon == 1, "dmc.temperature dmc.temperature_decisions", "with dmc.epsilon=1 play is random"),
+        (
+            not config.evaluation.against,
+            "evaluation.every_seconds evaluation.deals evaluation.final_deals",
+            "evaluation.against is empty",
+        ),
+        (
+            config.network.code and "critic" not in GROUPS[config.algorithm],
+            "network.features",
+            "network.code reads the view in its own way",
+        ),
+    ):
+        if applies:
+            unused |= dict.fromkeys(keys.split(), reason)
+    for key in config.option_names():
+        if "." in key and config.algorithm not in (readers := algorithms_reading([key])):
+            unused[key] = f"it belongs to {' and '.join(readers)}, and the algorithm is {config.algorithm}"
+    return unused
+
+
+def refuse_unused(asked: Collection[str], unused: dict[str, str]) -> None:
+    if problems := [f"{key} would have no effect: {reason}" for key, reason in unused.items() if key in asked]:
+        raise EuchreError("; ".join(problems))
+
+
+def refuse_lookalikes(games: Sequence[Rules], reads_score: bool) -> None:
+    """Refuse a mix of games whose observations are the same, since the network would learn one policy for both."""
+    shown = (*OPTION_FLAGS, "target", "deals") if reads_score else OPTION_FLAGS
+    for one, other in combinations(dict.fromkeys(games), 2):
+        if all(getattr(one, option) == getattr(other, option) for option in shown):
+            differences = ", ".join(option for option, value in one if getattr(other, option) != value)
+            raise EuchreError(
+                f"the network cannot tell {one} from {other}, since it is not shown {differences}: train a run for each"
+            )
