@@ -63,9 +63,9 @@ def test_a_run_killed_at_any_moment_resumes_to_the_same_weights(tmp_path, kills)
     for number, after in enumerate(moments(work, kills)):
         reported.value, folder, redone = 0, tmp_path / str(number), []
         killed += was_killed(partial(work, folder.name), after)
-        kept, started = checkpointed(folder), (folder / "config.toml").exists()
+        kept, finished = checkpointed(folder), RunFolder(folder).is_finished()
         assert kept >= reported.value
-        agents.train(RUN, out=folder, resume=started, progress=lambda run, to=redone: to.append(run.decisions))
+        agents.train(RUN, out=folder, resume=finished, progress=lambda run, to=redone: to.append(run.decisions))
         assert all(decisions > kept for decisions in redone)
         assert weights(folder) == weights(tmp_path / "whole")
         assert not list(folder.glob(".*.part"))
@@ -182,7 +182,7 @@ def test_a_run_on_a_full_disk_names_the_file_and_can_be_taken_up_again(tmp_path,
     (message,) = in_a_child(work).splitlines()
     assert message.startswith(f"error: could not write {tmp_path}")
     assert file in message
-    agents.train(RUN, out=tmp_path, resume=room > 0)
+    agents.train(RUN, out=tmp_path)
     assert weights(tmp_path) == weights(whole)
     assert EventAccumulator(str(tmp_path)).Reload().Scalars("final/passer")
 

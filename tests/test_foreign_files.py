@@ -1,5 +1,6 @@
 """A folder from someone else runs no code, and harms no file outside it."""
 
+import json
 import py_compile
 import shutil
 from functools import partial
@@ -88,6 +89,43 @@ def test_your_own_run_resumes_in_place_and_elsewhere_once_its_code_is_named(thei
     resume("mine")
     resume(Path("mine").rename("moved"), reward="mine.py:reward")
     resume("moved")
+
+
+def test_nothing_in_a_copied_folder_can_vouch_for_it(theirs):
+    Path("mine.py").write_text("open('ran', 'w').close()\ndef reward(hands, paid): return paid")
+    train("mine", 1, reward="mine.py:reward")
+    Path("ran").unlink()
+    copy = shutil.copytree("mine", Path("copy")).resolve()
+    record = json.loads((copy / "run.json").read_text())
+    (copy / "run.json").write_text(json.dumps(record | {"agent": str(copy), "folder": "copy"}))
+    with pytest.raises(EuchreError, match="would run code"):
+        resume("copy")
+
+
+def test_a_folder_put_in_place_of_your_own_is_not_trusted(theirs):
+    train("mine", 1)
+    plant(Path("mine"), {"reward": "mine/code.py:name"})
+    Path("mine/code.py").write_text("def name(hands, paid): return paid")
+    resume("mine", reward="mine/code.py:name")
+    shutil.copy(theirs / "code.py", "mine")
+    with pytest.raises(EuchreError, match="would run code"):
+        resume("mine")
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_frozen_part_that_names_code_is_refused_wherever_it_is_read(theirs, version):
+    plant(theirs, {"frozen": {"bidder": CODE}})
+    header, tensors = read_tensors(file := theirs / "weights.safetensors", "weights", 99)
+    frozen = {"frozen": {"role": "bidder", "part": {"name": "heuristic", "spec": CODE}}} if version == 3 else {}
+    write_tensors(file, "weights", version, header | {"format": version} | frozen, tensors)
+    for use in (
+        partial(agents.load, theirs),
+        partial(agents.load, "columbus:over=theirs"),
+        partial(train, "mine", 1, init="theirs"),
+        partial(train, "mine", 1, frozen={"opponents": "theirs"}),
+    ):
+        with pytest.raises(EuchreError, match="would run code"):
+            use()
 
 
 def test_a_worker_imports_nothing_from_the_working_folder(theirs):

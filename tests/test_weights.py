@@ -72,12 +72,12 @@ def test_a_weights_file_runs_no_code(file, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("old", [STORED / "format-1", STORED / "format-2"], ids=lambda path: path.name)
+@pytest.mark.parametrize("old", sorted(STORED.glob("format-*")), ids=lambda path: path.name)
 def test_a_stored_run_still_opens(tmp_path, old):
     """The files are never rewritten: a new format adds a folder of its own."""
     record, folder = json.loads((old / "run.json").read_text()), shutil.copytree(old, tmp_path / "run")
     stored = record["strength"]["passer"]
-    assert list(agents.match(folder, "passer", deals=stored["deals"]).ci95) == pytest.approx(stored["ci95"])
+    assert agents.match(folder, "passer", deals=stored["deals"]).points_per_hand == stored["points_per_hand"]
     assert resume(folder, decisions=record["decisions"] + 1).clock.iteration == record["iteration"] + 1
 
 

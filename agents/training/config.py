@@ -243,9 +243,15 @@ def _algorithm_for(asked: set[str], given: list[str], default: str) -> str:
     return default if default in fitting else fitting[0]
 
 
+def is_stored(layer: Mapping[str, Any]) -> bool:
+    """Whether it is the config in some run's folder. Those list all the common keys, and always a `frozen` table."""
+    missing = {key for key, value in _defaults().items() if value is not None} - flattened(layer).keys()
+    return "frozen" in layer and all(key.partition(".")[0] in ALGORITHM_GROUPS for key in missing)
+
+
 def _lists_every_key(layer: Mapping[str, Any]) -> bool:
     """Whether it is a config as releases up to 0.2 stored it, with the keys that its run ignored."""
-    return "frozen" in layer and flattened(layer).keys() >= {key for key, x in _defaults().items() if x is not None}
+    return is_stored(layer) and layer.keys() >= ALGORITHM_GROUPS
 
 
 def _within_limits(stored: dict[str, Any]) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from euchre_env.agents.training.config import (
     TrainConfig,
     asked_keys,
     flattened,
+    is_stored,
     read_config,
     resolve,
 )
@@ -138,7 +139,8 @@ def _started(asked: list[dict[str, Any]]) -> TrainConfig:
     init, code = str(start.init), start.network.code
     theirs = weights_of(init, import_named(code) if code else None)
     inherited = flattened({"network": theirs.policy.architecture.model_dump()})
-    if theirs.frozen and not any(f"frozen.{role}" in given for role in ROLES):
+    says = any(is_stored(layer) or f"frozen.{role}" in flattened(layer) for layer in asked for role in ROLES)
+    if theirs.frozen and not says:
         spec = theirs.frozen.part.spec or ""
         if spec.lower() not in BUILT_INS:  # then the weights hold it
             path = user_path(init).absolute()
