@@ -1,106 +1,225 @@
-"""The same `train` or `exploit` command, run again after it was cut short, finishes the run."""
+"""A command that was killed, or whose disk filled, runs again as it was typed, and harms no file of the user's."""
 
 import errno
-import json
+import io
 import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import redirect_stderr, redirect_stdout
+from functools import partial
 from itertools import count
+from pathlib import Path
 
 import pytest
-from commands import euchre_json, mistake
-from tiny import TINY_FLAGS, resume, train, weights
+import tomli_w
+from commands import euchre, mistake
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from test_crashes import SWEEP, fill_the_disk, in_a_child, no_workers  # noqa: F401
 
-from euchre_env import EuchreError
-from euchre_env.agents.training.trainer import Trainer
+from euchre_env.experiments.cli.app import main
 
+OUT = Path("out")
+slow = partial(pytest.param, marks=pytest.mark.slow)
 COMMANDS = {
-    "train": ["train", *TINY_FLAGS, "--frozen.player=heuristic", "--decisions=100"],
-    "exploit": [
-        "exploit",
-        "passer",
-        "--tables=8",
-        "--threads=1",
-        "--evaluation.deals=2",
-        "--deals=2",
-        "--decisions=60",
-    ],
+    "bidding": "balanced --against heuristic --play heuristic --deals 20 --matches 0 --lost-deals 0 --out out",
+    "chart": "--agent heuristic --deals 200 --out out",
+    "study": "next --agent heuristic --hands 500 --out out",
+    "compare": "heuristic passer --deals 20 --csv out/table.csv --latex out/table.tex",
+    "league": "heuristic passer --deals 20 --logdir out/logs",
+    "match": "heuristic passer --deals 20 --logdir out/logs",
+    "sweep": "sweep.toml --out out/sweep",
 }
 
 
-class Killed(BaseException):
-    """No handler of ours takes it, as with `kill -9`."""
+@pytest.fixture(autouse=True)
+def desk(tmp_path, monkeypatch, no_workers):  # noqa: F811
+    monkeypatch.chdir(tmp_path)
+    one_trial = {"seeds": 0, "base": SWEEP["base"] | {"decisions": 1, "checkpoint_seconds": 60}}
+    Path("sweep.toml").write_text(tomli_w.dumps(one_trial))
+    start_afresh()
 
 
-@pytest.mark.parametrize(
-    ("command", "fault"),
-    [
-        ("train", Killed()),
-        pytest.param("train", OSError(errno.ENOSPC, "No space left on device"), marks=pytest.mark.slow),
-        pytest.param("exploit", Killed(), marks=pytest.mark.slow),
-    ],
-    ids=repr,
-)
-def test_a_command_stopped_at_any_write_ends_as_an_unbroken_one(tmp_path, monkeypatch, command, fault):
-    words = [*COMMANDS[command], "--checkpoint_seconds=0", "--out"]
-    whole = euchre_json(*words, tmp_path / "whole")
-    for stop in count():
-        folder, writes = tmp_path / str(stop), count()
-
-        def fsync(_, stop=stop, writes=writes):
-            if next(writes) == stop:
-                raise fault
-
-        with monkeypatch.context() as patch:
-            patch.setattr(os, "fsync", fsync)
-            try:
-                euchre_json(*words, folder)
-                break
-            except (Killed, SystemExit):
-                pass
-        again = euchre_json(*words, folder)
-        assert (again["decisions"], again.get("strength")) == (whole["decisions"], whole.get("strength"))
-        assert weights(folder) == weights(tmp_path / "whole")
-    assert stop > 10
+def start_afresh(files=None):
+    shutil.rmtree(OUT, ignore_errors=True)
+    for path, content in (files or {OUT / "notes.txt": b"my own"}).items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
 
 
-def cut_short(folder, monkeypatch, **keys):
-    """A run of 2,000 decisions that died past half way."""
-
-    def iterate(self, real=Trainer.iterate):
-        if self.learner.clock.decisions > 1000:
-            raise Killed
-        return real(self)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Trainer, "iterate", iterate)
-        with pytest.raises(Killed):
-            train(folder, 2000, checkpoint_seconds=0, **keys)
+def words(command):
+    return [command, *COMMANDS[command].split()]
 
 
-def test_the_work_that_was_done_is_not_done_again(tmp_path, monkeypatch):
-    cut_short(tmp_path, monkeypatch)
-    done, iterations = json.loads((tmp_path / "run.json").read_text())["iteration"], []
-    monkeypatch.setattr(Trainer, "iterate", lambda self, real=Trainer.iterate: iterations.append(1) or real(self))
-    assert train(tmp_path, 2000).clock.iteration == done + len(iterations) > len(iterations)
+def on_disk():
+    return {path: path.read_bytes() for path in OUT.rglob("*") if path.is_file()}
 
 
-def test_another_command_leaves_an_unfinished_run_alone(tmp_path, monkeypatch):
-    cut_short(tmp_path, monkeypatch)
-    before = {file.name: file.read_bytes() for file in tmp_path.iterdir()}
-    assert "already holds a run, with seed=0" in mistake(
-        "train", *TINY_FLAGS, "--decisions=2000", "--seed=1", "--out", tmp_path
-    )
-    with pytest.raises(EuchreError, match="already holds a run, with decisions=2000"):
-        train(tmp_path, 500)
-    assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before
+def results():
+    """Every file, by its content where that holds no times; and each log's last values, as TensorBoard reads them."""
+    found = {}
+    for path, content in on_disk().items():
+        if "tfevents" in path.name and not path.name.startswith("."):
+            log = EventAccumulator(str(path.parent)).Reload()
+            tags = [tag for tag in log.Tags()["scalars"] if tag.startswith(("bidding", "league", "match", "points"))]
+            found[path.parent] = {tag: log.Scalars(tag)[-1].value for tag in tags}
+        else:
+            found[path] = content if "sweep" not in path.parts or path.name == "weights.safetensors" else bool(content)
+    return found
 
 
-def test_a_finished_run_keeps_its_report_if_reading_it_again_is_cut_short(tmp_path, monkeypatch):
-    def killed(*_, **__):
-        raise Killed
+def opens_to_write(event, arguments):
+    return event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
 
-    train(tmp_path, 1)
-    report = (tmp_path / "run.json").read_text()
-    monkeypatch.setattr("euchre_env.agents.training.run.match", killed)
-    with pytest.raises(Killed):
-        resume(tmp_path)
-    assert (tmp_path / "run.json").read_text() == report
+
+def states_along(command):
+    """What ``kill -9`` would leave before and after each call that changes a file, and while the result is printed."""
+    states = []
+
+    def note():
+        if (state := on_disk()) not in states:
+            states.append(state)
+
+    def audit(event, arguments):
+        if event in ("os.rename", "os.remove") or opens_to_write(event, arguments):
+            note()
+
+    class Screen(io.StringIO):
+        def write(self, text):
+            note()
+            return super().write(text)
+
+    sys.addaudithook(audit)  # it cannot be removed, so this runs in a child
+    with redirect_stdout(Screen()):
+        main(words(command))
+    return states
+
+
+@pytest.mark.parametrize("command", ["compare", "league", "match", *map(slow, ["bidding", "chart", "study", "sweep"])])
+def test_a_command_killed_at_any_write_runs_again_to_the_same_files(command):
+    euchre(*words(command))
+    whole = results()
+    start_afresh()
+    states = in_a_child(partial(states_along, command))
+    assert isinstance(states, list), states
+    assert len(states) > 1
+    for state in states:
+        start_afresh(state)
+        euchre(*words(command))
+        assert results() == whole, sorted(state)
+
+
+def with_room_for(files, command):
+    """What the command says when the disk fills a few bytes into the next file after so many. None if it finishes."""
+    opened = count()
+
+    def audit(event, arguments):
+        if opens_to_write(event, arguments) and next(opened) == files:
+            fill_the_disk(60)
+
+    sys.addaudithook(audit)
+    try:
+        with redirect_stderr(io.StringIO()) as printed:
+            euchre(*words(command))
+    except SystemExit as exited:
+        return f"{printed.getvalue()}{exited.code}"
+
+
+@pytest.mark.parametrize("command", ["compare", "league", *map(slow, ["bidding", "chart", "study", "sweep"])])
+def test_a_command_whose_disk_fills_at_any_write_names_the_file_and_runs_again(command):
+    euchre(*words(command))
+    whole = results()
+    for files in count():
+        start_afresh()
+        if (message := in_a_child(partial(with_room_for, files, command))) is None:
+            break
+        assert re.search(r"could not write \S*out/", message)
+        euchre(*words(command))
+        assert results() == whole
+    assert files > 0
+
+
+def test_a_command_whose_printed_result_finds_no_room_says_so_once_and_runs_again():
+    with Path("/dev/full").open("wb") as full:
+        command = [sys.executable, "-m", "euchre_env", *words("compare"), "--json"]
+        ended = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (ended.returncode, ended.stderr.count(os.strerror(errno.ENOSPC))) == (2, 1)
+    assert "heuristic" in euchre(*words("compare"))
+
+
+def test_a_reader_that_has_had_enough_leaves_a_finished_result():
+    class Closed(io.StringIO):
+        def write(self, text):
+            raise BrokenPipeError
+
+    with redirect_stdout(Closed()), pytest.raises(SystemExit, match="1"):
+        main(words("compare"))
+    assert "already exists" in mistake(*words("compare"), "--seed", 1)
+
+
+@pytest.mark.slow
+def test_bidding_runs_again_after_a_real_kill():
+    euchre(*words("bidding"))
+    whole = results()
+    start_afresh()
+    unread, full = os.pipe()
+    os.set_blocking(full, False)
+    os.write(full, bytes(2**22))  # so that the command cannot finish, however late the kill comes
+    os.set_blocking(full, True)
+    with subprocess.Popen([sys.executable, "-m", "euchre_env", *words("bidding")], stdout=full) as run:
+        while run.poll() is None and not any(OUT.glob("*result.json*")):
+            time.sleep(0.0005)
+        run.kill()
+    os.close(unread), os.close(full)
+    assert run.returncode == -signal.SIGKILL
+    euchre(*words("bidding"))
+    assert results() == whole
+
+
+@pytest.fixture
+def half_written():
+    """What a killed ``compare`` leaves: one of its two files."""
+    states = in_a_child(partial(states_along, "compare"))
+    start_afresh(next(state for state in states if OUT / "table.csv" in state))
+    assert not (OUT / "table.tex").exists()
+
+
+def test_what_a_killed_command_left_gives_way_to_other_options(half_written):
+    before = (OUT / "table.csv").read_bytes()
+    euchre(*words("compare"), "--seed", 1)
+    assert (OUT / "table.csv").read_bytes() != before
+    assert {path.name for path in on_disk()} == {"notes.txt", "table.csv", "table.tex"}
+
+
+@pytest.mark.parametrize("name", ["table.csv", "table.tex"])
+def test_a_file_that_the_user_has_since_edited_or_added_is_kept(half_written, name):
+    with (OUT / name).open("ab") as file:
+        file.write(b"my remark")
+    before = on_disk()
+    assert f"{name} already exists" in mistake(*words("compare"))
+    assert on_disk() == before
+
+
+def test_a_file_that_appears_during_the_work_is_kept():
+    Path("bot.py").write_text("open('out/table.tex', 'w').write('mine')\nbot = lambda situation: situation.legal[0]")
+    assert "already exists" in mistake(*words("compare"), "bot.py:bot")
+    assert on_disk() == {OUT / "notes.txt": b"my own", OUT / "table.tex": b"mine"}
+
+
+def test_a_sweep_goes_on_only_in_its_own_unfinished_folder():
+    Path("other.toml").write_text(Path("sweep.toml").read_text().replace("seeds = 0", "seeds = 1"))
+
+    def cramped():
+        fill_the_disk(20_000)  # too little for a checkpoint
+        euchre(*words("sweep"))
+
+    assert "could not write" in in_a_child(cramped)
+    assert "another config" in mistake("sweep", "other.toml", "--out", "out/sweep")
+    assert "not an empty folder" in mistake("sweep", "sweep.toml", "--out", "out")
+    euchre(*words("sweep"))
+    finished = on_disk()
+    assert "add --resume" in mistake(*words("sweep"))
+    assert on_disk() == finished
