@@ -63,7 +63,7 @@ class LoadedFiles:
         """`watching`, and also note the paths that the user's code passes to functions. Too slow for play."""
         previous = sys.gettrace()
 
-        def note_arguments(frame: FrameType, event: str, value: Any) -> Any:
+        def note_arguments(frame: FrameType, event: Any, value: Any) -> Any:
             if frame.f_back and _is_users(frame.f_back.f_code.co_filename):
                 for argument in frame.f_locals.values():
                     if isinstance(argument, str) and ("." in argument or os.sep in argument):

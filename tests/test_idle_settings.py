@@ -1,5 +1,6 @@
 """A setting has an effect, or it is refused."""
 
+import json
 import math
 import shutil
 from pathlib import Path
@@ -10,6 +11,7 @@ from tiny import TINY, resume, train, weights
 
 from euchre_env import EuchreError, agents, experiments
 from euchre_env.agents.training.config import TrainConfig, flattened, read_config, resolve
+from euchre_env.experiments import jobs
 from euchre_env.experiments.sweeping.trials import SweepConfig, trials_of
 
 STORED = Path(__file__).parent / "stored"
@@ -106,6 +108,14 @@ def test_a_released_config_with_an_ignored_key_and_a_huge_number_still_opens(tmp
     agents.train(STORED / "format-2-dmc" / "config.toml", out=tmp_path / "new", decisions=900)
     agents.train(folder / "config.toml", out=tmp_path / "newer")
     assert weights(tmp_path / "new") == weights(tmp_path / "newer")
+
+
+def test_a_released_sweep_with_an_ignored_key_still_goes_on(tmp_path, monkeypatch):
+    monkeypatch.setattr(jobs, "_on_this_machine", lambda listed, *_: ((at, job()) for at, job in enumerate(listed)))
+    base = TINY | {"decisions": 1, "critic.hidden": [4]}
+    plan = {"format": 2, "seeds": [0], "base": base, "grid": {"algorithm": ["vine", "ppo"]}}
+    (tmp_path / "sweep.json").write_text(json.dumps(plan))
+    assert [row["error"] for row in experiments.sweep(plan, out=tmp_path, resume=True).rows()] == [None, None]
 
 
 def test_a_best_response_refuses_keys_that_would_overrule_its_arguments(tmp_path):

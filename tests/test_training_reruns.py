@@ -62,6 +62,17 @@ def test_a_command_stopped_at_any_write_ends_as_an_unbroken_one(tmp_path, monkey
     assert stop > 10
 
 
+def test_a_run_whose_report_could_not_be_printed_can_be_run_again(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("euchre_env.experiments.cli.train.print_json", full)
+        assert "No space" in mistake(*COMMANDS["train"], "--out", tmp_path, "--json")
+    assert euchre_json(*COMMANDS["train"], "--out", tmp_path)["decisions"] >= 100
+    assert "finished" in mistake(*COMMANDS["train"], "--out", tmp_path)
+
+
 def cut_short(folder, monkeypatch, **keys):
     """A run of 2,000 decisions that died past half way."""
 

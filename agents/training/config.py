@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Annotated, Any, Literal, Self
 
@@ -187,15 +187,15 @@ def read_config(source: ConfigLike) -> dict[str, Any]:
     return read_toml(source, "config")
 
 
-def resolve(*layers: Mapping[str, Any], stored: Mapping[str, Any] | None = None) -> TrainConfig:
+def resolve(*layers: Mapping[str, Any], stored: Sequence[Mapping[str, Any]] = ()) -> TrainConfig:
     """The config made of each layer over the one before. A key may be dotted, as in ``ppo.clip``.
 
-    A key that would have no effect is refused. ``stored`` is the config of a run that exists, which goes under the
-    layers and is taken as it ran.
+    A key that would have no effect is refused. ``stored`` are layers from a run or a sweep that exists. They go
+    under the others, and are taken as they ran.
     """
     fields: dict[str, Any] = {}
     for layer in (
-        _within_limits(flattened(stored or {})),
+        *(_within_limits(flattened(each)) for each in stored),
         *(_within_limits(flattened(each)) if _lists_every_key(each) else flattened(each) for each in layers),
     ):
         if any(layer.get(budget) is not None for budget in BUDGETS):  # a new budget replaces the old one
@@ -214,10 +214,10 @@ def resolve(*layers: Mapping[str, Any], stored: Mapping[str, Any] | None = None)
 
     config = _validated(fields)
     refuse_unused(asked, unused := unused_keys(config))
-    if "rules" in asked and not config.network.code:
+    if "rules" in asked and not (config.network.code or any("rules" in each for each in stored)):
         refuse_lookalikes(config.games, reads_score="score" in config.architecture.features)
-    # Those that were stored go back to their defaults, so that equal runs have equal configs.
-    return _validated(fields | {key: _defaults()[key] for key in unused if key in fields})
+    # Those that were stored are dropped, so that equal runs have equal configs.
+    return _validated({key: value for key, value in fields.items() if key not in unused})
 
 
 def asked_keys(*layers: Mapping[str, Any]) -> set[str]:

@@ -24,7 +24,7 @@ def algorithms_reading(keys: Iterable[str]) -> list[str]:
 
 def unused_keys(config: "TrainConfig") -> dict[str, str]:
     """The keys that have no effect on this run, each with the reason."""
-    ppo, frozen, unused = config.ppo, config.frozen, {}
+    ppo, frozen, unused = config.ppo, config.frozen, dict[str, str]()
     has_entropy = (ppo.entropy and not frozen.player) or (ppo.bidding_entropy and not frozen.bidder)
     for applies, keys, reason in (
         (not ppo.pool_share, "ppo.pool_size ppo.pool_every", "ppo.pool_share is 0"),

@@ -4,14 +4,14 @@ import errno
 import json
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import tomli_w
-from filelock import AcquireReturnProxy, FileLock, SoftFileLease, Timeout
+from filelock import FileLock, SoftFileLease, Timeout
 from pydantic import TypeAdapter
 from torch import nn
 
@@ -21,7 +21,7 @@ from euchre_env.agents.training.status import CONFIG_NAME, RECORD_NAME, WEIGHTS_
 from euchre_env.agents.trust import is_trusted, trust
 from euchre_env.agents.weights import Frozen
 from euchre_env.errors import EuchreError
-from euchre_env.outputs import PathLike, draft_of, user_path, write_atomically, writing
+from euchre_env.outputs import PathLike, draft_of, mark_finished, user_path, write_atomically, writing
 
 CHECKPOINT_FORMAT = 1
 _LEASE_SECONDS = 10.0
@@ -35,6 +35,7 @@ class RunFolder:
         self.checkpoint = self.path / "checkpoint.safetensors"
         self.weights = self.path / WEIGHTS_NAME
         self._lock, self._lease = self.path / "run.lock", self.path / "run.lease"
+        self._report_due = self.path / ".report.unfinished"
 
     @classmethod
     def fresh(cls) -> "RunFolder":
@@ -62,7 +63,7 @@ class RunFolder:
     def refuse_unnamed_code(self, *asked: Mapping[str, Any]) -> None:
         """A folder may come from anyone, so code that its config names must be in ``asked``, or have been before."""
         named = {key for layer in asked for key, value in flattened(layer).items() if value is not None}
-        for key, spec in _texts(resolve(stored=read_config(self.config))):
+        for key, spec in _texts(resolve(stored=[read_config(self.config)])):
             if key not in named and not is_trusted(self.path, spec):
                 raise EuchreError(f"{self.config} would run code: if you trust it, give {key}={spec!r} yourself")
 
@@ -79,11 +80,19 @@ class RunFolder:
             purposes = {result["purpose"] for result in json.loads(self.record.read_bytes())["strength"].values()}
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             return False
-        return "tuning" not in purposes and unfinished(self.path) is None
+        return "tuning" not in purposes and unfinished(self.path) is None and not self._report_due.exists()
+
+    @contextmanager
+    def under_way(self) -> Iterator[None]:
+        """Count the run as unfinished until its command has printed the report, so that it can be run again."""
+        if not self.is_finished():
+            write_atomically(self._report_due, b"")
+        yield
+        mark_finished(self._report_due)
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """Hold the folder. The system releases the lock however the process ends."""
+        """Hold the folder. It comes free however the process ends."""
         with writing(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
             try:
@@ -93,7 +102,7 @@ class RunFolder:
         with held:
             yield
 
-    def _acquire(self) -> AcquireReturnProxy:
+    def _acquire(self) -> AbstractContextManager[object]:
         try:
             return FileLock(self._lock, fallback_to_soft=False).acquire(timeout=0)
         except OSError as error:

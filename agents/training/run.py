@@ -111,7 +111,8 @@ def train(
     going_on = resume or (folder is not None and _was_cut_short(folder, resolved))
     with torch_threads(thread_count(resolved.threads)):
         trainer = Trainer(resolved)  # a mistake in the config shows here, before anything is written
-        trainer.refuse_unused(asked_keys(*asked))
+        if not resume:
+            trainer.refuse_unused(asked_keys(*asked))
         baselines = {spec: load(spec, resolved.games[0], 0, trainer.threads) for spec in resolved.evaluation.against}
         if not going_on:
             trainer.start_from_init()
@@ -126,7 +127,8 @@ def train(
                 trainer.learner.clock = clock
             folder.trust_code(resolved, trainer.weights().frozen)
             folder.write_config(resolved)
-            return _Run(trainer, folder, baselines, progress).finish()
+            with folder.under_way():
+                return _Run(trainer, folder, baselines, progress).finish()
 
 
 def _started(asked: list[dict[str, Any]]) -> TrainConfig:
@@ -146,7 +148,7 @@ def _started(asked: list[dict[str, Any]]) -> TrainConfig:
             path = user_path(init).absolute()
             spec = f"{code}:weights={path}" if code else str(path)
         inherited[f"frozen.{theirs.frozen.role}"] = spec
-    return resolve(*asked, stored=inherited)
+    return resolve(*asked, stored=[inherited])
 
 
 def _was_cut_short(folder: RunFolder, config: TrainConfig) -> bool:
@@ -154,7 +156,7 @@ def _was_cut_short(folder: RunFolder, config: TrainConfig) -> bool:
     if not folder.config.is_file():
         folder.require_unused()
         return False
-    if change := _first_change(resolve(stored=read_config(folder.config)), config, _HARDWARE):
+    if change := _first_change(resolve(stored=[read_config(folder.config)]), config, _HARDWARE):
         remedy = "name a new folder, or add --resume to go on with that run"
         raise EuchreError(f"{folder.path} already holds a run, with {change[0]}={change[1]!r}: {remedy}")
     if folder.is_finished():
@@ -168,8 +170,8 @@ def _resumed(folder: RunFolder, asked: list[dict[str, Any]]) -> TrainConfig:
         raise EuchreError(f"there is no run to resume in {folder.path}")
     folder.refuse_unnamed_code(*asked)
     stored = read_config(folder.config)
-    resolved = resolve(*asked, stored=stored)
-    if change := _first_change(resolve(stored=stored), resolved, _FREE_ON_RESUME):
+    resolved = resolve(*asked, stored=[stored])
+    if change := _first_change(resolve(stored=[stored]), resolved, _FREE_ON_RESUME):
         key, was, now = change
         raise EuchreError(f"{folder.path} was started with {key}={was!r}, and cannot resume with {now!r}")
     return resolved

@@ -93,7 +93,8 @@ class Trainer(nn.Module):
         """The whole agent: the learner's network, and any frozen bidder or card player."""
         frozen = self.collectors[0].frozen
         parts = (freeze(role, frozen[role]) for role in ROLES if role in frozen)
-        return replace(self.learner.weights(), frozen=next(parts, None))
+        network: Weights = self.learner.weights()
+        return replace(network, frozen=next(parts, None))
 
     def side(self) -> list[Agent]:
         """The learner as it stands, under the first of its rules, with any frozen agents: an agent a seat."""

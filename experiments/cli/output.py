@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, Task, TaskProgressColumn, TextColumn, TimeRemainingColumn
-from rich.table import Table
+from rich.table import Column, Table
 
 _UNWRAPPED = 1000  # columns, when the output is not a terminal
 _LOG_SECONDS = 5.0  # between lines of progress in a log, at least
@@ -46,7 +46,7 @@ def working(title: str) -> Iterator[Report]:
     """A progress bar, or in a log a line now and then. Stray prints go to standard error."""
     errors, tenths = console(stderr=True), 0
     columns = (TextColumn(title, markup=False), BarColumn(20), TaskProgressColumn(), TimeRemainingColumn())
-    note_column = TextColumn("{task.description}", markup=False)
+    note_column = TextColumn("{task.description}", markup=False, table_column=Column(overflow="fold"))
     bar = Progress(*columns, note_column, console=errors, transient=True, disable=not errors.is_interactive)
     task = bar.add_task("", total=1)
 

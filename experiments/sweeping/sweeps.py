@@ -112,7 +112,8 @@ def sweep(
     plan = SweepConfig(**fields)
     if rules is not None:
         plan = plan.model_copy(update={"base": plan.base | {"rules": rules}})
-    trials = trials_of(plan)
+    is_stored = earlier is not None and earlier.model_dump(mode="json") == plan.model_dump(mode="json")
+    trials = trials_of(plan, is_stored)
     if len({trial.config.evaluation.against[-1:] for trial in trials} - {()}) != 1:
         raise EuchreError("every trial of a sweep needs the same last baseline in evaluation.against")
     threads = max(trial.config.threads or 1 for trial in trials)
@@ -120,7 +121,8 @@ def sweep(
     whole_number("workers", workers, 1, MAX_THREADS)
 
     # In order, since the same keys in another order would number the settings differently.
-    going_on = earlier is not None and [each.config for each in trials_of(earlier)] == [each.config for each in trials]
+    before = trials_of(earlier, stored=True) if earlier else []
+    going_on = [each.config for each in before] == [each.config for each in trials]
     if not going_on:
         require_distinct(plan, trials)
     folder = RunFolder.fresh() if out is None and not resume else RunFolder(out or ".")

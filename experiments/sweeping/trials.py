@@ -40,8 +40,11 @@ class Trial:
         return f"setting-{self.setting:03}/seed-{self.config.seed}"
 
 
-def trials_of(sweep: SweepConfig) -> list[Trial]:
-    """Every setting with every seed. Each config is checked here, before any is run."""
+def trials_of(sweep: SweepConfig, stored: bool = False) -> list[Trial]:
+    """Every setting with every seed. Each config is checked here, before any is run.
+
+    A sweep that is ``stored`` in its folder opens even with keys that have no effect.
+    """
     grid, draws, rng = flattened(sweep.grid), _leaves(sweep.random), np.random.default_rng(sweep.seed)
     for key, values in grid.items():
         if not isinstance(values, list) or not values:
@@ -60,10 +63,13 @@ def trials_of(sweep: SweepConfig) -> list[Trial]:
         for point in product(*grid.values())
         for _ in range(sweep.samples)
     ]
+
+    def config(values: dict[str, Any], seed: int) -> TrainConfig:
+        layers = ({"format": sweep.format, "threads": 1}, sweep.base, values, {"seed": seed})
+        return resolve(stored=layers) if stored else resolve(*layers)
+
     return [
-        Trial(number, values, resolve({"format": sweep.format, "threads": 1}, sweep.base, values, {"seed": seed}))
-        for number, values in enumerate(settings)
-        for seed in sweep.seeds
+        Trial(number, values, config(values, seed)) for number, values in enumerate(settings) for seed in sweep.seeds
     ]
 
 
