@@ -105,6 +105,12 @@ def test_another_command_leaves_an_unfinished_run_alone(tmp_path, monkeypatch):
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
+def test_a_config_of_the_users_in_the_folder_is_not_taken_for_a_run(tmp_path):
+    (config := tmp_path / "config.toml").write_text(mine := "# my notes\ndecisions = 1\n")
+    assert "not an empty folder" in mistake("train", config, "--out", tmp_path)
+    assert config.read_text() == mine
+
+
 def test_a_finished_run_keeps_its_report_if_reading_it_again_is_cut_short(tmp_path, monkeypatch):
     def killed(*_, **__):
         raise Killed

@@ -156,7 +156,9 @@ def _was_cut_short(folder: RunFolder, config: TrainConfig) -> bool:
     if not folder.config.is_file():
         folder.require_unused()
         return False
-    if change := _first_change(resolve(stored=[read_config(folder.config)]), config, _HARDWARE):
+    if not is_stored(stored := read_config(folder.config)):  # the user's own file, which a run would replace
+        raise EuchreError(f"{folder.path} is not an empty folder: name a new one for the run")
+    if change := _first_change(resolve(stored=[stored]), config, _HARDWARE):
         remedy = "name a new folder, or add --resume to go on with that run"
         raise EuchreError(f"{folder.path} already holds a run, with {change[0]}={change[1]!r}: {remedy}")
     if folder.is_finished():
