@@ -21,6 +21,8 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
+from euchre_env.outputs import sha256_of
+
 _SYSTEM_FOLDERS = ("proc", "sys", "dev", "etc")
 _COMPILED = (".pyc", ".nbi", ".nbc")  # Python's and Numba's caches
 _watchers: ContextVar[tuple["LoadedFiles", ...]] = ContextVar("watchers", default=())
@@ -88,11 +90,6 @@ class LoadedFiles:
                     self._hashes[path] = sha256_of(path)
                     if path.suffix.lower() == ".py":
                         self._read |= _read_on_import[path] | set(_named_in(path))
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @cache

@@ -73,7 +73,7 @@ def write_together(contents: Mapping[Path, Content | None], overwrite: bool = Fa
         for path in leftovers:
             with writing(path):
                 path.unlink()
-        hashes = [_sha256(draft_of(path)) for path in wanted if not path.exists()]
+        hashes = [sha256_of(draft_of(path)) for path in wanted if not path.exists()]
         write_atomically(_journal_of(paths), "\n".join(hashes).encode())
         for path in wanted:
             _publish(path)
@@ -169,7 +169,7 @@ def _draft_removed(path: Path) -> Iterator[None]:
 
 
 def _require_same_or_free(path: Path, overwrite: bool) -> None:
-    require_free(path, overwrite or (path.is_file() and _sha256(path) == _sha256(draft_of(path))))
+    require_free(path, overwrite or (path.is_file() and sha256_of(path) == sha256_of(draft_of(path))))
 
 
 def _publish(path: Path) -> None:
@@ -194,11 +194,11 @@ def _leftovers(paths: Sequence[Path]) -> list[Path]:
     """The files that an interrupted `write_together` made, and that nobody has changed since."""
     if not paths or not _journal_of(paths).is_file():
         return []
-    hashes = _journal_of(paths).read_text("ascii", errors="replace").split()
-    return [path for path in paths if path.is_file() and _sha256(path) in hashes]
+    hashes = _journal_of(paths).read_text(encoding="ascii", errors="replace").split()
+    return [path for path in paths if path.is_file() and sha256_of(path) in hashes]
 
 
-def _sha256(path: Path) -> str:
+def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
