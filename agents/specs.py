@@ -60,9 +60,9 @@ def load(spec: AgentLike, rules: RulesLike = "standard", seed: int = 0, threads:
     if not isinstance(spec, str | os.PathLike):
         return Custom(getattr(spec, "__name__", type(spec).__name__), rules, seed, spec)
     text = os.fspath(spec)
-    agent = _builder(text, is_path=not isinstance(spec, str))(rules, seed, thread_count(threads))
-    agent.spec = text
-    return agent
+    is_path = not isinstance(spec, str)
+    as_text = str(Path(text).absolute()) if is_path else text  # a path is never a built-in's name
+    return _built(as_text, _builder(text, is_path=is_path), rules, seed, thread_count(threads))
 
 
 def load_for(role: Role, spec: str, rules: Rules, seed: int, threads: int) -> Agent:
@@ -114,8 +114,18 @@ def _pair(text: str) -> _Builder | None:
     for at in (at for at, character in enumerate(text) if character == "+"):
         bidder, player = _single(text[:at], "bidder"), _single(text[at + 1 :], "player")
         if bidder and player:
-            return lambda *context: Composed(bidder(*context), player(*context))
+            return partial(_joined, partial(_built, text[:at], bidder), partial(_built, text[at + 1 :], player))
     return None
+
+
+def _joined(bidder: _Builder, player: _Builder, rules: Rules, seed: int, threads: int) -> Agent:
+    return Composed(bidder(rules, seed, threads), player(rules, seed, threads))
+
+
+def _built(spec: str, builder: _Builder, rules: Rules, seed: int, threads: int) -> Agent:
+    agent = builder(rules, seed, threads)
+    agent.spec = spec.strip()
+    return agent
 
 
 def _file(text: str, role: Role | None) -> _Builder | None:

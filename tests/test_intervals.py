@@ -82,6 +82,7 @@ def test_a_clean_sweep_has_width_in_every_command():
 
 def test_only_an_agent_that_is_known_to_play_itself_has_no_width():
     assert agents.match("heuristic", "heuristic-v1", deals=20).reward.margin > 0.3
+    assert agents.match("heuristic+heuristic", agents.load("heuristic"), deals=20).reward.margin == 0
     assert experiments.league(["heuristic", "heuristic"], deals=20).results[0, 1].margin == 0
     assert experiments.compare({"a": "heuristic", "b": "heuristic"}, deals=20).results["a", "b"].margin == 0
     options = {"against": "heuristic", "play": "heuristic", "deals": 20, "matches": 4, "lost_deals": 0}

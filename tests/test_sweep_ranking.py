@@ -67,5 +67,5 @@ def test_a_trial_that_stops_early_is_left_out_and_counted_until_it_is_finished(t
 
 def test_a_setting_is_not_ranked_first_by_its_surviving_seeds(tmp_path, no_training):
     result = experiments.sweep({"seeds": [0, 1], "base": RUN, "grid": {"tables": [8, 16]}}, out=tmp_path)
-    result.outcomes[1:] = [{"points_per_hand": points} for points in (0.9, 0.1, 0.2)]
+    result.outcomes[1:] = [dict.fromkeys(("points_per_hand", "low", "high"), points) for points in (0.9, 0.1, 0.2)]
     assert [setting["values"]["tables"] for setting in result.settings()] == [16, 8]
