@@ -209,7 +209,9 @@ UNIX_ONLY = re.compile(
     r"|\bos\.(fork|killpg|setsid|getuid|uname|sysconf|sched_\w+|register_at_fork|getloadavg|mkfifo|nice|O_NOFOLLOW)\b"
     r"|\bsignal\.(SIG(KILL|HUP|ALRM|PIPE|CHLD|QUIT|USR.)|alarm|setitimer|pthread_\w+)\b"
 )
-DEFAULT_ENCODING = re.compile(r"(?<!archive)(?<!gzip)\.(read_text|write_text|open)\((?!.*(encoding=|\"[rwxa]b\"|os\.devnull))")
+DEFAULT_ENCODING = re.compile(
+    r"(?<!archive)(?<!gzip)\.(read_text|write_text|open)\((?!.*(encoding=|\"[rwxa]b\"|os\.devnull))"
+)
 
 
 def test_the_source_needs_no_unix_and_no_particular_locale():
