@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from euchre_env import BatchEnv, View, agents
+from euchre_env import BatchEnv, View, agents, records
 from euchre_env.agents.match_equity.measuring import equity_of
 from euchre_env.engine.table import DISCARD, PLAY, TABLE
 from euchre_env.experiments.reviewing import appraisals
@@ -61,6 +61,20 @@ def test_marks_are_confirmed():
     ]
     assert len(checks) >= 20
     assert np.mean(checks) >= 0.95
+
+
+def test_a_sound_late_pass_is_not_marked_under_any_seed(tmp_path):
+    agents.match("champion", "champion", matches=20, record=tmp_path)
+    record = records.read(tmp_path / "match-16-a.egn")
+    bids = [move for move in records.replay(record).deals[9].decisions if move.action == "pass"]
+    view = View(
+        bids[0].view.rules,
+        np.concatenate([bid.view.tables for bid in bids], dtype=TABLE),
+        np.array([bid.seat for bid in bids]),
+        False,
+    )
+    for seed in range(5):
+        assert not marks("champion", view, np.full(len(view), view.action_names.index("pass")), seed)
 
 
 def test_planted_blunders_are_found():

@@ -14,7 +14,7 @@ from euchre_env.engine.compiled import Array
 from euchre_env.engine.game import game_of
 from euchre_env.engine.table import ALONE, NAME, NO_TRUMP, ORDER
 from euchre_env.errors import EuchreError
-from euchre_env.outputs import PathLike, new_file
+from euchre_env.outputs import PathLike, new_file, require_free
 from euchre_env.rules import Rules, RulesLike
 from euchre_env.settings import Settings
 from euchre_env.situation import members
@@ -114,6 +114,7 @@ class System(Settings):
 
     def write(self, path: PathLike) -> None:
         """To a new file."""
+        require_free(path)
         with new_file(path) as file:
             file.write(self.to_toml().encode())
 
