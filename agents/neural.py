@@ -74,8 +74,12 @@ class NetworkAgent(Agent):
         encoded = self.weights.policy.encode(view, self.threads)
         if self.weights.policy.built_in and not self.sampled and len(view) >= _MANY_ROWS:
             firsts, kinds = distinct_rows(encoded.inputs[0].numpy(), encoded.mask)
-            inputs = [encoded.inputs[0].index_select(0, torch.from_numpy(firsts))]
-            return encoded.actions(self._best(inputs, np.where(encoded.mask[firsts], 0.0, -np.inf))[kinds])
+            mask = encoded.mask[firsts]
+            chosen = mask.argmax(axis=1)
+            if len(open_choices := np.flatnonzero(mask.sum(axis=1) > 1)):  # equivalent cards are offered as one
+                inputs = [encoded.inputs[0].index_select(0, torch.from_numpy(firsts[open_choices]))]
+                chosen[open_choices] = self._best(inputs, np.where(mask[open_choices], 0.0, -np.inf))
+            return encoded.actions(chosen[kinds])
         offset = np.zeros(encoded.mask.shape)
         if self.sampled:
             _gumbel_noise(self.key, view.tables, offset)

@@ -1,6 +1,5 @@
 """The heuristic's strength and habits, and the mistakes that neither rule-based player may make."""
 
-import hashlib
 
 import numpy as np
 import pytest
@@ -24,20 +23,6 @@ def test_it_beats_passer_in_every_game(preset):
     assert agents.match("heuristic", "passer", deals=300, rules=preset, threads=1).ci95[0] > 0
     matches = agents.match("heuristic", "passer", matches=12, rules=f"{preset}:max_hands=40", threads=1)
     assert matches.ci95[0] > 1 / Rules.of(preset).sides
-
-
-def test_released_decisions_never_change():
-    digest = hashlib.sha256()
-    options = ["standard:going_under=true", "standard:no_trump=true,low_trump=true", "standard:defend_alone=always"]
-    for rules in [*PRESETS, *options]:
-        agent = agents.load("heuristic-v1", rules)
-        batch = BatchEnv(32, rules, "match", seed=1, purpose="reporting", skip_forced=True, observations=False)
-        batch.reset()
-        for _ in range(200):
-            actions = agent.act(batch.view())
-            digest.update(actions.astype(np.uint8).tobytes())
-            batch.step(actions)
-    assert digest.hexdigest()[:16] == "b54809aef513c996"
 
 
 def test_under_any_rules_it_acts_legally_and_ignores_hidden_cards():

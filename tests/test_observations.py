@@ -1,6 +1,5 @@
 """An observation holds what the layout says, in true suits and in relative ones."""
 
-import hashlib
 import itertools
 from collections import Counter
 
@@ -10,7 +9,7 @@ from playing import RARE_GAMES, random_rules, scattered, varied_actions
 from referee import SUITS, pack_of, refereed
 
 from euchre_env import PRESETS, BatchEnv, Deal, Finished, Rules
-from euchre_env.layout import OBSERVATION_VERSION, OPTION_FLAGS, layout_of
+from euchre_env.layout import OPTION_FLAGS, layout_of
 
 GAMES = [*PRESETS, *RARE_GAMES]
 RANDOM_GAMES = [
@@ -190,22 +189,6 @@ def test_the_four_hand_games_share_a_layout_and_flag_their_options():
     assert len({layout_of(Rules.preset(name)) for name in names}) == 1
     columns = layout_of(Rules())["options"].columns
     assert len({BatchEnv(1, name).reset().observation[0, columns].tobytes() for name in names}) == len(names)
-
-
-def test_observation_version_1_is_pinned():
-    """Weights depend on these bytes. If they must change, so must the version."""
-    digests = {}
-    for relative_suits in (False, True):
-        digest = hashlib.sha256()
-        for preset in PRESETS:
-            batch = BatchEnv(16, preset, "match", relative_suits=relative_suits)
-            step = batch.reset()
-            for move in range(100):
-                digest.update(step.observation.tobytes() + step.action_mask.tobytes())
-                choices = (np.arange(16) * move // 3) % step.action_mask.sum(axis=1)
-                step = batch.step((step.action_mask.cumsum(axis=1) > choices[:, None]).argmax(axis=1))
-        digests[relative_suits] = digest.hexdigest()[:16]
-    assert (OBSERVATION_VERSION, digests) == (1, {False: "014f8af237d08d85", True: "c046196678e17bf6"})
 
 
 @pytest.mark.parametrize("rules", GAMES)

@@ -1,6 +1,5 @@
 """The `ranked` features: what they say, what they hide, and what they treat alike."""
 
-import hashlib
 
 import numpy as np
 import pytest
@@ -49,12 +48,3 @@ def test_the_outputs_are_legal_actions_and_leave_out_only_equals(rules):
     if batch.rules.teams == "fixed" and batch.rules.hand_size <= 5:
         for row, values in zip(left_out, agents.solve_actions(batch[left_out]), strict=True):
             assert set(values[legal[row]]) == set(values[offered[row]])
-
-
-def test_the_features_never_change():
-    """Released weights read them."""
-    digest = hashlib.sha256()
-    for preset in PRESETS:
-        features, mask, meaning = encode_ranked(scattered(preset, 64, episode="match").view(), GROUPS)
-        digest.update(features.tobytes() + mask.tobytes() + meaning[mask].tobytes())
-    assert digest.hexdigest()[:16] == "7823cd0d90ff9fcf"

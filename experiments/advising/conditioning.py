@@ -4,11 +4,13 @@
 large enough, and each move's own likelihood is kept.
 """
 
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.repeats import distinct_rows
 from euchre_env.agents.search.beliefs import weigh_moves
 from euchre_env.agents.search.rollouts import pick_worlds, priorities_of
 from euchre_env.agents.search.worlds import worlds
@@ -36,10 +38,13 @@ class _Remembering(Agent):
         tables, mover = view.tables, (np.arange(len(view)), view.player)
         cards = np.column_stack([tables["hand"][mover], tables["packet"][mover], tables["moves"]])
         known = np.hstack([cards.view(np.int8), tables["action"]])
-        questions = known.view(f"V{known.shape[1]}").ravel().tolist()
-        if new := {question: row for row, question in enumerate(questions) if question not in self.answers}:
-            self.answers.update(zip(new, self.agent.act(view[list(new.values())]).tolist(), strict=True))
-        return np.array([self.answers[question] for question in questions])
+        firsts, kinds = distinct_rows(known)
+        questions = known[firsts].view(f"V{known.shape[1]}").ravel()
+        answers = np.fromiter(map(self.answers.get, questions.tolist(), repeat(-1)), np.int64, len(firsts))
+        if len(new := np.flatnonzero(answers < 0)):
+            answers[new] = self.agent.act(view[firsts[new]])
+            self.answers.update(zip(questions[new].tolist(), answers[new].tolist(), strict=True))
+        return np.asarray(answers[kinds])
 
 
 def remembering(agent: Agent) -> Agent:

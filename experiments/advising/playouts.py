@@ -7,7 +7,7 @@ from euchre_env.agents.intervals import Bounds, Estimate, mean_interval
 from euchre_env.agents.match_equity.measuring import refined
 from euchre_env.agents.match_equity.table import Equity
 from euchre_env.agents.payoffs import hand_bounds
-from euchre_env.agents.search.rollouts import TABLES_AT_ONCE, finish, rewards_of
+from euchre_env.agents.search.rollouts import finish, rewards_of
 from euchre_env.agents.search.worlds import resume
 from euchre_env.agents.tables import Progress
 from euchre_env.engine.compiled import Array
@@ -17,7 +17,9 @@ from euchre_env.experiments.advising.questions import ME
 from euchre_env.situation import Situation
 
 FIRST_WORLDS = 512
-_SPARE = 1.03  # so that a round seldom falls just short
+_TABLES_AT_ONCE = 16_384
+_SPARE = 1.02  # so that a round seldom falls just short
+_FIRST_SHARE = 0.75  # the first margins overstate the worlds needed, since a small sample's interval is cautious
 _TABLE_SHARE = 0.5  # of a gain's margin that the equity table's own error may take
 _LEVEL_POINTS = 4  # the table may be this many times rougher in an option's own value, which ranks nothing
 
@@ -41,16 +43,14 @@ class Playouts:
         available = len(self.heard.weights)
         wanted = np.full(len(self.plans), min(FIRST_WORLDS, available))
         while (wanted > self.used).any():
-            for plan in np.flatnonzero(wanted > self.used).tolist():
-                self._extend(plan, int(wanted[plan]))
-                if progress and self.used.min():
-                    progress(self.used.sum() / wanted.sum())
+            self._extend(wanted, progress)
             if self.equity:
                 self.equity = self._refined(self.equity, precision)
             best = self.ranking()[0]
             for plan, used in enumerate(self.used):
                 if enough := self._worlds_wanted(plan, best, precision):
-                    wanted[plan] = max(used, min(_SPARE * enough + 64, available))
+                    enough *= _FIRST_SHARE if used == FIRST_WORLDS else _SPARE
+                    wanted[plan] = min(max(enough, used + 64), available)
             rivals = [self.estimate(plan, self.equity, best).high >= 0 for plan in range(len(wanted))]
             wanted[rivals] = wanted.max()
 
@@ -117,14 +117,26 @@ class Playouts:
     def _bounds(self, table: Equity | None) -> Bounds:
         return table.bounds_after(self.seen.score, self.seen.dealer, ME) if table else hand_bounds(self.seen.rules)
 
-    def _extend(self, plan: int, wanted: int) -> None:
-        rules, threads = self.seen.rules, self.model.threads
-        for first in range(self.used[plan], wanted, TABLES_AT_ONCE):
-            rows = slice(first, min(first + TABLES_AT_ONCE, wanted))
-            batch = resume(rules, take(self.heard.tables, rows), threads, skip_forced=False)
-            for action in self.plans[plan]:
-                if batch.tables["player"][0] != ME:  # the dealer discards before the maker chooses
-                    batch.step(self.model.act(batch.view(self.model.sees_all)))
-                batch.step(np.full(len(batch), action))
-            self.points[plan, rows] = finish(resume(rules, batch.tables, threads), self.model)
-        self.used[plan] = wanted
+    def _extend(self, wanted: Array, progress: Progress | None) -> None:
+        """Play each plan up to so many worlds. The plans share batches, since a network is quicker on many rows."""
+        every_world = np.arange(len(self.heard.weights))[:, None]
+        worlds, plans = np.nonzero((self.used <= every_world) & (every_world < wanted))
+        for first in range(0, len(worlds), _TABLES_AT_ONCE):
+            piece = slice(first, first + _TABLES_AT_ONCE)
+            tables = take(self.heard.tables, worlds[piece])
+            for plan in np.unique(plans[piece]).tolist():
+                rows = plans[piece] == plan
+                tables[rows] = self._after(self.plans[plan], take(tables, rows))
+            batch = resume(self.seen.rules, tables, self.model.threads)
+            self.points[plans[piece], worlds[piece]] = finish(batch, self.model)
+            if progress and self.used.any():
+                progress((self.used.sum() + first + len(tables)) / wanted.sum())
+        self.used = wanted.copy()
+
+    def _after(self, plan: tuple[int, ...], tables: Array) -> Array:
+        batch = resume(self.seen.rules, tables, self.model.threads, skip_forced=False)
+        for action in plan:
+            if batch.tables["player"][0] != ME:  # the dealer discards before the maker chooses
+                batch.step(self.model.act(batch.view(self.model.sees_all)))
+            batch.step(np.full(len(batch), action))
+        return batch.tables
