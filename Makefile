@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
+COMPILED := properties games observations heuristic columbus solver worlds ismcts ranked_features vine
 
 .PHONY: train bench test test-slow lint
 
@@ -18,7 +19,7 @@ test: lint
 test-slow: .venv/installed-libraries
 	$(BIN)/pytest -q -n 2 -m slow
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/boundscheck $(BIN)/pytest -q -n 2 \
-		$(patsubst %,tests/test_%.py,properties games observations heuristic columbus solver worlds ismcts ranked vine)
+		$(foreach name,$(COMPILED),$(shell find tests -name test_$(name).py))
 
 # mypy cannot follow setuptools' package-dir, so it reads a copy laid out as the package is installed.
 lint: .venv/installed-dev

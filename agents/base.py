@@ -5,14 +5,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.game import game_of
 from euchre_env.engine.rng import seed_key
 from euchre_env.errors import EuchreError
 from euchre_env.layout import layout_of
-from euchre_env.rules import Rules
-from euchre_env.settings import Settings
-from euchre_env.view import View
+from euchre_env.rules.definition import Rules
+from euchre_env.state.view import View
+from euchre_env.util.options import Settings
+from euchre_env.util.types import Array
 
 _ROWS_A_CALL = 2**18  # Python sees Ctrl-C only between calls to compiled code
 

@@ -3,10 +3,11 @@
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.engine.compiled import Array, kernel
+from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.moves import random_action
 from euchre_env.engine.rng import decision_key
-from euchre_env.view import View
+from euchre_env.state.view import View
+from euchre_env.util.types import Array
 
 
 @kernel

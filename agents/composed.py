@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import PLAY
-from euchre_env.view import View
+from euchre_env.state.view import View
+from euchre_env.util.types import Array
 
 Role = Literal["bidder", "player"]
 ROLES: tuple[Role, ...] = ("bidder", "player")

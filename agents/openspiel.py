@@ -8,17 +8,18 @@ import numpy as np
 import pyspiel
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.custom import run_user_code
 from euchre_env.agents.search.worlds import sample_worlds
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.batch import BatchEnv
-from euchre_env.deal import Deal
-from euchre_env.engine.compiled import Array, kernel
+from euchre_env.agents.user_code.agent import run_user_code
+from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.rng import decision_key, seed_key
+from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError, IllegalActionError
 from euchre_env.render import render_text
-from euchre_env.rules import Rules, RulesLike
-from euchre_env.view import View
+from euchre_env.rules.definition import Rules, RulesLike
+from euchre_env.state.deal import Deal
+from euchre_env.state.view import View
+from euchre_env.util.types import Array
 
 BotMaker = Callable[[Any, int, int], Any]  # from the game, the player and a seed
 

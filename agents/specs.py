@@ -10,32 +10,32 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed, Role
-from euchre_env.agents.custom import Code, Custom, import_from_file
-from euchre_env.agents.tomlfiles import shipped
+from euchre_env.agents.toml_files import shipped
+from euchre_env.agents.user_code.agent import Code, Custom, import_from_file
 from euchre_env.errors import EuchreError, unknown
-from euchre_env.outputs import user_path
-from euchre_env.rules import Rules, RulesLike
-from euchre_env.settings import parse_options
-from euchre_env.situation import Situation
-from euchre_env.threads import thread_count
-from euchre_env.view import View
+from euchre_env.rules.definition import Rules, RulesLike
+from euchre_env.state.situation import Situation
+from euchre_env.state.view import View
+from euchre_env.util.files import user_path
+from euchre_env.util.options import parse_options
+from euchre_env.util.threads import thread_count
 
 if TYPE_CHECKING:
-    from euchre_env.agents.weights import Weights
+    from euchre_env.agents.nn.weights import Weights
 
 # Imported on demand, so that nobody waits for an agent that they do not use.
 BUILT_INS = {
-    "random": "chance:Random",
-    "passer": "chance:Passer",
-    "heuristic": "rulebased.heuristic:Heuristic",
-    "heuristic-v1": "rulebased.heuristic:Heuristic",
+    "random": "baselines:Random",
+    "passer": "baselines:Passer",
+    "heuristic": "rulebased.heuristic.agent:Heuristic",
+    "heuristic-v1": "rulebased.heuristic.agent:Heuristic",
     "columbus": "rulebased.columbus:Columbus",
     "pimc": "search.pimc:Pimc",
     "ismcts": "search.ismcts:Ismcts",
     "oracle": "search.oracle:Oracle",
-    "champion": "champion:Champion",
-    "champion-v1": "champion:FirstChampion",
-    "champion-v2": "champion:SecondChampion",
+    "champion": "nn.champion:Champion",
+    "champion-v1": "nn.champion:FirstChampion",
+    "champion-v2": "nn.champion:SecondChampion",
     "search": "search.rollout_search:Search",
 }
 CHAMPION = "champion-v2"
@@ -82,8 +82,8 @@ def pinned(spec: str, champion: str = CHAMPION) -> str:
 
 def weights_of(spec: str, code: Code | None = None) -> "Weights":
     """The weights in a run folder or a file, or a champion's."""
-    from euchre_env.agents.champion import CHAMPIONS  # these import torch
-    from euchre_env.agents.weights import Weights
+    from euchre_env.agents.nn.champion import CHAMPIONS  # these import torch
+    from euchre_env.agents.nn.weights import Weights
 
     path = CHAMPIONS.get(spec) or user_path(spec)
     if not path.exists():
@@ -182,14 +182,14 @@ def _network(
     threads: int,
     code: Code | None = None,
 ) -> Agent:
-    from euchre_env.agents.neural import NetworkAgent  # these import torch
-    from euchre_env.agents.weights import weights_file
+    from euchre_env.agents.nn.agent import NetworkAgent  # these import torch
+    from euchre_env.agents.nn.weights import weights_file
 
     weights = weights_of(str(path.absolute()), code)
     network = NetworkAgent(weights, text, rules, seed, threads, _options(NetworkAgent, text, options))
     if weights.frozen is None or role not in (None, weights.frozen.role):
         return network
-    from euchre_env.agents.frozen import with_frozen
+    from euchre_env.agents.nn.frozen import with_frozen
 
     return with_frozen(network, weights.frozen, weights_file(path))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from euchre_env.errors import EuchreError, unknown
-from euchre_env.outputs import PathLike, user_path
+from euchre_env.util.files import PathLike, user_path
 
 _LARGEST_FILE = 1 << 20  # bytes
 

@@ -2,8 +2,8 @@
 
 import lazy_loader
 
-from euchre_env import forking  # noqa: F401
-from euchre_env.registration import register_environments
+from euchre_env.envs.registration import register_environments
+from euchre_env.util import fork_safety as forking  # noqa: F401
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 

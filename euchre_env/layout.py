@@ -5,7 +5,7 @@ from functools import cache
 from itertools import accumulate
 
 from euchre_env.cards import CONTRACTS, SUITS, card_names
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
 
 OBSERVATION_VERSION = 1
 PHASES = ("order", "name", "alone", "discard", "play", "auction", "defend", "call-partner", "give", "over")

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from euchre_env.engine.compiled import Array, inlined, kernel, rule
+from euchre_env.engine.bitsets import add_cards, bit, has
 from euchre_env.engine.game import Game, game_of
-from euchre_env.engine.sets import add_cards, bit, has
+from euchre_env.engine.jit.decorators import inlined, kernel, rule
 from euchre_env.engine.table import NO_TRUMP, NONE, Table
-from euchre_env.finished import Finished
+from euchre_env.state.finished import Finished
 from euchre_env.tactics import (
     FIRST_SEAT,
     SECOND_SEAT,
@@ -16,6 +16,7 @@ from euchre_env.tactics import (
     play_at,
     trump_cards,
 )
+from euchre_env.util.types import Array
 
 _HAD_BOWER, _COUP_HAND, _WASTED_HELP, _TOOK_LAST_TRICK = range(4)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from euchre_env.cards import SUIT_LETTERS
-from euchre_env.situation import Move, Situation
+from euchre_env.state.situation import Move, Situation
 
 SUIT_SIGNS = "♣♦♥♠"
 

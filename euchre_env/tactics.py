@@ -1,9 +1,9 @@
 """The terms that players reason in: holdings, sure tricks, seats. The rule-based players and the labels share them."""
 
-from euchre_env.engine.compiled import inlined, rule
+from euchre_env.engine.bitsets import remove_cards, seats_from
 from euchre_env.engine.game import Game
-from euchre_env.engine.machine import count, lowest
-from euchre_env.engine.sets import remove_cards, seats_from
+from euchre_env.engine.jit.decorators import inlined, rule
+from euchre_env.engine.jit.intrinsics import count, lowest
 from euchre_env.engine.table import NO_TRUMP, NONE, Table
 
 DEALER, FIRST_SEAT, SECOND_SEAT, THIRD_SEAT = range(4)  # places to the dealer's left

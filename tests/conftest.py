@@ -13,3 +13,14 @@ def _away_from_the_users_folders(tmp_path_factory):
         for name in ("XDG_CACHE_HOME", "XDG_STATE_HOME"):
             patch.setenv(name, str(tmp_path_factory.mktemp(name)))
         yield
+
+
+@pytest.fixture
+def no_workers(monkeypatch):
+    """Trials in the sweep's own process. They die with it, as test_crashes.py shows that workers do."""
+    from euchre_env.experiments.common import jobs
+
+    def here(listed, *_):
+        yield from ((index, jobs._attempt(job, ".")) for index, job in enumerate(listed))
+
+    monkeypatch.setattr(jobs, "_on_this_machine", here)

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from euchre_env.engine.compiled import Array
-from euchre_env.outputs import new_file, writing
+from euchre_env.util.files import new_file, writing
+from euchre_env.util.types import Array
 
 
 def write_npz(

@@ -9,17 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from euchre_env.agents.archives import write_npz
 from euchre_env.agents.base import Agent
-from euchre_env.agents.provenance import versions
+from euchre_env.agents.datasets.npz import write_npz
+from euchre_env.agents.evaluation.provenance import versions
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.agents.tables import Progress
-from euchre_env.batch import BatchEnv, Episode, Purpose
-from euchre_env.engine.compiled import Array
+from euchre_env.envs.batch import BatchEnv, Episode, Purpose
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.layout import layout_of
-from euchre_env.outputs import PathLike, new_file, require_free, user_path
-from euchre_env.rules import Rules, RulesLike
+from euchre_env.rules.definition import Rules, RulesLike
+from euchre_env.util.files import PathLike, new_file, require_free, user_path
+from euchre_env.util.types import Array, Progress
 
 EXPORT_FORMAT = 1
 DEFAULT_DEALS = 10_000

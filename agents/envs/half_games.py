@@ -5,13 +5,13 @@ from typing import Any
 from pettingzoo import ParallelEnv
 from pettingzoo.utils import turn_based_aec_to_parallel
 
-from euchre_env.aec import EuchreEnv
-from euchre_env.agents.envs.hosting import Hosted
+from euchre_env.agents.envs.hosted_tables import Hosted
 from euchre_env.agents.specs import AgentLike
-from euchre_env.deal import Deal
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import RUNNING
-from euchre_env.rules import RulesLike
+from euchre_env.envs.pettingzoo_env import EuchreEnv
+from euchre_env.rules.definition import RulesLike
+from euchre_env.state.deal import Deal
+from euchre_env.util.types import Array
 
 
 class _HalfEnv(EuchreEnv):

@@ -7,17 +7,18 @@ from numpy.typing import ArrayLike
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.batch import BatchEnv
-from euchre_env.deal import Deal
-from euchre_env.engine.compiled import Array, kernel
 from euchre_env.engine.episodes import advance, legal_move, observe_tables, start_episode
-from euchre_env.engine.machine import count, lowest
+from euchre_env.engine.jit.decorators import kernel
+from euchre_env.engine.jit.intrinsics import count, lowest
 from euchre_env.engine.rng import seed_key
 from euchre_env.engine.table import NONE, PLAY, RUNNING, take
+from euchre_env.envs.batch import BatchEnv
+from euchre_env.envs.set_deals import SetDeals
 from euchre_env.errors import EuchreError, IllegalActionError
 from euchre_env.layout import PHASES
-from euchre_env.set_deals import SetDeals
-from euchre_env.view import as_actions, view_of
+from euchre_env.state.deal import Deal
+from euchre_env.state.view import as_actions, view_of
+from euchre_env.util.types import Array
 
 _CALLER = -1  # in place of an agent's index
 _WAIT = -2  # in place of a move; NONE forfeits

@@ -10,14 +10,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
-from euchre_env.agents.duplicate import Side
-from euchre_env.agents.envs.hosting import Hosted
+from euchre_env.agents.envs.hosted_tables import Hosted
+from euchre_env.agents.evaluation.duplicate import Side
 from euchre_env.agents.specs import AgentLike
-from euchre_env.batch import BatchEnv, Episode, Illegal, Purpose, require_switches
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import TERMINATED, TRUNCATED
-from euchre_env.errors import EuchreError, unknown, whole_number
-from euchre_env.interface import (
+from euchre_env.envs.batch import BatchEnv, Episode, Illegal, Purpose, require_switches
+from euchre_env.envs.spaces import (
     RENDER_FPS,
     RENDER_MODES,
     RenderMode,
@@ -29,8 +27,10 @@ from euchre_env.interface import (
     masked_space,
     rendered,
 )
-from euchre_env.rules import Rules, RulesLike
-from euchre_env.view import View
+from euchre_env.errors import EuchreError, unknown, whole_number
+from euchre_env.rules.definition import Rules, RulesLike
+from euchre_env.state.view import View
+from euchre_env.util.types import Array
 
 Info = dict[str, Any]
 AnyEnv = gymnasium.Env[Any, Any] | VectorEnv[Any, Any, Array]

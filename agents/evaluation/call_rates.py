@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from euchre_env.engine.compiled import Array
-from euchre_env.finished import Finished
+from euchre_env.state.finished import Finished
+from euchre_env.util.types import Array
 
 
 @dataclass

@@ -8,23 +8,22 @@ from typing import Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.board import Board
-from euchre_env.agents.dealing import deal_episodes
-from euchre_env.agents.habits import Habits
-from euchre_env.agents.identity import same_player
-from euchre_env.agents.intervals import SHARE, Bounds, Estimate, Tally
-from euchre_env.agents.payoffs import hand_bounds, match_bounds
-from euchre_env.agents.provenance import versions
-from euchre_env.agents.recorder import Recorder
+from euchre_env.agents.evaluation.call_rates import Habits
+from euchre_env.agents.evaluation.identity import same_player
+from euchre_env.agents.evaluation.intervals import SHARE, Bounds, Estimate, Tally
+from euchre_env.agents.evaluation.payoffs import hand_bounds, match_bounds
+from euchre_env.agents.evaluation.playout import deal_episodes, play_out
+from euchre_env.agents.evaluation.provenance import versions
+from euchre_env.agents.evaluation.recorder import Recorder
+from euchre_env.agents.evaluation.tensorboard_log import Board
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.agents.tables import Progress, play_out
-from euchre_env.batch import MAX_TABLES, Episode, Purpose
-from euchre_env.engine.compiled import Array
+from euchre_env.envs.batch import MAX_TABLES, Episode, Purpose
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.finished import Finished
 from euchre_env.records import require_recordable
-from euchre_env.rules import Rules, RulesLike
-from euchre_env.threads import thread_count
+from euchre_env.rules.definition import Rules, RulesLike
+from euchre_env.state.finished import Finished
+from euchre_env.util.threads import thread_count
+from euchre_env.util.types import Array, Progress
 
 RESULT_FORMAT = 1
 DEFAULT_DEALS = 10_000

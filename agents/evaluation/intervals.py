@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaincinv, ndtri, stdtrit
 
-from euchre_env.engine.compiled import Array
+from euchre_env.util.types import Array
 
 CONFIDENCE = 0.95
 Z95 = float(ndtri((1 + CONFIDENCE) / 2))  # standard errors in the half-width of a large sample's interval

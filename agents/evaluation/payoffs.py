@@ -1,8 +1,8 @@
 """How much a side can win or lose, which is what an interval needs to know of a game."""
 
-from euchre_env.agents.intervals import Bounds
+from euchre_env.agents.evaluation.intervals import Bounds
 from euchre_env.engine.game import game_of
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
 
 
 def hand_bounds(rules: Rules) -> Bounds:

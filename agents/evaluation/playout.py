@@ -1,14 +1,32 @@
-"""Seating agents at tables and playing their episodes out."""
+"""Dealing numbered episodes, and having agents play them out."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.batch import BatchEnv, Step
-from euchre_env.engine.compiled import Array
+from euchre_env.envs.batch import BatchEnv, Episode, Purpose, Step
+from euchre_env.rules.definition import Rules
+from euchre_env.util.types import Array
 
-Progress = Callable[[float], None]  # told the share of the work that is done
+
+def deal_episodes(
+    rules: Rules, episodes: Array, seed: int, purpose: Purpose, threads: int, episode: Episode = "hand"
+) -> BatchEnv:
+    """A table for each episode's number. It makes the forced moves, makes no observations, and idles at the end."""
+    batch = BatchEnv(
+        len(episodes),
+        rules,
+        episode,
+        seed,
+        threads,
+        autoreset=False,
+        purpose=purpose,
+        skip_forced=True,
+        observations=False,
+    )
+    batch.deal(episodes=episodes)
+    return batch
 
 
 def play_out(batch: BatchEnv, players: Sequence[Agent], seating: Array) -> Iterator[Step]:

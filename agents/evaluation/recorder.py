@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from euchre_env import records
-from euchre_env.batch import Episode
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import TABLE
+from euchre_env.envs.batch import Episode
 from euchre_env.errors import EuchreError
-from euchre_env.finished import Finished
-from euchre_env.outputs import PathLike, user_path, writing
+from euchre_env.records.egn import MAX_DEALS
 from euchre_env.records.files import encode
-from euchre_env.records.schema import MAX_DEALS
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
+from euchre_env.state.finished import Finished
+from euchre_env.util.files import PathLike, user_path, writing
+from euchre_env.util.types import Array
 
 MAX_RECORDED = 100_000  # deals or matches
 _SEATINGS = "ab"  # whose agents are in seats 0 and 2

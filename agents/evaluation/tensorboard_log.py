@@ -9,8 +9,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, BinaryIO, Self
 
-from euchre_env.agents.intervals import Estimate
-from euchre_env.outputs import PathLike, user_path, writing
+from euchre_env.agents.evaluation.intervals import Estimate
+from euchre_env.util.files import PathLike, user_path, writing
 
 
 class Board:

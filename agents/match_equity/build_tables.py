@@ -1,15 +1,15 @@
-"""Measures the tables that ship: ``python -m euchre_env.agents.match_equity.shipping AGENT...``, in a clone."""
+"""Measures the tables that ship: ``python -m euchre_env.agents.match_equity.build_tables AGENT...``, in a clone."""
 
 import json
 import sys
 
-from euchre_env.agents.match_equity.measuring import measured, precise
+from euchre_env.agents.match_equity.measure import measured, precise
 from euchre_env.agents.match_equity.storage import SHIPPED, TABLES_FORMAT
 from euchre_env.agents.match_equity.table import why_no_equity
 from euchre_env.agents.specs import load, weights_of
-from euchre_env.outputs import write_atomically
-from euchre_env.presets import PRESETS
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
+from euchre_env.rules.presets import PRESETS
+from euchre_env.util.files import write_atomically
 
 # The fewest hands at a score, and the widest 95% margin.
 _FINEST, _FINE = (40_000, 0.002), (4000, 0.005)

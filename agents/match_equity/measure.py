@@ -9,13 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.dealing import deal_episodes
-from euchre_env.agents.intervals import Z95
+from euchre_env.agents.evaluation.intervals import Z95
+from euchre_env.agents.evaluation.playout import deal_episodes
 from euchre_env.agents.match_equity.storage import HandCache, shipped_counts
 from euchre_env.agents.match_equity.table import Equity, require_equity
 from euchre_env.agents.search.rollouts import TABLES_AT_ONCE, finish
-from euchre_env.agents.tables import Progress
-from euchre_env.engine.compiled import Array
+from euchre_env.util.types import Array, Progress
 
 MAX_HANDS = 10**6  # at one score
 _FIRST_HANDS = 4000  # over all the scores

@@ -11,10 +11,10 @@ from platformdirs import user_cache_path
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.specs import pinned
-from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError
-from euchre_env.outputs import new_file
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
+from euchre_env.util.files import new_file
+from euchre_env.util.types import Array
 
 TABLES_FORMAT = 1
 _CACHE_FORMAT = 1

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.duplicate import RESULT_FORMAT
-from euchre_env.agents.intervals import SHARE, Bounds, Estimate, Means, mean_interval
-from euchre_env.agents.payoffs import match_bounds
-from euchre_env.agents.provenance import versions
+from euchre_env.agents.evaluation.duplicate import RESULT_FORMAT
+from euchre_env.agents.evaluation.intervals import SHARE, Bounds, Estimate, Means, mean_interval
+from euchre_env.agents.evaluation.payoffs import match_bounds
+from euchre_env.agents.evaluation.provenance import versions
 from euchre_env.agents.search.rollouts import Rollouts
-from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
+from euchre_env.util.types import Array
 
 MAX_TARGET = 30
 CHANCE_A_POINT = 0.05  # of winning a game, about what a point is worth early in it

@@ -10,17 +10,18 @@ import numpy as np
 import torch
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.chance import Random
-from euchre_env.agents.networks import Mlp, has_fast_bfloat16, torch_threads
-from euchre_env.agents.policy import Policy
-from euchre_env.agents.repeats import distinct_rows
-from euchre_env.agents.weights import Weights
-from euchre_env.batch import BatchEnv
-from euchre_env.engine.compiled import Array, kernel
+from euchre_env.agents.baselines import Random
+from euchre_env.agents.nn.mlp import Mlp, has_fast_bfloat16, torch_threads
+from euchre_env.agents.nn.policy import Policy
+from euchre_env.agents.nn.repeated_rows import distinct_rows
+from euchre_env.agents.nn.weights import Weights
+from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.rng import decision_key, derive, gumbel
-from euchre_env.rules import Rules
-from euchre_env.settings import Settings
-from euchre_env.view import View
+from euchre_env.envs.batch import BatchEnv
+from euchre_env.rules.definition import Rules
+from euchre_env.state.view import View
+from euchre_env.util.options import Settings
+from euchre_env.util.types import Array
 
 _ROWS = 4096  # at a time, which bounds the activations' memory
 _MANY_ROWS = 64  # with fewer, neither bfloat16 nor looking for repeats pays

@@ -3,12 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from euchre_env.agents.neural import NetworkAgent
+from euchre_env.agents.nn.agent import NetworkAgent
+from euchre_env.agents.nn.weights import Weights
 from euchre_env.agents.specs import CHAMPION
-from euchre_env.agents.weights import Weights
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
 
-CHAMPIONS = {name: Path(__file__).with_name(f"{name}.safetensors") for name in ("champion-v1", "champion-v2")}
+CHAMPIONS = {
+    name: Path(__file__).with_name("champions") / f"{name}.safetensors" for name in ("champion-v1", "champion-v2")
+}
 CHAMPIONS["champion"] = CHAMPIONS[CHAMPION]
 
 

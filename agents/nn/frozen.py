@@ -9,15 +9,15 @@ from pathlib import Path
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed, Role
-from euchre_env.agents.custom import Custom, import_named
-from euchre_env.agents.neural import NetworkAgent, NetworkOptions
+from euchre_env.agents.nn.agent import NetworkAgent, NetworkOptions
+from euchre_env.agents.nn.weights import Frozen, Part, Weights
 from euchre_env.agents.rulebased.columbus import Columbus
 from euchre_env.agents.rulebased.pointcount import PointCount, System
 from euchre_env.agents.specs import load_for
-from euchre_env.agents.trust import is_trusted
-from euchre_env.agents.weights import Frozen, Part, Weights
+from euchre_env.agents.user_code.agent import Custom, import_named
+from euchre_env.agents.user_code.trust import is_trusted
 from euchre_env.errors import EuchreError
-from euchre_env.outputs import sha256_of
+from euchre_env.util.files import sha256_of
 
 _rebuilding: ContextVar[tuple[Path, ...]] = ContextVar("rebuilding", default=())
 

@@ -9,18 +9,19 @@ import torch
 from pydantic import BeforeValidator, Field, model_validator
 from torch import Tensor, nn
 
-from euchre_env.agents.custom import Code, run_user_code
-from euchre_env.agents.networks import Mlp
-from euchre_env.agents.ranked import encode_ranked, ranked_layout
-from euchre_env.batch import BatchEnv
-from euchre_env.engine.compiled import Array, kernel
-from euchre_env.engine.frames import frame_of, true_action
+from euchre_env.agents.nn.mlp import Mlp
+from euchre_env.agents.nn.ranked_features import encode_ranked, ranked_layout
+from euchre_env.agents.user_code.agent import Code, run_user_code
+from euchre_env.engine.encode.relative_suits import frame_of, true_action
 from euchre_env.engine.game import game_of
+from euchre_env.engine.jit.decorators import kernel
+from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError
 from euchre_env.layout import Feature, layout_of
-from euchre_env.rules import Rules
-from euchre_env.settings import Settings
-from euchre_env.view import View
+from euchre_env.rules.definition import Rules
+from euchre_env.state.view import View
+from euchre_env.util.options import Settings
+from euchre_env.util.types import Array
 
 OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
 Group = Literal["ranked", "cards", "table", "order", "options", "score"]

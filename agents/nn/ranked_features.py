@@ -11,18 +11,19 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from euchre_env.agents.search.ranking import distinct_actions, rankings_of
-from euchre_env.engine.compiled import Array, Short, inlined, kernel, record_dtype
+from euchre_env.agents.solver.card_numbers import distinct_actions, rankings_of
+from euchre_env.engine.bitsets import has, seats_from
+from euchre_env.engine.encode.observation import write_observation
 from euchre_env.engine.game import TRUMPS, Game, game_of
-from euchre_env.engine.knowledge import outstanding
-from euchre_env.engine.machine import count, highest
-from euchre_env.engine.observing import write_observation
-from euchre_env.engine.sets import has, seats_from
+from euchre_env.engine.jit.decorators import Short, inlined, kernel, record_dtype
+from euchre_env.engine.jit.intrinsics import count, highest
 from euchre_env.engine.table import NO_TRUMP, NONE, ORDER, UNDECIDED, Table
+from euchre_env.engine.visibility import outstanding
 from euchre_env.layout import Feature, layout_of
-from euchre_env.rules import Rules
-from euchre_env.threads import run_rows
-from euchre_env.view import View
+from euchre_env.rules.definition import Rules
+from euchre_env.state.view import View
+from euchre_env.util.threads import run_rows
+from euchre_env.util.types import Array
 
 _LONGEST_SUIT = 10
 _LENGTHS = 4  # told apart in a suit of the seat's own

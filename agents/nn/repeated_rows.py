@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from euchre_env.engine.compiled import Array, kernel
+from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.rng import derive
+from euchre_env.util.types import Array
 
 
 @kernel

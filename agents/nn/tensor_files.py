@@ -11,7 +11,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from euchre_env.errors import EuchreError
-from euchre_env.outputs import write_atomically
+from euchre_env.util.files import write_atomically
 
 _HEADER = "euchre-env"
 

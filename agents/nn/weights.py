@@ -10,16 +10,16 @@ from pydantic import BaseModel, Field, TypeAdapter
 from torch import Tensor
 
 from euchre_env.agents.composed import Role
-from euchre_env.agents.custom import Code, import_named
-from euchre_env.agents.networks import seeded
-from euchre_env.agents.policy import Architecture, Policy
-from euchre_env.agents.storage import read_tensors, write_tensors
+from euchre_env.agents.nn.mlp import seeded
+from euchre_env.agents.nn.policy import Architecture, Policy
+from euchre_env.agents.nn.tensor_files import read_tensors, write_tensors
+from euchre_env.agents.nn.weights_migration import from_run_folder
 from euchre_env.agents.training.status import CONFIG_NAME, WEIGHTS_NAME
-from euchre_env.agents.trust import is_trusted
-from euchre_env.agents.weights_migration import from_run_folder
+from euchre_env.agents.user_code.agent import Code, import_named
+from euchre_env.agents.user_code.trust import is_trusted
 from euchre_env.errors import EuchreError
 from euchre_env.layout import OBSERVATION_VERSION, layout_of
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
 
 WEIGHTS_FORMAT = 3
 _FROZEN = "frozen/"  # starts the names of a frozen network's tensors

@@ -8,7 +8,7 @@ from typing import Any
 
 from euchre_env.agents.composed import ROLES, Role
 from euchre_env.agents.specs import BUILT_INS, pinned
-from euchre_env.agents.tomlfiles import read_toml, shipped
+from euchre_env.agents.toml_files import read_toml, shipped
 from euchre_env.agents.training.status import CONFIG_NAME, RECORD_NAME
 from euchre_env.errors import EuchreError
 

@@ -6,16 +6,16 @@ import numpy as np
 from pydantic import create_model
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.rulebased.heuristic import choose_among
-from euchre_env.agents.rulebased.moment import SILENT
-from euchre_env.agents.rulebased.ploys import PLOYS, consult_ploys
+from euchre_env.agents.rulebased.heuristic.agent import choose_among
+from euchre_env.agents.rulebased.ploys.catalogue import PLOYS, consult_ploys
+from euchre_env.agents.rulebased.ploys.moment import SILENT
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import NONE
 from euchre_env.errors import EuchreError
-from euchre_env.rules import Rules, RulesLike
-from euchre_env.settings import Settings
-from euchre_env.view import View
+from euchre_env.rules.definition import Rules, RulesLike
+from euchre_env.state.view import View
+from euchre_env.util.options import Settings
+from euchre_env.util.types import Array
 
 _BOOKS_GAME = {"seats": 4, "teams": "fixed", "deck": 24, "hand_size": 5, "bidding": "upcard", "countdown": False}
 _SWITCHES: dict[str, Any] = {ploy.name: (bool | None, None) for ploy in PLOYS}

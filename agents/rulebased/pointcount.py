@@ -7,18 +7,18 @@ import numpy as np
 import tomli_w
 from pydantic import Field
 
-from euchre_env.agents.rulebased.heuristic import Heuristic
-from euchre_env.agents.tomlfiles import read_toml
+from euchre_env.agents.rulebased.heuristic.agent import Heuristic
+from euchre_env.agents.toml_files import read_toml
 from euchre_env.cards import JOKER, RANKS, SUIT_LETTERS, SUITS, card_names
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.game import game_of
 from euchre_env.engine.table import ALONE, NAME, NO_TRUMP, ORDER
 from euchre_env.errors import EuchreError
-from euchre_env.outputs import PathLike, new_file, require_free
-from euchre_env.rules import Rules, RulesLike
-from euchre_env.settings import Settings
-from euchre_env.situation import members
-from euchre_env.view import View
+from euchre_env.rules.definition import Rules, RulesLike
+from euchre_env.state.situation import members
+from euchre_env.state.view import View
+from euchre_env.util.files import PathLike, new_file, require_free
+from euchre_env.util.options import Settings
+from euchre_env.util.types import Array
 
 Seat = Literal["first", "second", "third", "dealer"]
 Call = Literal["order", "next", "green"]  # the upcard's suit; then, in the second round, its colour or the other

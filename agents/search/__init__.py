@@ -1,1 +1,1 @@
-"""The exact solver, the world sampler, and the players that search."""
+"""Sampling the hidden cards, and the agents that search over those samples."""

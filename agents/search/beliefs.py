@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.repeats import distinct_rows
+from euchre_env.agents.nn.repeated_rows import distinct_rows
 from euchre_env.agents.search.worlds import rewind, worlds
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.batch import BatchEnv
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import take
+from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError, real_number
-from euchre_env.view import View, view_of
+from euchre_env.state.view import View, view_of
+from euchre_env.util.types import Array
 
 DEFAULT_NOISE = 0.01
 _WORLDS_AT_ONCE = 4096  # bounds what a policy is asked to hold in memory

@@ -11,18 +11,19 @@ import numpy as np
 from pydantic import Field
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.search.world_sampler import Sampler, draw_world, prepare_worlds
 from euchre_env.agents.search.worlds import no_world
-from euchre_env.agents.search.worlds_drawing import Sampler, draw_world, prepare_worlds
-from euchre_env.engine.compiled import Array, Word, inlined, kernel, record_dtype, rule
 from euchre_env.engine.game import Game, Real
-from euchre_env.engine.machine import lowest
+from euchre_env.engine.jit.decorators import Word, inlined, kernel, record_dtype, rule
+from euchre_env.engine.jit.intrinsics import lowest
 from euchre_env.engine.moves import make_move, play_out, random_action
 from euchre_env.engine.rng import decision_key, derive
 from euchre_env.engine.scoring import hand_reward
 from euchre_env.engine.table import DISCARD, GIVE, HIDDEN, MAX_MOVES, NONE, OVER, Table
-from euchre_env.settings import Settings
-from euchre_env.threads import run_rows
-from euchre_env.view import View
+from euchre_env.state.view import View
+from euchre_env.util.options import Settings
+from euchre_env.util.threads import run_rows
+from euchre_env.util.types import Array
 
 MAX_ITERATIONS = 100_000
 _ITERATIONS_A_PIECE = 100_000  # for each thread; Python sees Ctrl-C between pieces

@@ -3,11 +3,11 @@
 from typing import Any
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.search.choosing import best_actions
-from euchre_env.agents.search.solver import require_two_sides, solve_actions
-from euchre_env.engine.compiled import Array
-from euchre_env.rules import Rules
-from euchre_env.view import View
+from euchre_env.agents.search.tie_breaks import best_actions
+from euchre_env.agents.solver.solve import require_two_sides, solve_actions
+from euchre_env.rules.definition import Rules
+from euchre_env.state.view import View
+from euchre_env.util.types import Array
 
 
 class Oracle(Agent):

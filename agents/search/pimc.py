@@ -6,16 +6,17 @@ import numpy as np
 from pydantic import Field
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.search.choosing import best_actions
-from euchre_env.agents.search.ranking import distinct_actions, rankings_of
-from euchre_env.agents.search.solver import require_two_sides, solve_tables
+from euchre_env.agents.search.tie_breaks import best_actions
 from euchre_env.agents.search.worlds import sample_worlds
-from euchre_env.engine.compiled import Array, kernel
-from euchre_env.engine.machine import count, lowest
+from euchre_env.agents.solver.card_numbers import distinct_actions, rankings_of
+from euchre_env.agents.solver.solve import require_two_sides, solve_tables
+from euchre_env.engine.jit.decorators import kernel
+from euchre_env.engine.jit.intrinsics import count, lowest
 from euchre_env.engine.table import NONE
-from euchre_env.rules import Rules
-from euchre_env.settings import Settings
-from euchre_env.view import View
+from euchre_env.rules.definition import Rules
+from euchre_env.state.view import View
+from euchre_env.util.options import Settings
+from euchre_env.util.types import Array
 
 MAX_WORLDS = 10_000
 _WORLDS_AT_ONCE = 16_384  # about 15 MB

@@ -8,11 +8,12 @@ from typing import Annotated
 
 import numpy as np
 
-from euchre_env.engine.compiled import Array, Word, inlined, rule
-from euchre_env.engine.machine import count, lowest
+from euchre_env.engine.bitsets import has
+from euchre_env.engine.jit.decorators import Word, inlined, rule
+from euchre_env.engine.jit.intrinsics import count, lowest
 from euchre_env.engine.rng import below, derive, uniform
-from euchre_env.engine.sets import has
 from euchre_env.engine.table import MAX_CARDS
+from euchre_env.util.types import Array
 
 # Six hands of seven Pinochle cards, each with its own voids, need about 200,000; so can three swaps in a large pack.
 MAX_STATES = 2**19

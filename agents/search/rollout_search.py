@@ -7,17 +7,17 @@ import numpy as np
 from pydantic import Field
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.champion import Champion
-from euchre_env.agents.match_equity.measuring import equity_of, precise
+from euchre_env.agents.match_equity.measure import equity_of, precise
 from euchre_env.agents.match_equity.table import Equity, why_no_equity
-from euchre_env.agents.neural import NetworkOptions
+from euchre_env.agents.nn.agent import NetworkOptions
+from euchre_env.agents.nn.champion import Champion
 from euchre_env.agents.search.rollouts import rollouts
 from euchre_env.agents.specs import CHAMPION
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import PLAY
-from euchre_env.rules import Rules
-from euchre_env.settings import Settings
-from euchre_env.view import View
+from euchre_env.rules.definition import Rules
+from euchre_env.state.view import View
+from euchre_env.util.options import Settings
+from euchre_env.util.types import Array
 
 _FEWEST_WORLDS = 8  # effective ones; with fewer, a standard error says little
 _WORLDS_AT_ONCE = 65_536

@@ -8,17 +8,17 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
-from euchre_env.agents.intervals import Means, weighted_means
+from euchre_env.agents.evaluation.intervals import Means, weighted_means
+from euchre_env.agents.evaluation.playout import play_out
 from euchre_env.agents.search.beliefs import DEFAULT_NOISE, beliefs
 from euchre_env.agents.search.worlds import resume
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.agents.tables import Progress, play_out
-from euchre_env.batch import BatchEnv
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import take
+from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.threads import thread_count
-from euchre_env.view import View
+from euchre_env.state.view import View
+from euchre_env.util.threads import thread_count
+from euchre_env.util.types import Array, Progress
 
 MAX_POOL = 2**18  # worlds weighed for one row
 MAX_OUTCOMES = 2**27  # rollouts kept from one call

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.game import TRUMP_POWER, game_of
 from euchre_env.engine.table import PLAY
-from euchre_env.view import View
+from euchre_env.state.view import View
+from euchre_env.util.types import Array
 
 
 def best_actions(view: View, rewards: Array) -> Array:

@@ -9,15 +9,15 @@ from typing import Annotated
 
 import numpy as np
 
-from euchre_env.agents.search.worlds_matching import Matching, Smalls, Words, count_matchings, draw_matching
-from euchre_env.engine.compiled import Small, Word, inlined, record_dtype, rule
+from euchre_env.agents.search.random_matching import Matching, Smalls, Words, count_matchings, draw_matching
+from euchre_env.engine.bitsets import bit, has, seat_after
 from euchre_env.engine.dealing import start_hand
 from euchre_env.engine.deck import covered_place, face_up_place
 from euchre_env.engine.game import BY_FORCE, Game
-from euchre_env.engine.machine import copy_record, count, lowest
+from euchre_env.engine.jit.decorators import Small, Word, inlined, record_dtype, rule
+from euchre_env.engine.jit.intrinsics import copy_record, count, lowest
 from euchre_env.engine.moves import forfeit, make_move
 from euchre_env.engine.rng import below, derive
-from euchre_env.engine.sets import bit, has, seat_after
 from euchre_env.engine.table import DISCARD, HIDDEN, MAX_CARDS, MAX_SEATS, NONE, Table
 from euchre_env.layout import PILES, SWAPPED
 

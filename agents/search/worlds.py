@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from euchre_env.agents.search.worlds_drawing import SAMPLER, draw_world, prepare_worlds
-from euchre_env.batch import MAX_TABLES, BatchEnv
-from euchre_env.engine.compiled import Array, kernel
+from euchre_env.agents.search.world_sampler import SAMPLER, draw_world, prepare_worlds
 from euchre_env.engine.episodes import start_hands
 from euchre_env.engine.game import game_of
+from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.rng import decision_key, derive, seed_key
 from euchre_env.engine.table import OVER, RUNNING, TABLE, take
+from euchre_env.envs.batch import MAX_TABLES, BatchEnv
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.rules import Rules
-from euchre_env.threads import run_rows, thread_count
-from euchre_env.view import View
+from euchre_env.rules.definition import Rules
+from euchre_env.state.view import View
+from euchre_env.util.threads import run_rows, thread_count
+from euchre_env.util.types import Array
 
 MAX_WORLDS = MAX_TABLES  # in one call, over all the rows
 _WORLDS_A_THREAD = 512

@@ -8,15 +8,16 @@ from typing import Annotated
 
 import numpy as np
 
-from euchre_env.engine.compiled import Array, Word, inlined, record_dtype, rule
+from euchre_env.engine.bitsets import add_cards, bit
 from euchre_env.engine.deck import face_up_place
 from euchre_env.engine.game import TRUMP_POWER, TRUMPS, Game, game_of
-from euchre_env.engine.knowledge import outstanding
-from euchre_env.engine.machine import lowest
-from euchre_env.engine.sets import add_cards, bit
+from euchre_env.engine.jit.decorators import Word, inlined, record_dtype, rule
+from euchre_env.engine.jit.intrinsics import lowest
 from euchre_env.engine.table import DISCARD, MAX_CARDS, NO_TRUMP, PLAY, Table
+from euchre_env.engine.visibility import outstanding
 from euchre_env.layout import PILES
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
+from euchre_env.util.types import Array
 
 WIDTH = 15  # fourteen trumps at most, and a spare bit that keeps the lanes apart
 SLOTS = 4 * WIDTH

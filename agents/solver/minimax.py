@@ -7,19 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from euchre_env.agents.search.memory import ENTRY
-from euchre_env.agents.search.position import POSITION
-from euchre_env.agents.search.ranking import distinct_choices, rankings_of
-from euchre_env.agents.search.tricks import NODE, can_reach
-from euchre_env.engine.compiled import Array, Word, inlined, kernel, record_dtype, rule
+from euchre_env.agents.solver.card_numbers import distinct_choices, rankings_of
+from euchre_env.agents.solver.position import POSITION
+from euchre_env.agents.solver.transposition import ENTRY
+from euchre_env.agents.solver.trick_search import NODE, can_reach
+from euchre_env.engine.bitsets import add_cards, has, tricks_of
 from euchre_env.engine.game import Game, game_of
-from euchre_env.engine.knowledge import outstanding
-from euchre_env.engine.machine import copy_record, highest, lowest
+from euchre_env.engine.jit.decorators import Word, inlined, kernel, record_dtype, rule
+from euchre_env.engine.jit.intrinsics import copy_record, highest, lowest
 from euchre_env.engine.moves import make_move
 from euchre_env.engine.scoring import contract_points, hand_reward
-from euchre_env.engine.sets import add_cards, has, tricks_of
 from euchre_env.engine.table import DISCARD, MAX_CARDS, MAX_MOVES, OVER, PLAY, TABLE, Table
-from euchre_env.rules import Rules
+from euchre_env.engine.visibility import outstanding
+from euchre_env.rules.definition import Rules
+from euchre_env.util.types import Array
 
 _BEYOND = 1000  # more than any reward
 _MOST_MEMORY_BITS = 18  # 12 MB a thread

@@ -1,9 +1,9 @@
 """Which card the solver tries first. Nothing here can change a result, only the time that it takes."""
 
-from euchre_env.agents.search.position import Position, playable
-from euchre_env.agents.search.ranking import ALL_LANES, LANE, LANE_STARTS, WIDTH, Ranking
-from euchre_env.engine.compiled import inlined
-from euchre_env.engine.machine import highest
+from euchre_env.agents.solver.card_numbers import ALL_LANES, LANE, LANE_STARTS, WIDTH, Ranking
+from euchre_env.agents.solver.position import Position, playable
+from euchre_env.engine.jit.decorators import inlined
+from euchre_env.engine.jit.intrinsics import highest
 
 _SPARE_BITS = LANE_STARTS << WIDTH - 1
 

@@ -4,12 +4,12 @@ from typing import Annotated
 
 import numpy as np
 
-from euchre_env.agents.search.ranking import SLOTS, Ranking, renumber
-from euchre_env.engine.compiled import Word, inlined, record_dtype
+from euchre_env.agents.solver.card_numbers import SLOTS, Ranking, renumber
+from euchre_env.engine.bitsets import has, next_in_play
 from euchre_env.engine.deck import covered_place, face_up_place
 from euchre_env.engine.game import Game
-from euchre_env.engine.machine import lowest
-from euchre_env.engine.sets import has, next_in_play
+from euchre_env.engine.jit.decorators import Word, inlined, record_dtype
+from euchre_env.engine.jit.intrinsics import lowest
 from euchre_env.engine.table import MAX_SEATS, SeatCards, Table
 from euchre_env.layout import PILES
 

@@ -5,15 +5,15 @@ from threading import Event
 
 import numpy as np
 
-from euchre_env.agents.search.minimax import solve_rows, workspace
-from euchre_env.batch import BatchEnv
-from euchre_env.engine.compiled import Array
-from euchre_env.engine.views import true_actions
+from euchre_env.agents.solver.minimax import solve_rows, workspace
+from euchre_env.engine.encode.view_kernels import true_actions
+from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError
 from euchre_env.layout import layout_of
-from euchre_env.rules import Rules
-from euchre_env.threads import run_rows, thread_count
-from euchre_env.view import View
+from euchre_env.rules.definition import Rules
+from euchre_env.state.view import View
+from euchre_env.util.threads import run_rows, thread_count
+from euchre_env.util.types import Array
 
 _PIECES_A_THREAD = 8
 

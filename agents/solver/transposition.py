@@ -3,9 +3,10 @@
 A goal is a set of numbers: bit ``n`` says that side 0 is content with ``n`` of the tricks that remain.
 """
 
-from euchre_env.agents.search.position import Position
-from euchre_env.engine.compiled import Array, Short, Word, inlined, record_dtype
+from euchre_env.agents.solver.position import Position
+from euchre_env.engine.jit.decorators import Short, Word, inlined, record_dtype
 from euchre_env.engine.rng import derive
+from euchre_env.util.types import Array
 
 OPEN = -1  # in place of the side that wins: side 0 if it can force its goal, and side 1 if not
 

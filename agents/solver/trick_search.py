@@ -3,16 +3,17 @@
 Every cut holds however the cards are played, so a goal may be any set of numbers and not only "three or more".
 """
 
-from euchre_env.agents.search.memory import OPEN, entry_for, recall, remember
-from euchre_env.agents.search.ordering import likely_follow, likely_lead
-from euchre_env.agents.search.position import Index, Position, lay_out, playable
-from euchre_env.agents.search.ranking import Ranking, distinct, renumber, with_twins
-from euchre_env.engine.compiled import Array, Flag, Short, Small, Word, inlined, record_dtype, rule
+from euchre_env.agents.solver.card_numbers import Ranking, distinct, renumber, with_twins
+from euchre_env.agents.solver.move_ordering import likely_follow, likely_lead
+from euchre_env.agents.solver.position import Index, Position, lay_out, playable
+from euchre_env.agents.solver.transposition import OPEN, entry_for, recall, remember
+from euchre_env.engine.bitsets import bit, has
 from euchre_env.engine.game import Game
-from euchre_env.engine.machine import count, highest, lowest
+from euchre_env.engine.jit.decorators import Flag, Short, Small, Word, inlined, record_dtype, rule
+from euchre_env.engine.jit.intrinsics import count, highest, lowest
 from euchre_env.engine.play import suit_to_play
-from euchre_env.engine.sets import bit, has
 from euchre_env.engine.table import NONE, Table
+from euchre_env.util.types import Array
 
 _FEWEST_REMEMBERED = 8  # cards: a smaller position is searched faster than it is looked up
 

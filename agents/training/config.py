@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from euchre_env.agents.policy import Architecture, OneOrMore, Widths
+from euchre_env.agents.nn.policy import Architecture, OneOrMore, Widths
 from euchre_env.agents.specs import pinned
-from euchre_env.agents.tomlfiles import read_toml
-from euchre_env.agents.training.effects import (
+from euchre_env.agents.toml_files import read_toml
+from euchre_env.agents.training.unused_keys import (
     ALGORITHM_GROUPS,
     GROUPS,
     algorithms_reading,
@@ -21,9 +21,9 @@ from euchre_env.agents.training.effects import (
 )
 from euchre_env.errors import EuchreError, unknown
 from euchre_env.layout import layout_of
-from euchre_env.rules import Rules
-from euchre_env.settings import Settings
-from euchre_env.threads import MAX_THREADS
+from euchre_env.rules.definition import Rules
+from euchre_env.util.options import Settings
+from euchre_env.util.threads import MAX_THREADS
 
 DEFAULT_MINUTES = 5.0
 BUDGETS = ("minutes", "decisions")

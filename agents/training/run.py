@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.board import Board
 from euchre_env.agents.composed import ROLES
-from euchre_env.agents.custom import import_named
-from euchre_env.agents.duplicate import RESULT_FORMAT, MatchResult, match
-from euchre_env.agents.networks import torch_threads
-from euchre_env.agents.provenance import versions
+from euchre_env.agents.evaluation.duplicate import RESULT_FORMAT, MatchResult, match
+from euchre_env.agents.evaluation.provenance import versions
+from euchre_env.agents.evaluation.tensorboard_log import Board
+from euchre_env.agents.nn.mlp import torch_threads
 from euchre_env.agents.specs import BUILT_INS, load, weights_of
 from euchre_env.agents.training.config import (
     BUDGETS,
@@ -30,11 +29,12 @@ from euchre_env.agents.training.folder import RunFolder
 from euchre_env.agents.training.interrupts import deferred_signals
 from euchre_env.agents.training.status import Budget, Clock
 from euchre_env.agents.training.trainer import Trainer
-from euchre_env.agents.trust import names_code
-from euchre_env.batch import Purpose
+from euchre_env.agents.user_code.agent import import_named
+from euchre_env.agents.user_code.trust import names_code
+from euchre_env.envs.batch import Purpose
 from euchre_env.errors import EuchreError
-from euchre_env.outputs import user_path
-from euchre_env.threads import thread_count
+from euchre_env.util.files import user_path
+from euchre_env.util.threads import thread_count
 
 _HARDWARE = ("device", "precision", "threads", "checkpoint_seconds")
 _FREE_ON_RESUME = (*BUDGETS, *_HARDWARE, "evaluation")

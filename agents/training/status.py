@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from euchre_env.agents.tomlfiles import read_toml
+from euchre_env.agents.toml_files import read_toml
 from euchre_env.errors import EuchreError
 
 CONFIG_NAME, RECORD_NAME, WEIGHTS_NAME = "config.toml", "run.json", "weights.safetensors"

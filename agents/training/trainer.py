@@ -9,22 +9,22 @@ from torch import nn
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import ROLES, Composed
-from euchre_env.agents.frozen import freeze
-from euchre_env.agents.networks import Mlp, pick_device, seeded
-from euchre_env.agents.neural import NetworkAgent
+from euchre_env.agents.nn.agent import NetworkAgent
+from euchre_env.agents.nn.frozen import freeze
+from euchre_env.agents.nn.mlp import Mlp, pick_device, seeded
+from euchre_env.agents.nn.weights import Weights
 from euchre_env.agents.specs import weights_of
-from euchre_env.agents.training.branching import BranchingCollector
+from euchre_env.agents.training.algorithms.dmc import Dmc
+from euchre_env.agents.training.algorithms.nfsp import Nfsp
+from euchre_env.agents.training.algorithms.ppo import Ppo
+from euchre_env.agents.training.algorithms.vine import Vine
+from euchre_env.agents.training.collectors.branches import BranchingCollector
+from euchre_env.agents.training.collectors.match_rewards import EquityNetwork
+from euchre_env.agents.training.collectors.trajectories import TrajectoryCollector
 from euchre_env.agents.training.config import TrainConfig
-from euchre_env.agents.training.dmc import Dmc
-from euchre_env.agents.training.effects import refuse_lookalikes, refuse_unused
-from euchre_env.agents.training.equity import EquityNetwork
-from euchre_env.agents.training.nfsp import Nfsp
-from euchre_env.agents.training.ppo import Ppo
-from euchre_env.agents.training.trajectories import TrajectoryCollector
-from euchre_env.agents.training.vine import Vine
-from euchre_env.agents.weights import Weights
+from euchre_env.agents.training.unused_keys import refuse_lookalikes, refuse_unused
 from euchre_env.engine.rng import seed_key
-from euchre_env.threads import thread_count
+from euchre_env.util.threads import thread_count
 
 # Each learns from what its collector's `collect` returns.
 ALGORITHMS: dict[str, tuple[Any, Any]] = {

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from euchre_env.errors import EuchreError
 from euchre_env.layout import OPTION_FLAGS
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
 
 if TYPE_CHECKING:
     from euchre_env.agents.training.config import TrainConfig

@@ -13,15 +13,15 @@ from typing import Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.loaded_files import LoadedFiles
+from euchre_env.agents.user_code.loaded_files import LoadedFiles
 from euchre_env.cards import parse_card
-from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError, IllegalActionError, unknown, user_line
-from euchre_env.outputs import user_path
 from euchre_env.render import render_text
-from euchre_env.rules import Rules
-from euchre_env.situation import Situation
-from euchre_env.view import View, as_actions
+from euchre_env.rules.definition import Rules
+from euchre_env.state.situation import Situation
+from euchre_env.state.view import View, as_actions
+from euchre_env.util.files import user_path
+from euchre_env.util.types import Array
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from euchre_env.outputs import sha256_of
+from euchre_env.util.files import sha256_of
 
 _SYSTEM_FOLDERS = ("proc", "sys", "dev", "etc")
 _COMPILED = (".pyc", ".nbi", ".nbc")  # Python's and Numba's caches

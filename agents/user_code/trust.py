@@ -13,7 +13,7 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from euchre_env.outputs import sha256_of
+from euchre_env.util.files import sha256_of
 
 _CODE = re.compile(r"\.py\b", re.IGNORECASE)
 

@@ -1,10 +1,10 @@
 """Every decision but playing a card: making trump, going under, going alone, the discard, calling a partner."""
 
-from euchre_env.engine.compiled import inlined, rule
+from euchre_env.engine.bitsets import add_cards, bit, has, next_in_play, remove_card, seat_after, seats_from
 from euchre_env.engine.deck import dealt_cards
 from euchre_env.engine.game import AGAINST_LONER, ALWAYS, BY_CALL, BY_FORCE, BY_UPCARD, CALL_ACE, Game
-from euchre_env.engine.machine import count
-from euchre_env.engine.sets import add_cards, bit, has, next_in_play, remove_card, seat_after, seats_from
+from euchre_env.engine.jit.decorators import inlined, rule
+from euchre_env.engine.jit.intrinsics import count
 from euchre_env.engine.table import (
     ALONE,
     AUCTION,

@@ -1,8 +1,8 @@
 """Sets of cards and seats. Bit ``card`` says that a set has the card; bit ``faces + card``, that it has two."""
 
-from euchre_env.engine.compiled import inlined
 from euchre_env.engine.game import Game
-from euchre_env.engine.machine import lowest
+from euchre_env.engine.jit.decorators import inlined
+from euchre_env.engine.jit.intrinsics import lowest
 from euchre_env.engine.table import Table
 
 

@@ -1,12 +1,12 @@
 """Shuffling, and laying out a new hand."""
 
 from euchre_env.engine.bidding import legal_calls
-from euchre_env.engine.compiled import rule
+from euchre_env.engine.bitsets import index, seat_after
 from euchre_env.engine.deck import dealt_cards
 from euchre_env.engine.game import BY_AUCTION, BY_FORCE, BY_UPCARD, Game
-from euchre_env.engine.machine import zero_record
+from euchre_env.engine.jit.decorators import rule
+from euchre_env.engine.jit.intrinsics import zero_record
 from euchre_env.engine.rng import below, derive
-from euchre_env.engine.sets import index, seat_after
 from euchre_env.engine.table import AUCTION, HAND_BYTES, NAME, NONE, ORDER, UNDECIDED, Table
 from euchre_env.layout import PILES, SWAPPED
 

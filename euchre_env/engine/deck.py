@@ -1,8 +1,8 @@
 """Where each card lies in `Table.deck`."""
 
-from euchre_env.engine.compiled import inlined
+from euchre_env.engine.bitsets import add_cards, index
 from euchre_env.engine.game import Game
-from euchre_env.engine.sets import add_cards, index
+from euchre_env.engine.jit.decorators import inlined
 from euchre_env.engine.table import Table
 from euchre_env.layout import PILES
 

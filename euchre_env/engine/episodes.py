@@ -1,16 +1,25 @@
 """Episodes of one hand or a whole match: the kernels behind the environments."""
 
-from euchre_env.engine.compiled import Array, Flag, Word, inlined, kernel, record_dtype, rule
+from euchre_env.engine.bitsets import has, seat_after
 from euchre_env.engine.dealing import shuffle, start_hand
-from euchre_env.engine.frames import frame_of, true_action
+from euchre_env.engine.encode.observation import STANDARD, write_features, write_mask
+from euchre_env.engine.encode.relative_suits import frame_of, true_action
 from euchre_env.engine.game import Game
-from euchre_env.engine.machine import copy_record, either, lowest, prefetch, zero_array
+from euchre_env.engine.jit.decorators import Flag, Word, inlined, kernel, record_dtype, rule
+from euchre_env.engine.jit.intrinsics import copy_record, either, lowest, prefetch, zero_array
+from euchre_env.engine.jit.work_sharing import (
+    UNFINISHED,
+    all_done,
+    linger,
+    open_work,
+    report_done,
+    take_piece,
+    work_is_open,
+)
 from euchre_env.engine.moves import forfeit, make_move, play_out
-from euchre_env.engine.observing import STANDARD, write_features, write_mask
 from euchre_env.engine.scoring import hand_reward, score_match
-from euchre_env.engine.sets import has, seat_after
-from euchre_env.engine.sharing import UNFINISHED, all_done, linger, open_work, report_done, take_piece, work_is_open
 from euchre_env.engine.table import MAX_SEATS, NONE, OVER, RUNNING, TERMINATED, TRUNCATED, Table
+from euchre_env.util.types import Array
 
 
 class Mode:

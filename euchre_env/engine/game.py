@@ -6,10 +6,11 @@ from typing import Annotated
 import numpy as np
 
 from euchre_env.cards import CONTRACTS, JOKER, RANKS, SUIT_LETTERS, SUITS, card_names
-from euchre_env.engine.compiled import Array, Flag, Short, Small, Word, record_dtype
+from euchre_env.engine.jit.decorators import Flag, Short, Small, Word, record_dtype
 from euchre_env.engine.table import LOW_TRUMP, MAX_CARDS, NO_TRUMP, NONE, UNDECIDED
 from euchre_env.layout import OPTION_FLAGS, PHASES, layout_of
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
+from euchre_env.util.types import Array
 
 MAX_FACES = 33
 TRUMPS = UNDECIDED + 1

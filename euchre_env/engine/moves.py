@@ -1,13 +1,13 @@
 """One move in a hand. Environments, searches and playouts all go through `make_move`."""
 
 from euchre_env.engine.bidding import legal_calls, make_call
-from euchre_env.engine.compiled import inlined, rule
+from euchre_env.engine.bitsets import index, nth
 from euchre_env.engine.game import Game
-from euchre_env.engine.machine import count
+from euchre_env.engine.jit.decorators import inlined, rule
+from euchre_env.engine.jit.intrinsics import count
 from euchre_env.engine.play import legal_cards, play_card
 from euchre_env.engine.rng import below, derive
 from euchre_env.engine.scoring import score_hand
-from euchre_env.engine.sets import index, nth
 from euchre_env.engine.table import OVER, PLAY, Table
 
 

@@ -1,10 +1,10 @@
 """The card play."""
 
-from euchre_env.engine.compiled import inlined, rule
+from euchre_env.engine.bitsets import has, index, next_in_play, remove_card
 from euchre_env.engine.deck import covered_place, face_up_place
 from euchre_env.engine.game import Game
-from euchre_env.engine.machine import either
-from euchre_env.engine.sets import has, index, next_in_play, remove_card
+from euchre_env.engine.jit.decorators import inlined, rule
+from euchre_env.engine.jit.intrinsics import either
 from euchre_env.engine.table import DISCARD, NO_TRUMP, NONE, OVER, Table
 from euchre_env.layout import PILES
 

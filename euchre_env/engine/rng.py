@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from euchre_env.engine.compiled import inlined
+from euchre_env.engine.jit.decorators import inlined
 from euchre_env.engine.table import Table
 from euchre_env.errors import whole_number
 

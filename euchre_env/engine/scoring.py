@@ -1,10 +1,11 @@
 """The points for a hand, and the end of a game and a match."""
 
-from euchre_env.engine.compiled import Array, inlined, rule
+from euchre_env.engine.bitsets import has, side_of, tricks_of
 from euchre_env.engine.game import BY_AUCTION, CALL_ACE, Game
-from euchre_env.engine.machine import count, lowest
-from euchre_env.engine.sets import has, side_of, tricks_of
+from euchre_env.engine.jit.decorators import inlined, rule
+from euchre_env.engine.jit.intrinsics import count, lowest
 from euchre_env.engine.table import NONE, TERMINATED, TRUNCATED, Table
+from euchre_env.util.types import Array
 
 
 @rule

@@ -4,9 +4,10 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from euchre_env.engine.compiled import Array, Flag, Short, Small, Word, record_dtype
+from euchre_env.engine.jit.decorators import Flag, Short, Small, Word, record_dtype
 from euchre_env.errors import EuchreError
 from euchre_env.layout import PHASES, SWAPPED
+from euchre_env.util.types import Array
 
 MAX_SEATS = 6
 MAX_CARDS = 48

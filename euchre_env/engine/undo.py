@@ -1,11 +1,12 @@
 """Taking back a step that was interrupted. Each table is replayed from its deal, so stepping keeps no backup."""
 
-from euchre_env.engine.compiled import Array, kernel, rule
 from euchre_env.engine.dealing import start_hand
 from euchre_env.engine.game import Game
-from euchre_env.engine.machine import copy_record, count
+from euchre_env.engine.jit.decorators import kernel, rule
+from euchre_env.engine.jit.intrinsics import copy_record, count
 from euchre_env.engine.moves import make_move
 from euchre_env.engine.table import NONE, RUNNING, Table
+from euchre_env.util.types import Array
 
 
 @kernel

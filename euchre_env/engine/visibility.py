@@ -1,11 +1,11 @@
 """What one seat knows."""
 
 from euchre_env.engine.bidding import given_cards
-from euchre_env.engine.compiled import inlined, rule
+from euchre_env.engine.bitsets import add_cards, bit, has, remove_cards
 from euchre_env.engine.deck import covered_place, face_up_place
 from euchre_env.engine.game import Game
-from euchre_env.engine.machine import lowest
-from euchre_env.engine.sets import add_cards, bit, has, remove_cards
+from euchre_env.engine.jit.decorators import inlined, rule
+from euchre_env.engine.jit.intrinsics import lowest
 from euchre_env.engine.table import HIDDEN, MAX_CARDS, NONE, Table
 from euchre_env.layout import PILES, SWAPPED
 

@@ -10,22 +10,22 @@ from typing import Any, Literal, NamedTuple, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from euchre_env.deal import Deal
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.episodes import MODE, first_refused, observe_tables, start_episodes, step_tables
 from euchre_env.engine.game import game_of
+from euchre_env.engine.jit.work_sharing import UNSHARED
 from euchre_env.engine.rng import seed_key
-from euchre_env.engine.sharing import UNSHARED
 from euchre_env.engine.table import NONE, OVER, TABLE, TERMINATED, TRUNCATED, row_numbers, take, take_numbered
-from euchre_env.engine.undoing import take_back_step
+from euchre_env.engine.undo import take_back_step
+from euchre_env.envs.set_deals import SetDeals
 from euchre_env.errors import EuchreError, IllegalActionError, unknown, whole_number
-from euchre_env.finished import Finished
 from euchre_env.layout import layout_of
-from euchre_env.memory import Recycler, room_for
-from euchre_env.rules import Rules, RulesLike
-from euchre_env.set_deals import SetDeals
-from euchre_env.threads import run_rows, share_rows, thread_count
-from euchre_env.view import View, as_actions, view_of
+from euchre_env.rules.definition import Rules, RulesLike
+from euchre_env.state.deal import Deal
+from euchre_env.state.finished import Finished
+from euchre_env.state.view import View, as_actions, view_of
+from euchre_env.util.allocation import Recycler, room_for
+from euchre_env.util.threads import run_rows, share_rows, thread_count
+from euchre_env.util.types import Array
 
 Episode = Literal["hand", "match"]
 Purpose = Literal["training", "tuning", "reporting"]

@@ -8,13 +8,10 @@ from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils import turn_based_aec_to_parallel
 
-from euchre_env.batch import BatchEnv, Episode, Illegal
-from euchre_env.deal import Deal
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.episodes import HAND_OVER, observe_one, step_one
 from euchre_env.engine.table import NONE, RUNNING, TERMINATED, TRUNCATED
-from euchre_env.errors import EuchreError, unknown
-from euchre_env.interface import (
+from euchre_env.envs.batch import BatchEnv, Episode, Illegal
+from euchre_env.envs.spaces import (
     RENDER_FPS,
     RENDER_MODES,
     RenderMode,
@@ -26,8 +23,11 @@ from euchre_env.interface import (
     masked_space,
     rendered,
 )
-from euchre_env.rules import RulesLike
-from euchre_env.view import View
+from euchre_env.errors import EuchreError, unknown
+from euchre_env.rules.definition import RulesLike
+from euchre_env.state.deal import Deal
+from euchre_env.state.view import View
+from euchre_env.util.types import Array
 
 
 class EuchreEnv(AECEnv):  # type: ignore[misc]

@@ -13,9 +13,9 @@ from typing import Any
 # Entry points are text, so that nothing is imported until it is made.
 _ENVS = "euchre_env.agents.envs"
 _FORMS: tuple[tuple[str, str, str, dict[str, str]], ...] = (
-    ("euchre", "euchre_env.aec:env", "euchre_env.aec:parallel_env", {}),
-    ("bidding", f"{_ENVS}.phases:BiddingEnv", f"{_ENVS}.phases:parallel_bidding_env", {"player": "heuristic"}),
-    ("play", f"{_ENVS}.phases:PlayEnv", f"{_ENVS}.phases:parallel_play_env", {"bidder": "heuristic"}),
+    ("euchre", "euchre_env.envs.pettingzoo_env:env", "euchre_env.envs.pettingzoo_env:parallel_env", {}),
+    ("bidding", f"{_ENVS}.half_games:BiddingEnv", f"{_ENVS}.half_games:parallel_bidding_env", {"player": "heuristic"}),
+    ("play", f"{_ENVS}.half_games:PlayEnv", f"{_ENVS}.half_games:parallel_play_env", {"bidder": "heuristic"}),
 )
 _LIBRARIES = ("gymnasium", "pettingzoo")
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from euchre_env.deal import Deal
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.episodes import start_hands
 from euchre_env.engine.game import game_of
 from euchre_env.errors import EuchreError
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
+from euchre_env.state.deal import Deal
+from euchre_env.util.types import Array
 
 
 class SetDeals:

@@ -8,12 +8,12 @@ from typing import Any, Literal
 import numpy as np
 from gymnasium import spaces
 
-from euchre_env.deal import Deal
-from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError, unknown
 from euchre_env.layout import Layout
 from euchre_env.render import render_text
-from euchre_env.view import View
+from euchre_env.state.deal import Deal
+from euchre_env.state.view import View
+from euchre_env.util.types import Array
 
 RenderMode = Literal["ansi", "human", "rgb_array"] | None
 RENDER_MODES = ("ansi", "human", "rgb_array")

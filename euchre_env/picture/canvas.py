@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from euchre_env.cards import JOKER
-from euchre_env.situation import FACE_DOWN
+from euchre_env.state.situation import FACE_DOWN
 
 Point = tuple[float, float]
 

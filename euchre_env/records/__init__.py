@@ -1,11 +1,11 @@
 """Reading, replaying and writing games (``.egn``) and matches (``.emn``). docs/records.md is the manual."""
 
+from euchre_env.records.egn import Record
+from euchre_env.records.emn import MatchRecord
 from euchre_env.records.files import read, write
-from euchre_env.records.matches import MatchRecord
-from euchre_env.records.recording import record_of
-from euchre_env.records.replaying import Decision, Replay, ReplayedDeal, replay, replay_match
+from euchre_env.records.from_hands import record_of
+from euchre_env.records.playback import Decision, Replay, ReplayedDeal, replay, replay_match
 from euchre_env.records.rulesets import require_recordable
-from euchre_env.records.schema import Record
 
 __all__ = [
     "Decision",

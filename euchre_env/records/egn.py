@@ -20,7 +20,7 @@ from pydantic import (
 
 from euchre_env.cards import JOKER, parse_card
 from euchre_env.errors import EuchreError
-from euchre_env.records.parts import Count, Name, Part, Text, Title, upgraded_version
+from euchre_env.records.json_object import Count, Name, Part, Text, Title, upgraded_version
 
 FILE_TYPE = "Euchre Game Notation"
 VERSION = "1.6"

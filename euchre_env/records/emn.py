@@ -7,8 +7,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from euchre_env.errors import EuchreError
-from euchre_env.records.parts import Count, Name, Part, Text, Title, upgraded_version
-from euchre_env.records.schema import Player, Record
+from euchre_env.records.egn import Player, Record
+from euchre_env.records.json_object import Count, Name, Part, Text, Title, upgraded_version
 
 MATCH_FILE_TYPE = "Euchre Match Notation"
 MATCH_VERSION = "1.3"

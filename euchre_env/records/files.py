@@ -10,9 +10,9 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from euchre_env.errors import EuchreError
-from euchre_env.outputs import PathLike, new_file, printable, user_path
-from euchre_env.records.matches import MATCH_FILE_TYPE, MatchRecord
-from euchre_env.records.schema import FILE_TYPE, Record
+from euchre_env.records.egn import FILE_TYPE, Record
+from euchre_env.records.emn import MATCH_FILE_TYPE, MatchRecord
+from euchre_env.util.files import PathLike, new_file, printable, user_path
 
 MAX_BYTES = 8 * 2**20  # the specification's own limit on its binary files
 

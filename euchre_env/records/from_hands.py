@@ -8,15 +8,15 @@ import numpy as np
 from euchre_env.cards import JOKER
 from euchre_env.engine.table import NONE
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.finished import Finished
 from euchre_env.layout import layout_of
+from euchre_env.records.egn import FILE_TYPE, MAX_DEALS, VERSION, Record
 from euchre_env.records.files import validated
-from euchre_env.records.parts import LONGEST_NAME
+from euchre_env.records.json_object import LONGEST_NAME
+from euchre_env.records.parsed_deal import CALL_NAMES, SEATS
 from euchre_env.records.rulesets import note_of, require_recordable, ruleset_of
-from euchre_env.records.schema import FILE_TYPE, MAX_DEALS, VERSION, Record
-from euchre_env.records.scripts import CALL_NAMES, SEATS
-from euchre_env.rules import Rules
-from euchre_env.situation import split_moves
+from euchre_env.rules.definition import Rules
+from euchre_env.state.finished import Finished
+from euchre_env.state.situation import split_moves
 
 _CALLS = {name: call for call, name in CALL_NAMES.items()}
 

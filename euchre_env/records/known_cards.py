@@ -6,9 +6,9 @@ import scipy
 from euchre_env.cards import card_names
 from euchre_env.engine.game import game_of
 from euchre_env.errors import EuchreError
-from euchre_env.records.scripts import SEATS, Script
-from euchre_env.records.tracing import Trace, Turn
-from euchre_env.rules import Rules
+from euchre_env.records.parsed_deal import SEATS, Script
+from euchre_env.records.turn_order import Trace, Turn
+from euchre_env.rules.definition import Rules
 
 _AGAINST_THE_RECORD = 100  # the cost of moving a card from its known holder, beside 1 for breaking a void
 

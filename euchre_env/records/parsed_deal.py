@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from euchre_env.cards import CONTRACTS, JOKER, SUIT_LETTERS, SUITS, card_names
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.records.schema import BENNY, SHORT_CALLS, Bidding, Play, RecordedDeal
-from euchre_env.rules import Rules
+from euchre_env.records.egn import BENNY, SHORT_CALLS, Bidding, Play, RecordedDeal
+from euchre_env.rules.definition import Rules
 
 SEATS = 4
 CALL_NAMES = {"Pass": "pass", "n": CONTRACTS[4]} | dict(zip(SUIT_LETTERS, SUITS, strict=True))

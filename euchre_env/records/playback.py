@@ -6,22 +6,22 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from euchre_env.batch import BatchEnv
-from euchre_env.deal import Deal
 from euchre_env.engine.table import HIDDEN, OVER
+from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError, IllegalActionError
-from euchre_env.finished import Finished
-from euchre_env.outputs import PathLike
+from euchre_env.records.egn import Record, RecordedDeal
+from euchre_env.records.emn import MatchRecord
 from euchre_env.records.files import errors_in, read
-from euchre_env.records.holdings import Holdings
-from euchre_env.records.matches import MatchRecord
+from euchre_env.records.known_cards import Holdings
+from euchre_env.records.parsed_deal import SEATS, script_of
 from euchre_env.records.rulesets import require_recordable, rules_of
-from euchre_env.records.schema import Record, RecordedDeal
-from euchre_env.records.scripts import SEATS, script_of
-from euchre_env.records.tracing import Turn, trace
-from euchre_env.rules import Rules, RulesLike
-from euchre_env.situation import members
-from euchre_env.view import View
+from euchre_env.records.turn_order import Turn, trace
+from euchre_env.rules.definition import Rules, RulesLike
+from euchre_env.state.deal import Deal
+from euchre_env.state.finished import Finished
+from euchre_env.state.situation import members
+from euchre_env.state.view import View
+from euchre_env.util.files import PathLike
 
 
 @dataclass(frozen=True)

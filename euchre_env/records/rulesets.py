@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from euchre_env.errors import EuchreError, unknown
-from euchre_env.records.schema import Metadata, Ruleset
-from euchre_env.rules import Rules, RulesLike
+from euchre_env.records.egn import Metadata, Ruleset
+from euchre_env.rules.definition import Rules, RulesLike
 
 _UNSUPPORTED = ("farmers", "partners_best", "go_under", "fast_break", "four_trick_tokens")
 _DECKS = {9: 24, 8: 28, 7: 32}  # by the lowest rank

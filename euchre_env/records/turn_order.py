@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from euchre_env.batch import BatchEnv
 from euchre_env.cards import card_names
-from euchre_env.deal import Deal
 from euchre_env.engine.table import ALONE, DEFEND, DISCARD, NONE, OVER, PLAY
+from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError, IllegalActionError
 from euchre_env.layout import PHASES
-from euchre_env.records.schema import DISCARD_PLACE
-from euchre_env.records.scripts import SEATS, Script
-from euchre_env.rules import Rules
-from euchre_env.situation import members
+from euchre_env.records.egn import DISCARD_PLACE
+from euchre_env.records.parsed_deal import SEATS, Script
+from euchre_env.rules.definition import Rules
+from euchre_env.state.deal import Deal
+from euchre_env.state.situation import members
 
 
 class Turn(NamedTuple):

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
-from euchre_env.clashes import find_clashes
 from euchre_env.errors import EuchreError, unknown
-from euchre_env.presets import NAMED_FOR, PRESET_OPTIONS
-from euchre_env.settings import Settings, parse_options
+from euchre_env.rules.presets import NAMED_FOR, PRESET_OPTIONS
+from euchre_env.rules.validation import find_clashes
+from euchre_env.util.options import Settings, parse_options
 
 # These limits keep a whole match's score within 16 bits.
 Points = Annotated[int, Field(ge=0, le=24)]

@@ -1,7 +1,7 @@
 """Any `Rules` in plain words."""
 
 from euchre_env.cards import card_names
-from euchre_env.rules import Rules, RulesLike
+from euchre_env.rules.definition import Rules, RulesLike
 
 
 def summary(rules: RulesLike) -> str:

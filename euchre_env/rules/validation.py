@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from euchre_env.rules import Rules
+    from euchre_env.rules.definition import Rules
 
 _UPCARD = {"bidding": ["upcard"]}
 _LONERS = {"loners": [True]}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from euchre_env.cards import card_names, parse_card, parse_cards
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
 
 _LOWEST_SCORE = -1000
 

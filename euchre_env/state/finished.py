@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from euchre_env.deal import Deal
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import NONE, UNDECIDED, take
 from euchre_env.layout import layout_of
-from euchre_env.rules import Rules
-from euchre_env.situation import Move, called_score, split_moves
+from euchre_env.rules.definition import Rules
+from euchre_env.state.deal import Deal
+from euchre_env.state.situation import Move, called_score, split_moves
+from euchre_env.util.types import Array
 
 
 class Finished:

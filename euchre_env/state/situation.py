@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from euchre_env.cards import CONTRACTS, SUITS, card_names, parse_card
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.game import game_of
 from euchre_env.engine.table import HIDDEN, NONE, UNDECIDED
 from euchre_env.errors import EuchreError, unknown
 from euchre_env.layout import PHASES, layout_of
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
+from euchre_env.util.types import Array
 
 FACE_DOWN = "??"
 

@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from euchre_env.engine.compiled import Array
+from euchre_env.engine.encode.view_kernels import copy_views, hidden_card_rows, true_actions
 from euchre_env.engine.episodes import observe_tables
 from euchre_env.engine.game import game_of
 from euchre_env.engine.table import HIDDEN, MAX_MOVES, TABLE, row_numbers, take_numbered
-from euchre_env.engine.views import copy_views, hidden_card_rows, true_actions
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.layout import layout_of
-from euchre_env.rules import Rules
-from euchre_env.situation import Situation, called_score, situation_of
-from euchre_env.threads import run_rows
+from euchre_env.rules.definition import Rules
+from euchre_env.state.situation import Situation, called_score, situation_of
+from euchre_env.util.threads import run_rows
+from euchre_env.util.types import Array
 
 PADDING = -1
 _INT64 = np.dtype(np.int64)

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError
+from euchre_env.util.types import Array
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _SPARES = 3  # one that the caller holds, one that a helper thread may, and one to fill

@@ -10,10 +10,10 @@ from threading import Thread
 
 import numpy as np
 
-from euchre_env.engine.compiled import Array
-from euchre_env.engine.sharing import COUNTERS, UNFINISHED, UNSHARED, is_in_progress
+from euchre_env.engine.jit.work_sharing import COUNTERS, UNFINISHED, UNSHARED, is_in_progress
 from euchre_env.engine.table import NONE
 from euchre_env.errors import whole_number
+from euchre_env.util.types import Array
 
 MAX_THREADS = 256
 _GRAINS_A_CALL = 256  # Python sees Ctrl-C only between calls

@@ -11,22 +11,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.duplicate import DEFAULT_DEALS, MAX_UNITS
+from euchre_env.agents.evaluation.duplicate import DEFAULT_DEALS, MAX_UNITS
 from euchre_env.agents.rulebased.pointcount import require_countable
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.agents.tables import Progress
-from euchre_env.batch import BatchEnv
 from euchre_env.cards import JOKER, SUIT_LETTERS, SUITS, card_names, parse_card
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.episodes import start_hands
 from euchre_env.engine.table import ALONE, DISCARD, NONE
+from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.experiments.advising.fitting import Fit, fit_system
-from euchre_env.experiments.advising.questions import ME, Score, position
-from euchre_env.experiments.reporting import provenance
-from euchre_env.experiments.spreadsheets import csv_text
-from euchre_env.outputs import claim_folder, write_together
-from euchre_env.rules import Rules, RulesLike
+from euchre_env.experiments.advice.point_count_fit import Fit, fit_system
+from euchre_env.experiments.common.positions import ME, Score, position
+from euchre_env.experiments.report.csv import csv_text
+from euchre_env.experiments.report.rows import provenance
+from euchre_env.rules.definition import Rules, RulesLike
+from euchre_env.util.files import claim_folder, write_together
+from euchre_env.util.types import Array, Progress
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -107,13 +106,13 @@ class Chart:
         ]
 
     def figure(self) -> "Figure":
-        from euchre_env.experiments.advising.chart_drawing import draw_chart  # matplotlib is slow to import
+        from euchre_env.experiments.advice.chart_plot import draw_chart  # matplotlib is slow to import
 
         return draw_chart(self.title, self.groups)
 
     def write(self, out: str | os.PathLike[str]) -> None:
         """Every hand as CSV, the picture and the fitted system, into a folder that has none of them."""
-        from euchre_env.experiments.pages import png  # matplotlib is slow to import
+        from euchre_env.experiments.report.html import png  # matplotlib is slow to import
 
         table, picture, system = map(claim_folder(out, FILES).joinpath, FILES)
         write_together(

@@ -1,11 +1,11 @@
 """`equity`: a match equity table to the precision asked for."""
 
-from euchre_env.agents.match_equity.measuring import MAX_HANDS, equity_of, measured, precise
+from euchre_env.agents.match_equity.measure import MAX_HANDS, equity_of, measured, precise
 from euchre_env.agents.match_equity.table import Equity, require_equity
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.agents.tables import Progress
 from euchre_env.errors import EuchreError, real_number, whole_number
-from euchre_env.rules import Rules, RulesLike
+from euchre_env.rules.definition import Rules, RulesLike
+from euchre_env.util.types import Progress
 
 DEFAULT_PRECISION = 0.01
 FINEST, COARSEST = 0.001, 0.5

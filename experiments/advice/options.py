@@ -6,22 +6,22 @@ from typing import Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.intervals import Z95, Estimate
-from euchre_env.agents.match_equity.measuring import equity_of
+from euchre_env.agents.evaluation.intervals import Z95, Estimate
+from euchre_env.agents.match_equity.measure import equity_of
 from euchre_env.agents.match_equity.table import why_no_equity
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.agents.tables import Progress
-from euchre_env.batch import BatchEnv
 from euchre_env.engine.table import OVER, PLAY
+from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import real_number
-from euchre_env.experiments.advising.conditioning import Heard, condition, remembering
-from euchre_env.experiments.advising.playouts import FIRST_WORLDS, Playouts
-from euchre_env.experiments.advising.questions import ME, Score, Words, position, skip_hidden_discard
-from euchre_env.experiments.advising.retelling import in_words, who
-from euchre_env.experiments.reporting import figures, provenance
-from euchre_env.rules import Rules, RulesLike
-from euchre_env.situation import Situation
-from euchre_env.view import View
+from euchre_env.experiments.advice.playouts import FIRST_WORLDS, Playouts
+from euchre_env.experiments.advice.weighted_worlds import Heard, condition, remembering
+from euchre_env.experiments.common.position_text import in_words, who
+from euchre_env.experiments.common.positions import ME, Score, Words, position, skip_hidden_discard
+from euchre_env.experiments.report.rows import figures, provenance
+from euchre_env.rules.definition import Rules, RulesLike
+from euchre_env.state.situation import Situation
+from euchre_env.state.view import View
+from euchre_env.util.types import Progress
 
 DEFAULT_PRECISION = 0.05
 FINEST, COARSEST = 0.02, 0.5

@@ -3,18 +3,17 @@
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.intervals import Bounds, Estimate, mean_interval
-from euchre_env.agents.match_equity.measuring import refined
+from euchre_env.agents.evaluation.intervals import Bounds, Estimate, mean_interval
+from euchre_env.agents.evaluation.payoffs import hand_bounds
+from euchre_env.agents.match_equity.measure import refined
 from euchre_env.agents.match_equity.table import Equity
-from euchre_env.agents.payoffs import hand_bounds
 from euchre_env.agents.search.rollouts import finish, rewards_of
 from euchre_env.agents.search.worlds import resume
-from euchre_env.agents.tables import Progress
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import take
-from euchre_env.experiments.advising.conditioning import Heard
-from euchre_env.experiments.advising.questions import ME
-from euchre_env.situation import Situation
+from euchre_env.experiments.advice.weighted_worlds import Heard
+from euchre_env.experiments.common.positions import ME
+from euchre_env.state.situation import Situation
+from euchre_env.util.types import Array, Progress
 
 FIRST_WORLDS = 512
 _TABLES_AT_ONCE = 16_384

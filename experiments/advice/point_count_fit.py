@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
-from euchre_env.agents.duplicate import MatchResult, match
+from euchre_env.agents.evaluation.duplicate import MatchResult, match
 from euchre_env.agents.rulebased.pointcount import (
     CALLS,
     SEATS,
@@ -20,11 +20,10 @@ from euchre_env.agents.rulebased.pointcount import (
     seat_of,
     term_counts,
 )
-from euchre_env.agents.tables import Progress
-from euchre_env.batch import BatchEnv
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import ALONE, DISCARD, NAME, NO_TRUMP, ORDER, TABLE
-from euchre_env.view import View
+from euchre_env.envs.batch import BatchEnv
+from euchre_env.state.view import View
+from euchre_env.util.types import Array, Progress
 
 BEST_CARD = 10  # points
 MOST_FITTED = 20_000  # deals

@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.repeats import distinct_rows
+from euchre_env.agents.nn.repeated_rows import distinct_rows
 from euchre_env.agents.search.beliefs import weigh_moves
 from euchre_env.agents.search.rollouts import pick_worlds, priorities_of
 from euchre_env.agents.search.worlds import worlds
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.rng import seed_key
 from euchre_env.engine.table import TABLE, take
 from euchre_env.errors import EuchreError
-from euchre_env.view import View
+from euchre_env.state.view import View
+from euchre_env.util.types import Array
 
 NOISE = 0.001  # low, so that a rare call is taken at its word
 _PIECE = 32_768

@@ -7,15 +7,14 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
-from euchre_env.agents.dealing import deal_episodes
-from euchre_env.agents.duplicate import Schedule
+from euchre_env.agents.evaluation.duplicate import Schedule
+from euchre_env.agents.evaluation.playout import deal_episodes, play_out
 from euchre_env.agents.search.worlds import resume
-from euchre_env.agents.tables import play_out
-from euchre_env.batch import BatchEnv
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import OVER, PLAY, TABLE, take
-from euchre_env.rules import Rules
-from euchre_env.view import View
+from euchre_env.envs.batch import BatchEnv
+from euchre_env.rules.definition import Rules
+from euchre_env.state.view import View
+from euchre_env.util.types import Array
 
 
 class Decisions(NamedTuple):

@@ -8,24 +8,23 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
-from euchre_env.agents.duplicate import DEFAULT_BATCH, DEFAULT_DEALS, Schedule, line_up
-from euchre_env.agents.identity import same_player
+from euchre_env.agents.evaluation.duplicate import DEFAULT_BATCH, DEFAULT_DEALS, Schedule, line_up
+from euchre_env.agents.evaluation.identity import same_player
 from euchre_env.agents.search.rollouts import rewards_of
 from euchre_env.agents.specs import AgentLike
-from euchre_env.agents.tables import Progress
-from euchre_env.batch import Purpose
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import NONE
+from euchre_env.envs.batch import Purpose
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.experiments.bidders.auctions import dealt, place_of, play_deals
-from euchre_env.experiments.bidders.losses import find_losses
-from euchre_env.experiments.bidders.rates import Rates
-from euchre_env.experiments.bidders.report import FILES, write_report
-from euchre_env.experiments.bidders.results import HAND, Benchmark, PolicyResult
-from euchre_env.experiments.reporting import Stages
-from euchre_env.finished import Finished
-from euchre_env.outputs import claim_folder, printable
-from euchre_env.rules import RulesLike
+from euchre_env.experiments.bidding_benchmark.auctions import dealt, place_of, play_deals
+from euchre_env.experiments.bidding_benchmark.losses import find_losses
+from euchre_env.experiments.bidding_benchmark.rates import Rates
+from euchre_env.experiments.bidding_benchmark.report import FILES, write_report
+from euchre_env.experiments.bidding_benchmark.results import HAND, Benchmark, PolicyResult
+from euchre_env.experiments.report.rows import Stages
+from euchre_env.rules.definition import RulesLike
+from euchre_env.state.finished import Finished
+from euchre_env.util.files import claim_folder, printable
+from euchre_env.util.types import Array, Progress
 
 DEFAULT_LOST_DEALS = 200
 DEFAULT_WORLDS = 32

@@ -8,17 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.duplicate import Schedule
-from euchre_env.agents.intervals import Bounds, Estimate, Tally
-from euchre_env.agents.payoffs import hand_bounds
+from euchre_env.agents.evaluation.duplicate import Schedule
+from euchre_env.agents.evaluation.intervals import Bounds, Estimate, Tally
+from euchre_env.agents.evaluation.payoffs import hand_bounds
 from euchre_env.agents.search.rollouts import Rollouts, rollouts
-from euchre_env.agents.tables import Progress
 from euchre_env.cards import JOKER, SUITS
-from euchre_env.engine.compiled import Array
-from euchre_env.experiments.advising.questions import seat_names
-from euchre_env.experiments.bidders.auctions import Decisions, bid, dealt
-from euchre_env.rules import Rules
-from euchre_env.situation import Situation
+from euchre_env.experiments.bidding_benchmark.auctions import Decisions, bid, dealt
+from euchre_env.experiments.common.positions import seat_names
+from euchre_env.rules.definition import Rules
+from euchre_env.state.situation import Situation
+from euchre_env.util.types import Array, Progress
 
 _DEALS_AT_ONCE = 256
 _EXAMPLES = 3

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from euchre_env.agents.intervals import Estimate
-from euchre_env.experiments.bidders.results import Benchmark, PolicyResult
-from euchre_env.experiments.pages import COLOURS, GREY, plot
-from euchre_env.outputs import printable
+from euchre_env.agents.evaluation.intervals import Estimate
+from euchre_env.experiments.bidding_benchmark.results import Benchmark, PolicyResult
+from euchre_env.experiments.report.html import COLOURS, GREY, plot
+from euchre_env.util.files import printable
 
 _LONGEST_LABEL = 32
 _FEW = 30  # a rate of fewer turns or calls is drawn pale

@@ -5,8 +5,8 @@ from typing import Any
 from euchre_env.agents.rulebased.pointcount import PointCount, System
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.errors import EuchreError
-from euchre_env.experiments.advising.questions import Score, Words, position
-from euchre_env.rules import RulesLike
+from euchre_env.experiments.common.positions import Score, Words, position
+from euchre_env.rules.definition import RulesLike
 
 
 def arithmetic(

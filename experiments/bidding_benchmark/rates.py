@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from euchre_env.agents.intervals import share_interval
-from euchre_env.engine.compiled import Array
-from euchre_env.experiments.advising.questions import seat_names
-from euchre_env.experiments.reporting import figures
-from euchre_env.finished import Finished
-from euchre_env.rules import Rules
+from euchre_env.agents.evaluation.intervals import share_interval
+from euchre_env.experiments.common.positions import seat_names
+from euchre_env.experiments.report.rows import figures
+from euchre_env.rules.definition import Rules
+from euchre_env.state.finished import Finished
+from euchre_env.util.types import Array
 
 _OF_CALLS = ("loner", "march", "euchre")
 

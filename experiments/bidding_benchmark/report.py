@@ -5,11 +5,11 @@ import json
 import warnings
 from pathlib import Path
 
-from euchre_env.agents.board import Board
-from euchre_env.experiments.bidders import wording
-from euchre_env.experiments.bidders.results import Benchmark
-from euchre_env.experiments.spreadsheets import csv_lines
-from euchre_env.outputs import write_together
+from euchre_env.agents.evaluation.tensorboard_log import Board
+from euchre_env.experiments.bidding_benchmark import text_tables as wording
+from euchre_env.experiments.bidding_benchmark.results import Benchmark
+from euchre_env.experiments.report.csv import csv_lines
+from euchre_env.util.files import write_together
 
 FILES = PAGE, DEALS, RESULT, LOG = "report.html", "deals.csv", "result.json", "tensorboard/events.out.tfevents.bidding"
 
@@ -26,8 +26,8 @@ def write_report(benchmark: Benchmark, folder: Path) -> None:
 
 
 def page(benchmark: Benchmark) -> str:
-    from euchre_env.experiments import pages  # matplotlib is slow to import
-    from euchre_env.experiments.bidders import plots
+    from euchre_env.experiments.bidding_benchmark import plots
+    from euchre_env.experiments.report import html as pages  # matplotlib is slow to import
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables show any name in full

@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.duplicate import Schedule
-from euchre_env.agents.identity import same_player
-from euchre_env.agents.intervals import SHARE, Bounds, Estimate, Tally
-from euchre_env.agents.payoffs import hand_bounds
+from euchre_env.agents.evaluation.duplicate import Schedule
+from euchre_env.agents.evaluation.identity import same_player
+from euchre_env.agents.evaluation.intervals import SHARE, Bounds, Estimate, Tally
+from euchre_env.agents.evaluation.payoffs import hand_bounds
 from euchre_env.cards import CONTRACTS
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import NONE
-from euchre_env.experiments.advising.questions import seat_names
-from euchre_env.experiments.bidders.losses import Losses
-from euchre_env.experiments.bidders.rates import Rates
-from euchre_env.experiments.reporting import figures
+from euchre_env.experiments.bidding_benchmark.losses import Losses
+from euchre_env.experiments.bidding_benchmark.rates import Rates
+from euchre_env.experiments.common.positions import seat_names
+from euchre_env.experiments.report.rows import figures
 from euchre_env.layout import layout_of
-from euchre_env.outputs import printable
+from euchre_env.util.files import printable
+from euchre_env.util.types import Array
 
 # One table. `maker` is a place in the bidding, and `checked` the points under the second card player.
 HAND = np.dtype([("points", "f8"), ("checked", "f8"), ("maker", "i1"), ("trump", "i1"), ("alone", "?")])

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from euchre_env.agents.intervals import Estimate
-from euchre_env.experiments.bidders.results import Benchmark, PolicyResult
-from euchre_env.experiments.reporting import TextTable
-from euchre_env.outputs import printable
+from euchre_env.agents.evaluation.intervals import Estimate
+from euchre_env.experiments.bidding_benchmark.results import Benchmark, PolicyResult
+from euchre_env.experiments.report.rows import TextTable
+from euchre_env.util.files import printable
 
 KINDS_SHOWN = 5
 

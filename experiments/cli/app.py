@@ -10,25 +10,26 @@ from itertools import pairwise
 from cyclopts import App, CycloptsError, Parameter
 
 from euchre_env.errors import EuchreError, user_traceback
-from euchre_env.outputs import one_command
+from euchre_env.util.files import one_command
 
+# Each command's module in this package, which has a function of the command's name.
 COMMANDS = {
-    "train": "Train an agent by self-play.",
-    "match": "Play one agent against another on duplicate deals.",
-    "league": "Play a round robin, and rate the agents.",
-    "bidding": "Benchmark bidding policies.",
-    "study": "Put the Columbus book, or your own maxim, to the test.",
-    "exploit": "Train a best response to an agent.",
-    "sweep": "Train many settings over several seeds.",
-    "compare": "Play groups of runs against each other.",
-    "advise": "Value every option in a position.",
-    "chart": "Chart the call for every hand, and fit a point count.",
-    "equity": "Tabulate the chance of winning from every score.",
-    "review": "Value every bid and card of a recorded game.",
-    "play": "Play a match in the terminal.",
-    "export": "Save self-play as arrays for offline learning.",
-    "rules": "List the games, or explain one.",
-    "bench": "Time this package beside its peers.",
+    "training.train": "Train an agent by self-play.",
+    "evaluation.match": "Play one agent against another on duplicate deals.",
+    "evaluation.league": "Play a round robin, and rate the agents.",
+    "evaluation.bidding": "Benchmark bidding policies.",
+    "evaluation.study": "Put the Columbus book, or your own maxim, to the test.",
+    "training.exploit": "Train a best response to an agent.",
+    "training.sweep": "Train many settings over several seeds.",
+    "evaluation.compare": "Play groups of runs against each other.",
+    "players.advise": "Value every option in a position.",
+    "players.chart": "Chart the call for every hand, and fit a point count.",
+    "players.equity": "Tabulate the chance of winning from every score.",
+    "players.review": "Value every bid and card of a recorded game.",
+    "players.play": "Play a match in the terminal.",
+    "training.export": "Save self-play as arrays for offline learning.",
+    "players.rules": "List the games, or explain one.",
+    "evaluation.bench": "Time this package beside its peers.",
 }
 USER_MISTAKE, INTERRUPTED = 2, 130
 
@@ -42,8 +43,9 @@ def build() -> App:
         suppress_keyboard_interrupt=False,
         result_action="return_value",
     )
-    for order, (name, summary) in enumerate(COMMANDS.items()):
-        app.command(f"euchre_env.experiments.cli.{name}:{name}", name=name, help=summary, sort_key=order)
+    for order, (module, summary) in enumerate(COMMANDS.items()):
+        name = module.rpartition(".")[2]
+        app.command(f"euchre_env.experiments.cli.{module}:{name}", name=name, help=summary, sort_key=order)
     return app
 
 

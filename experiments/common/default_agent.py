@@ -6,7 +6,7 @@ from euchre_env.agents.base import Agent
 from euchre_env.agents.specs import AgentLike, load, weights_of
 from euchre_env.errors import EuchreError
 from euchre_env.layout import layout_of
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
 
 
 class Adviser(NamedTuple):

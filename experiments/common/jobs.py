@@ -199,7 +199,7 @@ def _work() -> None:
 
 
 if __name__ == "__main__":
-    from euchre_env.experiments import jobs  # so that a Failure pickles under its importable name
+    from euchre_env.experiments.common import jobs  # so that a Failure pickles under its importable name
 
     with suppress(EOFError, BrokenPipeError):  # the parent has died
         jobs._work()

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from euchre_env.batch import BatchEnv
 from euchre_env.cards import SUITS, card_names, parse_card, parse_cards
-from euchre_env.deal import Deal
 from euchre_env.engine.table import ALONE, DEFEND, DISCARD, MAX_MOVES, ORDER, OVER, PLAY
+from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError, unknown, whole_number
-from euchre_env.rules import Rules
-from euchre_env.situation import FACE_DOWN, Situation, members
+from euchre_env.rules.definition import Rules
+from euchre_env.state.deal import Deal
+from euchre_env.state.situation import FACE_DOWN, Situation, members
 
 ME = 0  # the asker's seat, so that the asker's side is the first
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")

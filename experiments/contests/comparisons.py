@@ -11,17 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.duplicate import Schedule
-from euchre_env.agents.identity import same_player
-from euchre_env.agents.intervals import Bounds, Estimate, Tally, over_seeds
+from euchre_env.agents.evaluation.duplicate import Schedule
+from euchre_env.agents.evaluation.identity import same_player
+from euchre_env.agents.evaluation.intervals import Bounds, Estimate, Tally, over_seeds
 from euchre_env.agents.specs import AgentLike
-from euchre_env.agents.tables import Progress
 from euchre_env.agents.training.status import CONFIG_NAME, WEIGHTS_NAME, unfinished
-from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError
-from euchre_env.experiments.pairings import play_pairings
-from euchre_env.outputs import user_path
-from euchre_env.rules import RulesLike
+from euchre_env.experiments.contests.pairings import play_pairings
+from euchre_env.rules.definition import RulesLike
+from euchre_env.util.files import user_path
+from euchre_env.util.types import Array, Progress
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}

@@ -9,16 +9,15 @@ from typing import Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.board import Board
-from euchre_env.agents.duplicate import Schedule, Side
-from euchre_env.agents.identity import same_player
-from euchre_env.agents.intervals import Bounds, Estimate, Tally
+from euchre_env.agents.evaluation.duplicate import Schedule, Side
+from euchre_env.agents.evaluation.identity import same_player
+from euchre_env.agents.evaluation.intervals import Bounds, Estimate, Tally
+from euchre_env.agents.evaluation.tensorboard_log import Board
 from euchre_env.agents.specs import AgentLike
-from euchre_env.agents.tables import Progress
-from euchre_env.engine.compiled import Array
 from euchre_env.errors import EuchreError
-from euchre_env.experiments.pairings import play_pairings
-from euchre_env.rules import RulesLike
+from euchre_env.experiments.contests.pairings import play_pairings
+from euchre_env.rules.definition import RulesLike
+from euchre_env.util.types import Array, Progress
 
 Pairing = tuple[int, int]
 

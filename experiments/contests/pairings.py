@@ -7,12 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from euchre_env.agents.duplicate import Schedule, Side, line_up
-from euchre_env.agents.tables import Progress
-from euchre_env.engine.compiled import Array
+from euchre_env.agents.evaluation.duplicate import Schedule, Side, line_up
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.experiments.jobs import Failure, run_jobs
-from euchre_env.threads import MAX_THREADS
+from euchre_env.experiments.common.jobs import Failure, run_jobs
+from euchre_env.util.threads import MAX_THREADS
+from euchre_env.util.types import Array, Progress
 
 _MOST_RESULTS = 10**8  # pairings times deals: 0.8 GB
 

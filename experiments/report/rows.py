@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from euchre_env.agents.duplicate import RESULT_FORMAT
-from euchre_env.agents.intervals import Estimate
-from euchre_env.agents.provenance import versions
-from euchre_env.agents.tables import Progress
-from euchre_env.rules import Rules
+from euchre_env.agents.evaluation.duplicate import RESULT_FORMAT
+from euchre_env.agents.evaluation.intervals import Estimate
+from euchre_env.agents.evaluation.provenance import versions
+from euchre_env.rules.definition import Rules
+from euchre_env.util.types import Progress
 
 
 class TextTable(NamedTuple):

@@ -11,15 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.intervals import CONFIDENCE, Z95, Estimate, joint_confidence, mean_interval
-from euchre_env.agents.match_equity.measuring import refined
+from euchre_env.agents.evaluation.intervals import CONFIDENCE, Z95, Estimate, joint_confidence, mean_interval
+from euchre_env.agents.evaluation.payoffs import hand_bounds
+from euchre_env.agents.match_equity.measure import refined
 from euchre_env.agents.match_equity.table import Equity
-from euchre_env.agents.payoffs import hand_bounds
 from euchre_env.agents.search.rollouts import Rollouts, rollouts
-from euchre_env.agents.tables import Progress
-from euchre_env.engine.compiled import Array
-from euchre_env.experiments.reporting import Stages
-from euchre_env.view import View
+from euchre_env.experiments.report.rows import Stages
+from euchre_env.state.view import View
+from euchre_env.util.types import Array, Progress
 
 DEFAULT_WORLDS = 64  # for the first look
 FEWEST_WORLDS, MOST_WORLDS = 8, 4096

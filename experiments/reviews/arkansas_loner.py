@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from euchre_env.agents.match_equity.measuring import equity_of
+from euchre_env.agents.match_equity.measure import equity_of
 from euchre_env.agents.match_equity.table import require_equity
 from euchre_env.agents.search.worlds import rewind
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import ALONE, take
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.experiments.reviewing.appraisals import DEFAULT_WORLDS, FEWEST_WORLDS, MOST_WORLDS, Appraisal, appraise
-from euchre_env.finished import Finished
-from euchre_env.rules import Rules
-from euchre_env.view import view_of
+from euchre_env.experiments.reviews.appraisals import DEFAULT_WORLDS, FEWEST_WORLDS, MOST_WORLDS, Appraisal, appraise
+from euchre_env.rules.definition import Rules
+from euchre_env.state.finished import Finished
+from euchre_env.state.view import view_of
+from euchre_env.util.types import Array
 
 
 def is_arkansas(lone_call: Appraisal, score: Sequence[int], seat: int) -> bool:

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.match_equity.measuring import equity_of
+from euchre_env.agents.match_equity.measure import equity_of
 from euchre_env.agents.match_equity.table import Equity, why_no_equity
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.agents.tables import Progress
 from euchre_env.engine.table import TABLE
-from euchre_env.experiments.reporting import provenance
-from euchre_env.experiments.reviewing.advisers import Adviser, adviser_for
-from euchre_env.experiments.reviewing.appraisals import DEFAULT_WORLDS, GRADES, Appraisal, Value, appraise
-from euchre_env.experiments.reviewing.arkansas import is_arkansas
+from euchre_env.experiments.common.default_agent import Adviser, adviser_for
+from euchre_env.experiments.report.rows import provenance
+from euchre_env.experiments.reviews.appraisals import DEFAULT_WORLDS, GRADES, Appraisal, Value, appraise
+from euchre_env.experiments.reviews.arkansas_loner import is_arkansas
 from euchre_env.records import Decision, Record, Replay, ReplayedDeal
-from euchre_env.rules import Rules
-from euchre_env.view import View
+from euchre_env.rules.definition import Rules
+from euchre_env.state.view import View
+from euchre_env.util.types import Progress
 
 SEARCH_WORLDS = 32
 SEARCH = "ismcts:iterations=50"  # it has hundreds of thousands of moves to make
@@ -126,7 +126,7 @@ class PlayerTotals:
 
 @dataclass(frozen=True)
 class Review:
-    """From `review`. ``experiments/reviewing/review_reports.py`` makes an annotated record and a page of it."""
+    """From `review`. ``experiments/reviews/reports.py`` makes an annotated record and a page of it."""
 
     replay: Replay = field(repr=False)
     deals: tuple[ReviewedDeal, ...] = field(repr=False)
@@ -173,13 +173,13 @@ class Review:
 
     def annotated(self) -> Record:
         """The record, with the mistakes and the outcome names among its annotations."""
-        from euchre_env.experiments.reviewing.review_reports import annotated  # it imports this module
+        from euchre_env.experiments.reviews.reports import annotated  # it imports this module
 
         return annotated(self)
 
     def html(self) -> str:
         """A page that needs no other file."""
-        from euchre_env.experiments.reviewing.review_reports import page
+        from euchre_env.experiments.reviews.reports import page
 
         return page("review.html", review=self)
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from euchre_env.experiments.reviewing.appraisals import GRADES, Value
-from euchre_env.experiments.reviewing.review_reports import page
-from euchre_env.experiments.reviewing.reviews import PlayerTotals, Review
+from euchre_env.experiments.reviews.appraisals import GRADES, Value
+from euchre_env.experiments.reviews.game_review import PlayerTotals, Review
+from euchre_env.experiments.reviews.reports import page
 from euchre_env.records import MatchRecord
-from euchre_env.records.matches import MatchPlayer
+from euchre_env.records.emn import MatchPlayer
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from euchre_env.experiments.reporting import TextTable
-from euchre_env.experiments.reviewing.appraisals import Value
-from euchre_env.experiments.reviewing.reviews import PlayerTotals, Review, ReviewedDeal, ReviewedMove
-from euchre_env.outputs import printable
+from euchre_env.experiments.report.rows import TextTable
+from euchre_env.experiments.reviews.appraisals import Value
+from euchre_env.experiments.reviews.game_review import PlayerTotals, Review, ReviewedDeal, ReviewedMove
 from euchre_env.records import Decision, Record
-from euchre_env.records.schema import MOST_NOTES, RecordedDeal
+from euchre_env.records.egn import MOST_NOTES, RecordedDeal
+from euchre_env.util.files import printable
 
 MARKS = {"blunder": "??", "mistake": "?", "dubious": "?!"}  # EGN's labels
 JUDGED_BY = {"points": "points", "win_probability": "the chance of winning the game", "money": "the money won"}
@@ -94,7 +94,7 @@ def annotated(review: Review) -> Record:
 
 
 def page(template: str, **reviewed: object) -> str:
-    from euchre_env.experiments.pages import render  # imports matplotlib
+    from euchre_env.experiments.report.html import render  # imports matplotlib
 
     words = {
         each.__name__: each for each in (when, label_names, outcome, cost_in_words, value_in_words, totals, verdict)

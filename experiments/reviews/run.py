@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from functools import partial
 
 from euchre_env.agents.specs import AgentLike
-from euchre_env.agents.tables import Progress
 from euchre_env.errors import whole_number
-from euchre_env.experiments.reviewing.appraisals import FEWEST_WORLDS, MOST_WORLDS
-from euchre_env.experiments.reviewing.match_reviews import MatchReview
-from euchre_env.experiments.reviewing.reviews import Review, review_game
-from euchre_env.outputs import PathLike
+from euchre_env.experiments.reviews.appraisals import FEWEST_WORLDS, MOST_WORLDS
+from euchre_env.experiments.reviews.game_review import Review, review_game
+from euchre_env.experiments.reviews.match_review import MatchReview
 from euchre_env.records import MatchRecord, Record, Replay, read, replay, replay_match
 from euchre_env.records.files import errors_in
-from euchre_env.rules import RulesLike
+from euchre_env.rules.definition import RulesLike
+from euchre_env.util.files import PathLike
+from euchre_env.util.types import Progress
 
 
 def review(

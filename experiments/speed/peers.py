@@ -5,8 +5,8 @@ from time import perf_counter
 
 import pettingzoo
 
-from euchre_env.experiments.benchmarks.measures import Slice, Workload, timed
-from euchre_env.experiments.benchmarks.workloads import table_steps
+from euchre_env.experiments.speed.measures import Slice, Workload, timed
+from euchre_env.experiments.speed.workloads import table_steps
 
 OPENSPIEL = ("pyspiel",)
 LEDUC = ("rlcard", "pygame")

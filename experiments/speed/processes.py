@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 from euchre_env.errors import EuchreError
-from euchre_env.experiments.benchmarks.measures import Slice, Workload
+from euchre_env.experiments.speed.measures import Slice, Workload
 
 FIRST_STEP = "import euchre_env; batch = euchre_env.BatchEnv(1); batch.step(batch.reset().action_mask.argmax(axis=1))"
 _COMMAND = "from euchre_env.__main__ import main; main()"

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from euchre_env.agents.specs import BUILT_INS
-from euchre_env.experiments.benchmarks import peers, processes, workloads
-from euchre_env.experiments.benchmarks.measures import Comparison
-from euchre_env.presets import PRESETS
-from euchre_env.rules import Rules
+from euchre_env.experiments.speed import peers, processes, workloads
+from euchre_env.experiments.speed.measures import Comparison
+from euchre_env.rules.definition import Rules
+from euchre_env.rules.presets import PRESETS
 
 Suite = Callable[[Rules, int], Iterator[Comparison]]
 
@@ -154,7 +154,7 @@ def _copies(rules: Rules, seed: int) -> Iterator[Comparison]:
 
 
 def _ppo(rules: Rules, seed: int) -> Iterator[Comparison]:
-    from euchre_env.experiments.benchmarks import training  # imports torch
+    from euchre_env.experiments.speed import training  # imports torch
 
     small = {"network.hidden": (64, 64), "critic.hidden": (64, 64)}
     for networks, sizes in (("our networks", {}), ("its networks", small)):

@@ -7,14 +7,14 @@ from importlib.util import find_spec
 from statistics import median
 from typing import Any
 
-from euchre_env.agents.duplicate import RESULT_FORMAT
-from euchre_env.agents.provenance import versions
-from euchre_env.agents.tables import Progress
+from euchre_env.agents.evaluation.duplicate import RESULT_FORMAT
+from euchre_env.agents.evaluation.provenance import versions
 from euchre_env.errors import EuchreError, unknown
-from euchre_env.experiments.benchmarks.measures import Comparison, Slice
-from euchre_env.experiments.benchmarks.suites import BY_DEFAULT, SUITES
-from euchre_env.rules import Rules, RulesLike
-from euchre_env.threads import thread_count
+from euchre_env.experiments.speed.measures import Comparison, Slice
+from euchre_env.experiments.speed.suites import BY_DEFAULT, SUITES
+from euchre_env.rules.definition import Rules, RulesLike
+from euchre_env.util.threads import thread_count
+from euchre_env.util.types import Progress
 
 
 @dataclass(frozen=True)

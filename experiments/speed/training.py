@@ -10,12 +10,12 @@ import gymnasium
 import numpy as np
 import torch
 
-from euchre_env.agents.networks import torch_threads
+from euchre_env.agents.nn.mlp import torch_threads
 from euchre_env.agents.training.config import resolve
 from euchre_env.agents.training.trainer import Trainer
-from euchre_env.engine.compiled import Array
-from euchre_env.experiments.benchmarks.measures import Workload, timed
-from euchre_env.threads import thread_count
+from euchre_env.experiments.speed.measures import Workload, timed
+from euchre_env.util.threads import thread_count
+from euchre_env.util.types import Array
 
 _PEER_TABLES, _PEER_STEPS = 256, 112  # as many decisions as one of our iterations
 

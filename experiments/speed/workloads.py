@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from euchre_env import agents
-from euchre_env.aec import env
-from euchre_env.batch import BatchEnv
 from euchre_env.engine.episodes import play_random_hands
 from euchre_env.engine.table import PLAY
-from euchre_env.experiments.benchmarks.measures import Slice, Workload, repeated, timed
-from euchre_env.finished import Finished
-from euchre_env.rules import Rules
+from euchre_env.envs.batch import BatchEnv
+from euchre_env.envs.pettingzoo_env import env
+from euchre_env.experiments.speed.measures import Slice, Workload, repeated, timed
+from euchre_env.rules.definition import Rules
+from euchre_env.state.finished import Finished
 
 TABLES = 4096
 _STEPS = 100

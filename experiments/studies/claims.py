@@ -8,19 +8,19 @@ from functools import partial
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.duplicate import Schedule, line_up
-from euchre_env.agents.intervals import SHARE, Bounds
+from euchre_env.agents.evaluation.duplicate import Schedule, line_up
+from euchre_env.agents.evaluation.intervals import SHARE, Bounds
 from euchre_env.agents.search.rollouts import finish
 from euchre_env.agents.search.worlds import rewind
-from euchre_env.batch import BatchEnv
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import NO_TRUMP, NONE, take
+from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError
-from euchre_env.experiments.studies.dealing import with_brownstown
+from euchre_env.experiments.studies.deals import with_brownstown
 from euchre_env.experiments.studies.designs import BOOK, LONE_ACE, Design
 from euchre_env.experiments.studies.trials import Arms, following
-from euchre_env.finished import Finished
+from euchre_env.state.finished import Finished
 from euchre_env.tactics import FIRST_SEAT, THIRD_SEAT
+from euchre_env.util.types import Array
 
 
 @dataclass(frozen=True)

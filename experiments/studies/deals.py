@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.dealing import deal_episodes
-from euchre_env.agents.tables import play_out
-from euchre_env.batch import BatchEnv
-from euchre_env.engine.compiled import Array
+from euchre_env.agents.evaluation.playout import deal_episodes, play_out
 from euchre_env.engine.game import game_of
-from euchre_env.rules import Rules
+from euchre_env.envs.batch import BatchEnv
+from euchre_env.rules.definition import Rules
+from euchre_env.util.types import Array
 
 HANDS_AT_ONCE = 8192  # fixed, since a study stops at the end of a batch
 

@@ -7,16 +7,16 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from euchre_env.agents.custom import run_user_code
-from euchre_env.agents.rulebased.moment import SILENT
-from euchre_env.agents.rulebased.ploys import PLOYS, consult_ploys
-from euchre_env.engine.compiled import Array
+from euchre_env.agents.rulebased.ploys.catalogue import PLOYS, consult_ploys
+from euchre_env.agents.rulebased.ploys.moment import SILENT
+from euchre_env.agents.user_code.agent import run_user_code
 from euchre_env.engine.game import game_of
 from euchre_env.engine.table import PLAY, take
 from euchre_env.errors import EuchreError
 from euchre_env.render import render_text
-from euchre_env.situation import Situation
-from euchre_env.view import View
+from euchre_env.state.situation import Situation
+from euchre_env.state.view import View
+from euchre_env.util.types import Array
 
 Maxim = Callable[[Situation], str | Iterable[str] | None]
 Measure = Literal["win_probability", "money", "points"]

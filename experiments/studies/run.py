@@ -6,24 +6,23 @@ from collections.abc import Sequence
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.custom import import_named
-from euchre_env.agents.match_equity.measuring import equity_of
+from euchre_env.agents.match_equity.measure import equity_of
 from euchre_env.agents.match_equity.table import require_equity
 from euchre_env.agents.rulebased.columbus import Columbus
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.agents.tables import Progress
-from euchre_env.engine.compiled import Array
+from euchre_env.agents.user_code.agent import import_named
 from euchre_env.errors import EuchreError, unknown, whole_number
-from euchre_env.experiments.bidders.auctions import bid
-from euchre_env.experiments.reporting import Stages
+from euchre_env.experiments.bidding_benchmark.auctions import bid
+from euchre_env.experiments.report.rows import Stages
 from euchre_env.experiments.studies.claims import CLAIMS, Claim
-from euchre_env.experiments.studies.dealing import Dealing
+from euchre_env.experiments.studies.deals import Dealing
 from euchre_env.experiments.studies.designs import BOOK, Design, Maxim, maxim_design
 from euchre_env.experiments.studies.summary import FILES, write_study
 from euchre_env.experiments.studies.trials import Trial, run_trials
 from euchre_env.experiments.studies.verdicts import ClaimVerdict, Finding, PloyVerdict, Study, table_for
-from euchre_env.outputs import claim_folder, printable
-from euchre_env.rules import Rules, RulesLike
+from euchre_env.rules.definition import Rules, RulesLike
+from euchre_env.util.files import claim_folder, printable
+from euchre_env.util.types import Array, Progress
 
 DEFAULT_HANDS = 500_000
 DEFAULT_SITUATIONS = 10_000

@@ -6,11 +6,11 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from euchre_env.experiments.reporting import TextTable
+from euchre_env.experiments.report.rows import TextTable
 from euchre_env.experiments.studies.claims import Claim
 from euchre_env.experiments.studies.designs import Measure
 from euchre_env.experiments.studies.verdicts import Finding, PloyVerdict, Study
-from euchre_env.outputs import write_together
+from euchre_env.util.files import write_together
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,7 +50,7 @@ def markdown(study: Study) -> str:
 
 
 def verdict_plot(study: Study) -> "Figure":
-    from euchre_env.experiments.pages import COLOURS, GREY, plot  # matplotlib is slow to import
+    from euchre_env.experiments.report.html import COLOURS, GREY, plot  # matplotlib is slow to import
 
     panels, colours = _by_measure(study), {"gains": COLOURS[0], "loses": COLOURS[1]}
     with plot(5.5 * len(panels), 1.3 + 0.24 * max(map(len, panels.values()))) as figure:
@@ -74,7 +74,7 @@ def verdict_plot(study: Study) -> "Figure":
 
 
 def write_study(study: Study, folder: Path) -> None:
-    from euchre_env.experiments.pages import png
+    from euchre_env.experiments.report.html import png
 
     write_together(
         {

@@ -7,19 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.neural import NetworkAgent
+from euchre_env.agents.nn.agent import NetworkAgent
 from euchre_env.agents.rulebased.columbus import Columbus
-from euchre_env.agents.rulebased.heuristic import choose_among
-from euchre_env.agents.rulebased.moment import SILENT
+from euchre_env.agents.rulebased.heuristic.agent import choose_among
+from euchre_env.agents.rulebased.ploys.moment import SILENT
 from euchre_env.agents.search.rollouts import finish
 from euchre_env.agents.search.worlds import resume
-from euchre_env.agents.tables import Progress
-from euchre_env.batch import BatchEnv
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import OVER, PLAY, TABLE, take
-from euchre_env.experiments.studies.dealing import Dealing, with_brownstown
+from euchre_env.envs.batch import BatchEnv
+from euchre_env.experiments.studies.deals import Dealing, with_brownstown
 from euchre_env.experiments.studies.designs import Design, Setting, Turn
-from euchre_env.finished import Finished
+from euchre_env.state.finished import Finished
+from euchre_env.util.types import Array, Progress
 
 _PLAYED_AT_ONCE = 4096
 

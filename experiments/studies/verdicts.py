@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.intervals import Z95, Bounds, Estimate, joint_confidence, mean_interval
-from euchre_env.agents.match_equity.measuring import refined
+from euchre_env.agents.evaluation.intervals import Z95, Bounds, Estimate, joint_confidence, mean_interval
+from euchre_env.agents.evaluation.payoffs import hand_bounds
+from euchre_env.agents.match_equity.measure import refined
 from euchre_env.agents.match_equity.table import Equity
-from euchre_env.agents.payoffs import hand_bounds
 from euchre_env.agents.search.rollouts import rewards_of
-from euchre_env.agents.tables import Progress
-from euchre_env.engine.compiled import Array
-from euchre_env.experiments.reporting import figures, provenance
+from euchre_env.experiments.report.rows import figures, provenance
 from euchre_env.experiments.studies.claims import Claim
 from euchre_env.experiments.studies.designs import Design, Measure
 from euchre_env.experiments.studies.trials import Trial
+from euchre_env.util.types import Array, Progress
 
 _FEWEST = 30  # cases on which to rest a verdict
 _TABLE_SHARE = 0.5  # of a gain's sampling margin that the equity table's own error may reach

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from euchre_env.agents.intervals import Bounds, mean_of_seeds
-from euchre_env.experiments.pages import plot, png
+from euchre_env.agents.evaluation.intervals import Bounds, mean_of_seeds
+from euchre_env.experiments.report.html import plot, png
 
 _POINTS = 30
 

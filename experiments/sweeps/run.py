@@ -13,24 +13,24 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from euchre_env.agents.board import Board
-from euchre_env.agents.duplicate import RESULT_FORMAT, match
-from euchre_env.agents.intervals import Bounds, mean_of_seeds
-from euchre_env.agents.payoffs import hand_bounds
-from euchre_env.agents.provenance import versions
-from euchre_env.agents.tables import Progress
-from euchre_env.agents.tomlfiles import read_toml
+from euchre_env.agents.evaluation.duplicate import RESULT_FORMAT, match
+from euchre_env.agents.evaluation.intervals import Bounds, mean_of_seeds
+from euchre_env.agents.evaluation.payoffs import hand_bounds
+from euchre_env.agents.evaluation.provenance import versions
+from euchre_env.agents.evaluation.tensorboard_log import Board
+from euchre_env.agents.toml_files import read_toml
 from euchre_env.agents.training.config import read_config
 from euchre_env.agents.training.folder import RunFolder
 from euchre_env.agents.training.run import train
 from euchre_env.agents.training.status import RECORD_NAME, Budget, Clock, unfinished
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.experiments.jobs import Failure, run_jobs
-from euchre_env.experiments.spreadsheets import csv_text
-from euchre_env.experiments.sweeping.curves import draw_curves, learning_curve
-from euchre_env.experiments.sweeping.trials import SweepConfig, Trial, require_distinct, trials_of
-from euchre_env.outputs import PathLike, mark_finished, write_atomically
-from euchre_env.threads import MAX_THREADS, thread_count
+from euchre_env.experiments.common.jobs import Failure, run_jobs
+from euchre_env.experiments.report.csv import csv_text
+from euchre_env.experiments.sweeps.curves import draw_curves, learning_curve
+from euchre_env.experiments.sweeps.trials import SweepConfig, Trial, require_distinct, trials_of
+from euchre_env.util.files import PathLike, mark_finished, write_atomically
+from euchre_env.util.threads import MAX_THREADS, thread_count
+from euchre_env.util.types import Progress
 
 _PLAN, _TRIAL_RESULT = "sweep.json", "trial.json"
 _SUMMARY_DUE = ".summary.unfinished"  # there from before the trials run until the summary is whole

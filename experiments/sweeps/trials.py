@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from euchre_env.agents.policy import OneOrMore
+from euchre_env.agents.nn.policy import OneOrMore
 from euchre_env.agents.training.config import TrainConfig, flattened, resolve
 from euchre_env.errors import EuchreError
-from euchre_env.settings import Settings
+from euchre_env.util.options import Settings
 
 MAX_TRIALS = 10_000
 _LARGEST = 2**63  # end of a range to draw from

@@ -3,7 +3,7 @@
 from euchre_env.cards import JOKER, SUIT_LETTERS, SUITS, parse_card
 from euchre_env.errors import EuchreError
 from euchre_env.render import in_display_order
-from euchre_env.situation import Situation
+from euchre_env.state.situation import Situation
 
 
 def is_card(action: str) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from euchre_env import records
 from euchre_env.errors import EuchreError
-from euchre_env.outputs import PathLike, require_free, user_path
+from euchre_env.util.files import PathLike, require_free, user_path
 
 
 class Saver:

@@ -12,22 +12,22 @@ from rich.console import Console
 from euchre_env import records
 from euchre_env.agents.base import Agent
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.batch import BatchEnv
-from euchre_env.engine.compiled import Array
 from euchre_env.engine.table import RUNNING, TABLE, TRUNCATED
+from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError
-from euchre_env.experiments.reporting import provenance
-from euchre_env.experiments.reviewing.advisers import Adviser, adviser_for
+from euchre_env.experiments.common.default_agent import Adviser, adviser_for
+from euchre_env.experiments.report.rows import provenance
 from euchre_env.experiments.terminal.answers import understand
+from euchre_env.experiments.terminal.autosave import Saver
 from euchre_env.experiments.terminal.narration import PERSON, Narrator
-from euchre_env.experiments.terminal.saving import Saver
-from euchre_env.explain import explain, summary
-from euchre_env.finished import Finished
-from euchre_env.outputs import PathLike
-from euchre_env.records.schema import MAX_DEALS
-from euchre_env.rules import Rules, RulesLike
-from euchre_env.situation import FACE_DOWN, Move, Situation, called_score
-from euchre_env.view import view_of
+from euchre_env.records.egn import MAX_DEALS
+from euchre_env.rules.definition import Rules, RulesLike
+from euchre_env.rules.explain import explain, summary
+from euchre_env.state.finished import Finished
+from euchre_env.state.situation import FACE_DOWN, Move, Situation, called_score
+from euchre_env.state.view import view_of
+from euchre_env.util.files import PathLike
+from euchre_env.util.types import Array
 
 LONGEST_PAUSE = 10
 

@@ -7,10 +7,10 @@ from rich.text import Text
 
 from euchre_env.cards import JOKER, SUIT_LETTERS
 from euchre_env.experiments.terminal.answers import is_card, menu
-from euchre_env.finished import Finished
 from euchre_env.render import SUIT_SIGNS, card_face, in_display_order
-from euchre_env.rules import Rules
-from euchre_env.situation import FACE_DOWN, Move, Situation
+from euchre_env.rules.definition import Rules
+from euchre_env.state.finished import Finished
+from euchre_env.state.situation import FACE_DOWN, Move, Situation
 
 PERSON = 0
 

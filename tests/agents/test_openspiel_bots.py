@@ -5,10 +5,11 @@ import random
 import numpy as np
 import pyspiel
 import pytest
-from playing import reshuffled, scattered
-from test_openspiel import SETTINGS, dealt
 
 from euchre_env import BatchEnv, EuchreError, IllegalActionError, Rules, agents
+
+from support.openspiel import SETTINGS, dealt
+from support.playing import reshuffled, scattered
 
 GAME = pyspiel.load_game("euchre")
 

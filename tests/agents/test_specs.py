@@ -4,11 +4,12 @@ import shutil
 
 import numpy as np
 import pytest
-from playing import reshuffled, scattered
 
 from euchre_env import PRESETS, BatchEnv, EuchreError, Rules, agents
-from euchre_env.agents.champion import CHAMPIONS
+from euchre_env.agents.nn.champion import CHAMPIONS
 from euchre_env.layout import PHASES
+
+from support.playing import reshuffled, scattered
 
 BOT = """
 import numpy as np

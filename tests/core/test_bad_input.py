@@ -4,11 +4,12 @@ import pickle
 
 import numpy as np
 import pytest
-from playing import play, sweep_deal
-from worked import DEAL, FOUR, PINOCHLE, TWELVE
 
 import euchre_env
 from euchre_env import BatchEnv, Deal, EuchreError
+
+from support.playing import play, sweep_deal
+from support.worked import DEAL, FOUR, PINOCHLE, TWELVE
 
 
 @pytest.fixture

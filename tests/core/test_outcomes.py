@@ -1,13 +1,13 @@
 """The book's names for finished hands, on hands worked out on paper. The dealer is seat 3."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
-from playing import play, positions
-from staging import SEATS, stage
 
 from euchre_env import PRESETS, Deal
+
+from support.paths import ROOT
+from support.playing import play, positions
+from support.staging import SEATS, stage
 
 AROUND = "pass pass pass pass"
 LOW_CLUBS, DIAMONDS, SPADES = "9c Tc Jc Qc Kc", "9d Td Qd Kd Ad", "Ts Js Qs Ks As"
@@ -121,7 +121,7 @@ def test_labels_agree_with_the_record_of_play(preset):
 
 
 def test_the_manual_defines_every_label():
-    manual = (Path(__file__).parents[1] / "docs" / "ploys.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "ploys.md").read_text(encoding="utf-8")
     names = stage("Ah", f"{AROUND} {AROUND}", "columbus").finished(np.arange(0)).labels
     assert len(names) > 10
     assert [name for name in names if f"| `{name}` |" not in manual] == []

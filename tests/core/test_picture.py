@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from playing import RARE_GAMES, play, reshuffled, scattered
-from worked import DEAL
 
 from euchre_env import PRESETS, agents
 from euchre_env.picture import HEIGHT, WIDTH, render_picture
+
+from support.playing import RARE_GAMES, play, reshuffled, scattered
+from support.worked import DEAL
 
 
 @pytest.mark.parametrize("rules", PRESETS + RARE_GAMES)

@@ -9,12 +9,8 @@ import pytest
 from euchre_env import BatchEnv, agents
 from euchre_env.experiments.cli.app import build
 
-ROOT = Path(__file__).parent.parent
-PAGES = {path: path.read_text(encoding="utf-8") for path in sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])}
-
-
-def blocks(text):
-    return re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+from support.manual import PAGES, blocks
+from support.paths import ROOT
 
 
 @pytest.mark.parametrize(

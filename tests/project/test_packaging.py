@@ -11,9 +11,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from tiny import TINY_FLAGS
 
-ROOT = Path(__file__).parent.parent
+from support.paths import ROOT
+from support.tiny import TINY_FLAGS
+
 FOLDERS = {
     "euchre_env": "euchre_env",
     "agents": "euchre_env/agents",
@@ -60,11 +61,11 @@ def test_the_compile_cache_notices_a_change_in_a_callee(tmp_path):
         ROOT / "euchre_env", tmp_path / "euchre_env", ignore=shutil.ignore_patterns("__pycache__")
     )
     (package / "caller.py").write_text(
-        "from euchre_env.callee import answer\nfrom euchre_env.engine.compiled import kernel\n"
+        "from euchre_env.callee import answer\nfrom euchre_env.engine.jit.decorators import kernel\n"
         "@kernel\ndef ask():\n    return answer()\nprint(ask())\n"
     )
     for answer in (1, 22):
-        callee = f"from euchre_env.engine.compiled import rule\n@rule\ndef answer():\n    return {answer}\n"
+        callee = f"from euchre_env.engine.jit.decorators import rule\n@rule\ndef answer():\n    return {answer}\n"
         (package / "callee.py").write_text(callee)
         assert run(sys.executable, "-c", "import euchre_env.caller", cwd=tmp_path) == f"{answer}\n"
 

@@ -5,12 +5,13 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-PACKAGE = Path(__file__).parent.parent / "euchre_env"
-PROBE = "from euchre_env.engine.compiled import kernel\n@kernel\ndef twice(x):\n    return 2 * x\n"
+from support.paths import ROOT
+
+PACKAGE = ROOT / "euchre_env"
+PROBE = "from euchre_env.engine.jit.decorators import kernel\n@kernel\ndef twice(x):\n    return 2 * x\n"
 ASK = "from euchre_env.probe import twice; print(twice(21), twice(0.5), len(twice.stats.cache_misses))"
 FIRST_STEP = """
 import euchre_env
@@ -75,7 +76,7 @@ def test_with_numbas_jit_disabled_the_engine_is_compiled_and_the_users_function_
 
 def test_with_numbas_jit_disabled_a_kernel_is_compiled_afresh_with_its_callees(site):
     (site / "euchre_env" / "probe.py").write_text(
-        "from euchre_env.engine.compiled import kernel\nfrom euchre_env.engine.sets import nth\n"
+        "from euchre_env.engine.jit.decorators import kernel\nfrom euchre_env.engine.bitsets import nth\n"
         "@kernel\ndef second(bits):\n    return nth(bits, 1)\n"
     )
     ask = "from euchre_env.probe import second; print(second(0b10100))"

@@ -1,9 +1,7 @@
 """Runs and sweeps that are killed at any moment, or whose disk fills."""
 
-import multiprocessing
 import os
 import random
-import resource
 import signal
 import subprocess
 import sys
@@ -11,20 +9,18 @@ import time
 from functools import partial
 
 import pytest
-from commands import mistake
 from filelock import FileLock
 from safetensors import safe_open
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from tiny import TINY, TINY_FLAGS, resume, train, weights
 
 from euchre_env import EuchreError, agents, experiments
-from euchre_env.agents.storage import read_tensors
+from euchre_env.agents.nn.tensor_files import read_tensors
 from euchre_env.agents.training.folder import CHECKPOINT_FORMAT, RunFolder
-from euchre_env.experiments import jobs
+from euchre_env.experiments.common import jobs
 
-FORK = multiprocessing.get_context("fork")  # a new interpreter would spend far longer importing than training
-RUN = TINY | {"decisions": 2000, "checkpoint_seconds": 0}
-SWEEP = {"seeds": 0, "base": RUN | {"decisions": 1000}, "grid": {"ppo.clip": [0.1, 0.2]}}
+from support.commands import mistake
+from support.crashes import FORK, fill_the_disk, in_a_child
+from support.tiny import RUN, SWEEP, TINY_FLAGS, resume, train, weights
 
 
 def moments(work, kills):
@@ -72,16 +68,6 @@ def test_a_run_killed_at_any_moment_resumes_to_the_same_weights(tmp_path, kills)
     assert killed >= kills / 4
 
 
-@pytest.fixture
-def no_workers(monkeypatch):
-    """Trials in the sweep's own process. They die with it, as a test below shows that workers do."""
-
-    def here(listed, *_):
-        yield from ((index, jobs._attempt(job, ".")) for index, job in enumerate(listed))
-
-    monkeypatch.setattr(jobs, "_on_this_machine", here)
-
-
 def assert_the_sweep_resumes(folder, whole):
     result = experiments.sweep(SWEEP, out=folder, resume=(folder / "sweep.json").exists())
     assert [row["error"] for row in result.rows()] == [None, None]
@@ -111,7 +97,7 @@ def job(name):
 """
 RUNS_JOBS = """
 import functools, signal, holder
-from euchre_env.experiments.jobs import run_jobs
+from euchre_env.experiments.common.jobs import run_jobs
 signal.signal(signal.SIGINT, signal.default_int_handler)
 try:
     list(run_jobs([functools.partial(holder.job, name) for name in "abcd"], 2, 1, None))
@@ -142,30 +128,6 @@ def test_two_sweeps_cannot_share_a_folder(tmp_path, no_workers):
 
     with pytest.raises(KeyboardInterrupt):
         experiments.sweep(SWEEP, out=tmp_path, progress=meanwhile)
-
-
-def fill_the_disk(room=0):
-    """From now on no file of this process can grow past ``room`` bytes."""
-    resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-
-
-def in_a_child(work):
-    """What it returns, or what it raises."""
-    ours, theirs = FORK.Pipe()
-
-    def answer():
-        try:
-            theirs.send(work())
-        except BaseException as error:
-            theirs.send(repr(error))
-
-    (child := FORK.Process(target=answer)).start()
-    try:
-        assert ours.poll(60), "it hangs"
-        return ours.recv()
-    finally:
-        child.kill()
-        child.join()
 
 
 @pytest.fixture(scope="module")

@@ -9,16 +9,17 @@ import time
 from pathlib import Path
 
 import pytest
-from notation import HANDS, LONE_TRICKS, deal, game
-from test_weights import STORED
 
 from euchre_env import PRESETS, BatchEnv, Deal, EuchreError, Rules, agents, records
+from euchre_env.agents.nn.tensor_files import read_tensors, write_tensors
 from euchre_env.agents.rulebased.pointcount import System
-from euchre_env.agents.storage import read_tensors, write_tensors
-from euchre_env.agents.tomlfiles import read_toml, shipped
+from euchre_env.agents.toml_files import read_toml, shipped
 from euchre_env.agents.training.config import read_config, resolve
 from euchre_env.cards import parse_cards
-from euchre_env.experiments.sweeping.trials import SweepConfig, trials_of
+from euchre_env.experiments.sweeps.trials import SweepConfig, trials_of
+
+from support.notation import HANDS, LONE_TRICKS, deal, game
+from support.paths import STORED
 
 PIECES = [*":+,=-_ .~/\\'\"[]{}#\n\t\0é♥²٣\udc80", "", "none", "nan", "inf", "1e999", "-1", "0", "9" * 5000, "true"]
 VALUES = [None, True, False, -1, 0, 1, 2, 3, 7, 2**63, -(10**30), 10**400, 0.5, 1e308, float("inf"), float("nan")]

@@ -14,12 +14,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from notation import HANDS, deal, game, saved
-from test_docs import ROOT
-from tiny import TINY, TINY_FLAGS, train, weights
 
 from euchre_env import BatchEnv, agents, records
 from euchre_env.experiments.cli.app import COMMANDS, INTERRUPTED, main
+
+from support.notation import HANDS, deal, game, saved
+from support.paths import ROOT
+from support.tiny import TINY, TINY_FLAGS, train, weights
 
 BOT = "my bots ♥ 名/a bot.py:bot"
 TRAINING = "|".join(flag for flag in TINY_FLAGS if not flag.startswith(("--threads", "--evaluation.against")))
@@ -65,7 +66,7 @@ def in_cp1252(command, size, out="résultats ♥"):
 
 
 def test_every_command_is_tried():
-    assert set(RUNS) == set(COMMANDS) - {"bench"}
+    assert set(RUNS) == {module.rpartition(".")[2] for module in COMMANDS} - {"bench"}
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from tiny import TINY, train, weights
 
 from euchre_env import EuchreError, experiments
-from euchre_env.experiments.jobs import run_jobs
-from euchre_env.outputs import write_atomically
+from euchre_env.experiments.common.jobs import run_jobs
+from euchre_env.util.files import write_atomically
+
+from support.tiny import TINY, train, weights
 
 # Windows serializes the calls on a pipe, and NumPy's libraries ask about standard input as they load. So the import
 # waits for as long as another thread is reading that pipe.
@@ -109,7 +110,7 @@ def test_a_sweep_spreads_its_workers_over_the_gpus(tmp_path, monkeypatch, device
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     if chosen:
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", chosen)
-    monkeypatch.setattr("euchre_env.experiments.sweeping.sweeps.partial", Trial)
+    monkeypatch.setattr("euchre_env.experiments.sweeps.run.partial", Trial)
     result = experiments.sweep({"seeds": [0, 1, 2, 3], "base": TINY | {"device": device}}, out=tmp_path, workers=4)
     assert sorted(row["error"].removeprefix("LookupError: ") for row in result.rows()) == seen.split()
 

@@ -13,11 +13,12 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from commands import euchre, mistake
-from notation import deal, game, match, saved
 from rich.console import Console
 
 from euchre_env import EuchreError, agents, experiments, records
+
+from support.commands import euchre, mistake
+from support.notation import deal, game, match, saved
 
 QUICK = ("--agent=heuristic", "--worlds=8", "--threads=1")
 COMMANDS = {

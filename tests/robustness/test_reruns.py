@@ -16,11 +16,13 @@ from pathlib import Path
 
 import pytest
 import tomli_w
-from commands import euchre, mistake
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from test_crashes import SWEEP, fill_the_disk, in_a_child, no_workers  # noqa: F401
 
 from euchre_env.experiments.cli.app import main
+
+from support.commands import euchre, mistake
+from support.crashes import fill_the_disk, in_a_child
+from support.tiny import SWEEP
 
 OUT = Path("out")
 slow = partial(pytest.param, marks=pytest.mark.slow)
@@ -36,7 +38,7 @@ COMMANDS = {
 
 
 @pytest.fixture(autouse=True)
-def desk(tmp_path, monkeypatch, no_workers):  # noqa: F811
+def desk(tmp_path, monkeypatch, no_workers):
     monkeypatch.chdir(tmp_path)
     one_trial = {"seeds": 0, "base": SWEEP["base"] | {"decisions": 1, "checkpoint_seconds": 60}}
     Path("sweep.toml").write_text(tomli_w.dumps(one_trial))

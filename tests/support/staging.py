@@ -1,11 +1,12 @@
 """Four-hand positions in which only the cards that matter are written out."""
 
 import numpy as np
-from playing import play
 
 from euchre_env import Deal, Rules, agents
 from euchre_env.cards import card_names
 from euchre_env.errors import IllegalActionError
+
+from support.playing import play
 
 SEATS = ("first", "second", "third", "dealer")
 

@@ -3,12 +3,13 @@
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.rulebased.calling import choose_call
-from euchre_env.agents.rulebased.cardplay import choose_card
-from euchre_env.engine.compiled import Array, kernel
-from euchre_env.engine.machine import count, lowest
+from euchre_env.agents.rulebased.heuristic.bidding import choose_call
+from euchre_env.agents.rulebased.heuristic.card_play import choose_card
+from euchre_env.engine.jit.decorators import kernel
+from euchre_env.engine.jit.intrinsics import count, lowest
 from euchre_env.engine.table import PLAY
-from euchre_env.view import View
+from euchre_env.state.view import View
+from euchre_env.util.types import Array
 
 
 @kernel

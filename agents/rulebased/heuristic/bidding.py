@@ -1,12 +1,11 @@
 """The heuristic's decisions before the play. It calls when its side's expected tricks clear a margin."""
 
-from euchre_env.agents.rulebased.reading import could_hold, rivals, surplus_pays, they_need, we_need
-from euchre_env.agents.rulebased.valuing import least_useful, own_tricks
-from euchre_env.engine.compiled import inlined, rule
+from euchre_env.agents.rulebased.heuristic.hand_value import least_useful, own_tricks
+from euchre_env.agents.rulebased.heuristic.inference import could_hold, rivals, surplus_pays, they_need, we_need
+from euchre_env.engine.bitsets import add_cards, bit, has, remove_card
 from euchre_env.engine.game import BY_UPCARD, CALL_ACE, Game
-from euchre_env.engine.knowledge import outstanding
-from euchre_env.engine.machine import count, lowest
-from euchre_env.engine.sets import add_cards, bit, has, remove_card
+from euchre_env.engine.jit.decorators import inlined, rule
+from euchre_env.engine.jit.intrinsics import count, lowest
 from euchre_env.engine.table import (
     ALONE,
     AUCTION,
@@ -21,6 +20,7 @@ from euchre_env.engine.table import (
     UNDECIDED,
     Table,
 )
+from euchre_env.engine.visibility import outstanding
 from euchre_env.tactics import (
     DEALER,
     FIRST_SEAT,

@@ -1,11 +1,18 @@
 """The heuristic's card play. A master is a card that no opponent can beat in its own suit."""
 
-from euchre_env.agents.rulebased.reading import could_hold, in_play, maker_was_stuck, rivals, still_to_play, suits_led
-from euchre_env.agents.rulebased.valuing import least_useful
-from euchre_env.engine.compiled import inlined, rule
+from euchre_env.agents.rulebased.heuristic.hand_value import least_useful
+from euchre_env.agents.rulebased.heuristic.inference import (
+    could_hold,
+    in_play,
+    maker_was_stuck,
+    rivals,
+    still_to_play,
+    suits_led,
+)
+from euchre_env.engine.bitsets import has, tricks_of
 from euchre_env.engine.game import Game
-from euchre_env.engine.machine import count, lowest
-from euchre_env.engine.sets import has, tricks_of
+from euchre_env.engine.jit.decorators import inlined, rule
+from euchre_env.engine.jit.intrinsics import count, lowest
 from euchre_env.engine.table import NO_TRUMP, NONE, Table
 from euchre_env.tactics import (
     bottom_card,

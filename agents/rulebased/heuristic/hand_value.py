@@ -1,8 +1,8 @@
 """What a hand is worth in tricks, and which of its cards is worth least."""
 
-from euchre_env.engine.compiled import inlined, rule
 from euchre_env.engine.game import Game
-from euchre_env.engine.machine import count, lowest
+from euchre_env.engine.jit.decorators import inlined, rule
+from euchre_env.engine.jit.intrinsics import count, lowest
 from euchre_env.engine.table import NO_TRUMP, NONE
 from euchre_env.tactics import copies, higher_in_suit, suit_mates, top_card, trump_cards
 

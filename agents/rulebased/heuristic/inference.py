@@ -1,12 +1,12 @@
 """What the player to move can work out about the other seats."""
 
-from euchre_env.engine.compiled import inlined, rule
+from euchre_env.engine.bitsets import bit, has, next_in_play, remove_card, side_of
 from euchre_env.engine.game import Game
-from euchre_env.engine.knowledge import outstanding
-from euchre_env.engine.machine import count
+from euchre_env.engine.jit.decorators import inlined, rule
+from euchre_env.engine.jit.intrinsics import count
 from euchre_env.engine.scoring import points_needed
-from euchre_env.engine.sets import bit, has, next_in_play, remove_card, side_of
 from euchre_env.engine.table import NONE, Table
+from euchre_env.engine.visibility import outstanding
 from euchre_env.tactics import higher_in_suit, play_at, suit_mates, top_card
 
 _FAR = 1000  # points, where no target ends the game

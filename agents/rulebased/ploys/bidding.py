@@ -1,12 +1,12 @@
 """The Columbus book on making trump, going alone and discarding. Scores are given as in a game to 10."""
 
-from euchre_env.agents.rulebased.calling import upcard_stops_march
-from euchre_env.agents.rulebased.moment import SILENT, Moment, likely_tricks, side_suits_of_length, when
-from euchre_env.agents.rulebased.reading import surplus_pays
-from euchre_env.engine.compiled import inlined, rule
+from euchre_env.agents.rulebased.heuristic.bidding import upcard_stops_march
+from euchre_env.agents.rulebased.heuristic.inference import surplus_pays
+from euchre_env.agents.rulebased.ploys.moment import SILENT, Moment, likely_tricks, side_suits_of_length, when
+from euchre_env.engine.bitsets import has
 from euchre_env.engine.game import Game
-from euchre_env.engine.machine import count
-from euchre_env.engine.sets import has
+from euchre_env.engine.jit.decorators import inlined, rule
+from euchre_env.engine.jit.intrinsics import count
 from euchre_env.engine.table import ALONE, NO_TRUMP, Table
 from euchre_env.tactics import (
     ACE,

@@ -1,11 +1,11 @@
 """The Columbus book on leading and following."""
 
-from euchre_env.agents.rulebased.moment import SILENT, Moment, side_suits_of_length, when
-from euchre_env.agents.rulebased.reading import maker_was_stuck
-from euchre_env.engine.compiled import inlined, rule
+from euchre_env.agents.rulebased.heuristic.inference import maker_was_stuck
+from euchre_env.agents.rulebased.ploys.moment import SILENT, Moment, side_suits_of_length, when
+from euchre_env.engine.bitsets import bit, has, tricks_of
 from euchre_env.engine.game import Game
-from euchre_env.engine.machine import count
-from euchre_env.engine.sets import bit, has, tricks_of
+from euchre_env.engine.jit.decorators import inlined, rule
+from euchre_env.engine.jit.intrinsics import count
 from euchre_env.engine.table import Table
 from euchre_env.tactics import (
     ACE,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from numba import types
 from numba.extending import intrinsic
 
-from euchre_env.agents.rulebased.bidding_ploys import (
+from euchre_env.agents.rulebased.ploys.bidding import (
     alone_for_stakes,
     bloomington,
     brownstown_discard,
@@ -33,8 +33,7 @@ from euchre_env.agents.rulebased.bidding_ploys import (
     two_sure_tricks,
     wait_for_next,
 )
-from euchre_env.agents.rulebased.moment import SILENT, Moment, moment_of
-from euchre_env.agents.rulebased.playing_ploys import (
+from euchre_env.agents.rulebased.ploys.card_play import (
     away_from_king,
     b_there,
     defenders_trump_lead,
@@ -57,9 +56,11 @@ from euchre_env.agents.rulebased.playing_ploys import (
     trump_to_third_seat,
     woods,
 )
-from euchre_env.engine.compiled import Array, kernel
+from euchre_env.agents.rulebased.ploys.moment import SILENT, Moment, moment_of
 from euchre_env.engine.game import Game
+from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.table import Table
+from euchre_env.util.types import Array
 
 PloyRule = Callable[[Game, Table, Moment], int]
 

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from euchre_env.agents.rulebased.calling import goes_alone, hand_after_pickup, upcard_stops_march
-from euchre_env.agents.rulebased.reading import could_hold, in_play, rivals, suits_led, they_need, we_need
-from euchre_env.engine.compiled import inlined, rule
+from euchre_env.agents.rulebased.heuristic.bidding import goes_alone, hand_after_pickup, upcard_stops_march
+from euchre_env.agents.rulebased.heuristic.inference import could_hold, in_play, rivals, suits_led, they_need, we_need
+from euchre_env.engine.bitsets import has
 from euchre_env.engine.game import Game
-from euchre_env.engine.knowledge import outstanding
-from euchre_env.engine.machine import count
-from euchre_env.engine.sets import has
+from euchre_env.engine.jit.decorators import inlined, rule
+from euchre_env.engine.jit.intrinsics import count
 from euchre_env.engine.table import ALONE, DISCARD, NAME, NO_TRUMP, NONE, ORDER, PLAY, Table
+from euchre_env.engine.visibility import outstanding
 from euchre_env.tactics import ACE, JACK, is_coup_hand, of_rank, position, sure_tricks, trump_cards
 
 SILENT = 0  # what a ploy returns when its trigger is not met

@@ -8,16 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from euchre_env.agents.custom import import_named
-from euchre_env.agents.networks import Mlp, has_fast_bfloat16
-from euchre_env.agents.policy import Policy, features_in
+from euchre_env.agents.nn.mlp import Mlp, has_fast_bfloat16
+from euchre_env.agents.nn.policy import Policy, features_in
+from euchre_env.agents.nn.weights import Weights
+from euchre_env.agents.training.algorithms.optimizer import Optimizer
+from euchre_env.agents.training.collectors.experience import Experience
 from euchre_env.agents.training.config import TrainConfig
-from euchre_env.agents.training.experience import Experience
-from euchre_env.agents.training.optimizer import Optimizer
 from euchre_env.agents.training.status import Clock
-from euchre_env.agents.weights import Weights
-from euchre_env.engine.compiled import Array
+from euchre_env.agents.user_code.agent import import_named
 from euchre_env.errors import EuchreError
+from euchre_env.util.types import Array
 
 ILLEGAL = -1e9  # as a logit; minus infinity would turn the entropy's gradient into NaN
 _ROWS = 16_384  # at a time, when no gradient is wanted

@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from euchre_env.agents.training.algorithms.learner import ILLEGAL, TrajectoryLearner, draw, explore, means, taken
+from euchre_env.agents.training.algorithms.optimizer import Optimizer
+from euchre_env.agents.training.collectors.experience import Experience
 from euchre_env.agents.training.config import TrainConfig
-from euchre_env.agents.training.experience import Experience
-from euchre_env.agents.training.learner import ILLEGAL, TrajectoryLearner, draw, explore, means, taken
-from euchre_env.agents.training.optimizer import Optimizer
-from euchre_env.batch import BatchEnv
-from euchre_env.engine.compiled import Array
+from euchre_env.envs.batch import BatchEnv
+from euchre_env.util.types import Array
 
 _TARGET_STEP = 0.25  # of the way from the target network to the responder, each iteration
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from euchre_env.agents.networks import Mlp
+from euchre_env.agents.nn.mlp import Mlp
 from euchre_env.agents.training.config import OptimizerConfig
 from euchre_env.errors import EuchreError
 

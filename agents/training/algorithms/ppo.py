@@ -9,12 +9,12 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from euchre_env.agents.policy import Policy
+from euchre_env.agents.nn.policy import Policy
+from euchre_env.agents.training.algorithms.learner import Critic, TrajectoryLearner, draw, log_chances, means, taken
+from euchre_env.agents.training.algorithms.optimizer import Optimizer
+from euchre_env.agents.training.collectors.experience import Experience
 from euchre_env.agents.training.config import TrainConfig
-from euchre_env.agents.training.experience import Experience
-from euchre_env.agents.training.learner import Critic, TrajectoryLearner, draw, log_chances, means, taken
-from euchre_env.agents.training.optimizer import Optimizer
-from euchre_env.engine.compiled import Array
+from euchre_env.util.types import Array
 
 _VALUE_WEIGHT = 0.5
 _ENTROPY_POWER = 0.7

@@ -11,13 +11,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from euchre_env.agents.policy import Encoded
+from euchre_env.agents.nn.policy import Encoded
+from euchre_env.agents.training.algorithms.learner import Learner, log_chances, means
+from euchre_env.agents.training.algorithms.optimizer import Optimizer
 from euchre_env.agents.training.config import TrainConfig
-from euchre_env.agents.training.learner import Learner, log_chances, means
-from euchre_env.agents.training.optimizer import Optimizer
-from euchre_env.engine.compiled import Array, kernel
+from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.rng import derive, gumbel, uniform
-from euchre_env.view import View
+from euchre_env.state.view import View
+from euchre_env.util.types import Array
 
 _THROWN_IN_BOOST = 30
 _WATCHED = 128  # decisions an iteration, for the log

@@ -7,17 +7,18 @@ import torch
 from torch import nn
 
 from euchre_env.agents.composed import ROLES
-from euchre_env.agents.custom import import_named, run_user_code
-from euchre_env.agents.habits import Habits
+from euchre_env.agents.evaluation.call_rates import Habits
 from euchre_env.agents.specs import load, load_for
 from euchre_env.agents.training.config import TrainConfig
-from euchre_env.batch import BatchEnv
-from euchre_env.engine.compiled import Array, kernel
+from euchre_env.agents.user_code.agent import import_named, run_user_code
 from euchre_env.engine.dealing import shuffle, start_hand
+from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.table import NONE, PLAY
+from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError
-from euchre_env.finished import Finished
-from euchre_env.view import View, view_of
+from euchre_env.state.finished import Finished
+from euchre_env.state.view import View, view_of
+from euchre_env.util.types import Array
 
 _BETWEEN_HANDS = ("episode", "hand_number", "dealer", "score", "games")  # all that the next hand follows from
 _EPISODES_A_GAME = 2**48  # each game of a mix has its own deals

@@ -10,20 +10,21 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from euchre_env.agents.search.ranking import distinct_actions, rankings_of
-from euchre_env.agents.training.collection import Collector
+from euchre_env.agents.solver.card_numbers import distinct_actions, rankings_of
+from euchre_env.agents.training.algorithms.vine import Comparisons, Vine
+from euchre_env.agents.training.collectors.base import Collector
+from euchre_env.agents.training.collectors.match_rewards import EquityNetwork
 from euchre_env.agents.training.config import TrainConfig
-from euchre_env.agents.training.equity import EquityNetwork
-from euchre_env.agents.training.vine import Comparisons, Vine
-from euchre_env.engine.compiled import Array, inlined, kernel
+from euchre_env.engine.bitsets import tricks_of
 from euchre_env.engine.episodes import HAND_OVER, advance
 from euchre_env.engine.game import CALL_ACE, Game
-from euchre_env.engine.machine import copy_record, count, lowest
+from euchre_env.engine.jit.decorators import inlined, kernel
+from euchre_env.engine.jit.intrinsics import copy_record, count, lowest
 from euchre_env.engine.scoring import contract_points
-from euchre_env.engine.sets import tricks_of
 from euchre_env.engine.table import PLAY, RUNNING, TABLE, Table, take
-from euchre_env.threads import run_rows
-from euchre_env.view import View
+from euchre_env.state.view import View
+from euchre_env.util.threads import run_rows
+from euchre_env.util.types import Array
 
 _LINES_A_THREAD = 512
 _WHOLE_TABLE = np.dtype((np.void, TABLE.itemsize))  # numpy joins these far faster than records

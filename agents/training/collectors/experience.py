@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from euchre_env.engine.compiled import Array, kernel
+from euchre_env.engine.jit.decorators import kernel
+from euchre_env.util.types import Array
 
 
 @kernel

@@ -4,12 +4,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from euchre_env.agents.networks import Mlp
-from euchre_env.agents.policy import features_in
+from euchre_env.agents.nn.mlp import Mlp
+from euchre_env.agents.nn.policy import features_in
+from euchre_env.agents.training.algorithms.optimizer import Optimizer
 from euchre_env.agents.training.config import OptimizerConfig, TrainConfig
-from euchre_env.agents.training.optimizer import Optimizer
-from euchre_env.engine.compiled import Array
 from euchre_env.layout import layout_of
+from euchre_env.util.types import Array
 
 _LEAD_FOR_CERTAINTY = 0.6  # of the target; shapes only the first guess, which the network corrects
 _USUAL_POINTS = 1.5  # that a hand moves the score by

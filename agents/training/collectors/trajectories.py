@@ -3,14 +3,14 @@
 import numpy as np
 import torch
 
-from euchre_env.agents.policy import Policy
-from euchre_env.agents.training.collection import Collector
-from euchre_env.agents.training.equity import EquityNetwork
-from euchre_env.agents.training.experience import Decisions, Experience
-from euchre_env.agents.training.learner import TrajectoryLearner, draw
-from euchre_env.engine.compiled import Array
+from euchre_env.agents.nn.policy import Policy
+from euchre_env.agents.training.algorithms.learner import TrajectoryLearner, draw
+from euchre_env.agents.training.collectors.base import Collector
+from euchre_env.agents.training.collectors.experience import Decisions, Experience
+from euchre_env.agents.training.collectors.match_rewards import EquityNetwork
 from euchre_env.engine.table import PLAY
-from euchre_env.view import View
+from euchre_env.state.view import View
+from euchre_env.util.types import Array
 
 
 class TrajectoryCollector(Collector):

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from euchre_env.engine.compiled import Array, inlined
-from euchre_env.engine.frames import EVERY_BIT, FRAMES, framed
+from euchre_env.engine.bitsets import has
+from euchre_env.engine.encode.relative_suits import EVERY_BIT, FRAMES, framed
 from euchre_env.engine.game import Game
-from euchre_env.engine.machine import spread, store_word
-from euchre_env.engine.sets import has
+from euchre_env.engine.jit.decorators import inlined
+from euchre_env.engine.jit.intrinsics import spread, store_word
 from euchre_env.engine.table import MAX_SEATS, NONE
+from euchre_env.util.types import Array
 
 # For each set of eight bits, the word that has them one to a byte.
 _WORDS = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.int64)

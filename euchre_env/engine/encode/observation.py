@@ -3,14 +3,9 @@
 Seats and sides are counted clockwise from the observer, who is 0.
 """
 
-from euchre_env.engine.compiled import Array, inlined, rule
+from euchre_env.engine.bitsets import bit, has, index, remove_cards, seat_after, side_of, tricks_of_side
 from euchre_env.engine.deck import covered_place, dealt_cards, face_up_place
-from euchre_env.engine.frames import framed, framed_actions
-from euchre_env.engine.game import BY_AUCTION, BY_FORCE, BY_UPCARD, CALL_ACE, NEVER, Game, game_of
-from euchre_env.engine.knowledge import outstanding
-from euchre_env.engine.scoring import winning_score
-from euchre_env.engine.sets import bit, has, index, remove_cards, seat_after, side_of, tricks_of_side
-from euchre_env.engine.storing import (
+from euchre_env.engine.encode.bit_writers import (
     picks_of,
     put_bits,
     put_cards,
@@ -20,9 +15,15 @@ from euchre_env.engine.storing import (
     put_two,
     put_voids,
 )
+from euchre_env.engine.encode.relative_suits import framed, framed_actions
+from euchre_env.engine.game import BY_AUCTION, BY_FORCE, BY_UPCARD, CALL_ACE, NEVER, Game, game_of
+from euchre_env.engine.jit.decorators import inlined, rule
+from euchre_env.engine.scoring import winning_score
 from euchre_env.engine.table import LOW_TRUMP, NO_TRUMP, UNDECIDED, Table
+from euchre_env.engine.visibility import outstanding
 from euchre_env.layout import CLOSE_TO_WINNING, PILES, SWAPPED
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
+from euchre_env.util.types import Array
 
 # Given this constant in place of a game, the compiler knows every width and offset: twice as fast.
 STANDARD = game_of(Rules())

@@ -5,9 +5,9 @@ one in which the seat holds the higher card is shown as diamonds. A frame is tha
 `_SWAP` if the other two change places; frame 0 changes nothing.
 """
 
-from euchre_env.engine.compiled import inlined
+from euchre_env.engine.bitsets import index
 from euchre_env.engine.game import Game
-from euchre_env.engine.sets import index
+from euchre_env.engine.jit.decorators import inlined
 from euchre_env.engine.table import NO_TRUMP, NONE, Table
 
 FRAMES = 8

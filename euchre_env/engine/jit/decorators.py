@@ -11,12 +11,10 @@ from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
 import numba
 import numpy as np
 from numba.extending import register_jitable
-from numpy.typing import NDArray
 
-from euchre_env.engine.caching import jit_enabled, keep_on_disk
+from euchre_env.engine.jit.cache import jit_enabled, keep_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Array = NDArray[Any]
 
 Flag = Annotated[bool, np.bool_]
 Small = Annotated[int, np.int8]

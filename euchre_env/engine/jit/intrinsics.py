@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from euchre_env.engine.compiled import Array
+from euchre_env.util.types import Array
 
 if TYPE_CHECKING:
 

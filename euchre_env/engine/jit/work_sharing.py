@@ -7,8 +7,9 @@ A helper that comes too late finds nothing left, and touches nothing.
 
 import numpy as np
 
-from euchre_env.engine.compiled import Array, inlined, rule
-from euchre_env.engine.machine import fetch_add
+from euchre_env.engine.jit.decorators import inlined, rule
+from euchre_env.engine.jit.intrinsics import fetch_add
+from euchre_env.util.types import Array
 
 _PIECE = 64  # rows
 UNFINISHED = -2  # from a kernel that gave up waiting for a helper's last piece

@@ -10,7 +10,7 @@ from euchre_env import experiments
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.cli.options import BatchSize, Json, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
-from euchre_env.outputs import printable
+from euchre_env.util.files import printable
 
 
 def bidding(
@@ -92,7 +92,8 @@ def bidding(
         print_json(benchmark.to_dict())
         return
 
-    from euchre_env.experiments.bidders import report, wording  # here, so that --help stays quick
+    from euchre_env.experiments.bidding_benchmark import report
+    from euchre_env.experiments.bidding_benchmark import text_tables as wording  # here, so that --help stays quick
 
     print(wording.setting(benchmark), "Intervals are 95%.\n")
     print_table(*wording.standings(benchmark))
@@ -110,7 +111,7 @@ def bidding(
 
 
 def _print_costliest(kinds: list[dict[str, Any]]) -> None:
-    from euchre_env.experiments.bidders.wording import lost
+    from euchre_env.experiments.bidding_benchmark.text_tables import lost
 
     print("\nCostliest, in points a hand:" if kinds else "\nNo kind of decision has a cost that is clear of the noise.")
     for kind in kinds:
@@ -124,8 +125,8 @@ def _print_costliest(kinds: list[dict[str, Any]]) -> None:
 def _show_arithmetic(
     systems: Sequence[str], hand: str, up: str, seat: str, score: str | None, rules: str, json: bool
 ) -> None:
-    from euchre_env.agents.duplicate import RESULT_FORMAT
-    from euchre_env.agents.provenance import versions
+    from euchre_env.agents.evaluation.duplicate import RESULT_FORMAT
+    from euchre_env.agents.evaluation.provenance import versions
     from euchre_env.agents.specs import load
 
     agents = [load(system, rules) for system in systems]

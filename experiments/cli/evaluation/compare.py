@@ -6,8 +6,8 @@ from euchre_env import experiments
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.cli.options import Deals, Json, Matches, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
-from euchre_env.experiments.spreadsheets import csv_text
-from euchre_env.outputs import require_all_free, user_path, write_together
+from euchre_env.experiments.report.csv import csv_text
+from euchre_env.util.files import require_all_free, user_path, write_together
 
 
 def compare(

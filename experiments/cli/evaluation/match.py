@@ -6,7 +6,7 @@ from euchre_env import agents
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.cli.options import BatchSize, Deals, Json, Logdir, Matches, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
 
 
 def match(

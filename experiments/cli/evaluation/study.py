@@ -5,7 +5,7 @@ from pathlib import Path
 from euchre_env import experiments
 from euchre_env.experiments.cli.options import Json, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
-from euchre_env.outputs import printable
+from euchre_env.util.files import printable
 
 
 def study(

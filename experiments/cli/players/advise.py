@@ -10,7 +10,7 @@ from euchre_env.experiments.cli.options import Json, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
 
 if TYPE_CHECKING:
-    from euchre_env.agents.intervals import Estimate
+    from euchre_env.agents.evaluation.intervals import Estimate
 
 _WIDTH = 100
 

@@ -60,7 +60,7 @@ def chart(
     if json:
         print_json(made.to_dict())
         return
-    from euchre_env.experiments.advising.chart_drawing import (  # --help stays quick
+    from euchre_env.experiments.advice.chart_plot import (  # --help stays quick
         by_suit,
         cell_text,
         grid_of,

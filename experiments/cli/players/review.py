@@ -9,11 +9,11 @@ from euchre_env import experiments
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.cli.options import Json, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
-from euchre_env.experiments.reviewing.match_reviews import MatchReview
-from euchre_env.experiments.reviewing.review_reports import MARKS, label_names, outcome, totals, verdict, when
-from euchre_env.experiments.reviewing.reviews import Review
-from euchre_env.outputs import printable, require_free, user_path, write_together
+from euchre_env.experiments.reviews.game_review import Review
+from euchre_env.experiments.reviews.match_review import MatchReview
+from euchre_env.experiments.reviews.reports import MARKS, label_names, outcome, totals, verdict, when
 from euchre_env.records.files import encode
+from euchre_env.util.files import printable, require_free, user_path, write_together
 
 
 def review(

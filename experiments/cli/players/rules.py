@@ -5,9 +5,9 @@ import textwrap
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.cli.options import Json
 from euchre_env.experiments.cli.output import print_json, print_table
-from euchre_env.explain import explain, summary
-from euchre_env.presets import PRESETS
-from euchre_env.rules import Rules
+from euchre_env.rules.definition import Rules
+from euchre_env.rules.explain import explain, summary
+from euchre_env.rules.presets import PRESETS
 
 
 def rules(preset: str | None = None, /, *, rules: str | None = None, json: Json = False) -> None:

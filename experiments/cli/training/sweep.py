@@ -7,7 +7,7 @@ from pathlib import Path
 from euchre_env import experiments
 from euchre_env.experiments.cli.options import Address, Json
 from euchre_env.experiments.cli.output import print_json, print_table, working
-from euchre_env.experiments.jobs import Failure
+from euchre_env.experiments.common.jobs import Failure
 
 
 def sweep(
@@ -36,7 +36,7 @@ def sweep(
     workers
         Trials at a time on this machine; by default enough to fill its cores.
     """
-    from euchre_env.experiments.sweeping.sweeps import label_of  # imports torch
+    from euchre_env.experiments.sweeps.run import label_of  # imports torch
 
     with working("sweeping") as progress:
         result = experiments.sweep(

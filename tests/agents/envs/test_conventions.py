@@ -11,9 +11,10 @@ import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode, VectorEnv
 from pettingzoo.utils import BaseWrapper, turn_based_aec_to_parallel
-from worked import DEAL
 
 from euchre_env import BatchEnv, EuchreError, IllegalActionError, agents
+
+from support.worked import DEAL
 
 CARTPOLE, HOLDEM = "CartPole-v1", "classic/texas_holdem-v4"
 ID, BIDDING, PLAY = OURS = [f"euchre_env/{name}-v0" for name in ("euchre", "bidding", "play")]

@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
-from playing import random_actions
-from worked import DEAL
 
 from euchre_env import PRESETS, BatchEnv, Deal, EuchreError, IllegalActionError, Rules, agents
-from euchre_env.agents.tables import play_out
+from euchre_env.agents.evaluation.playout import play_out
 from euchre_env.layout import PHASES
+
+from support.playing import random_actions
+from support.worked import DEAL
 
 ID, BIDDING, PLAY = (f"euchre_env/{name}-v0" for name in ("euchre", "bidding", "play"))
 every_preset = pytest.mark.parametrize("preset", PRESETS)

@@ -4,10 +4,11 @@ import numpy as np
 import pettingzoo
 import pytest
 from pettingzoo.test import api_test, parallel_api_test, seed_test
-from worked import DEAL
 
 from euchre_env import PRESETS, BatchEnv, IllegalActionError, agents
-from euchre_env.agents.tables import play_out
+from euchre_env.agents.evaluation.playout import play_out
+
+from support.worked import DEAL
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:pettingzoo.test")
 

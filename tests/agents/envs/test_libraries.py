@@ -4,7 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from test_docs import PAGES, ROOT, blocks
+
+from support.manual import PAGES, blocks
+from support.paths import ROOT
 
 # Run after each section's blocks. The examples' environments raise on an illegal action.
 CHECKS = {

@@ -5,8 +5,8 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from euchre_env import PRESETS, BatchEnv, EuchreError, Rules, agents
-from euchre_env.agents.intervals import mean_interval
-from euchre_env.agents.payoffs import hand_bounds
+from euchre_env.agents.evaluation.intervals import mean_interval
+from euchre_env.agents.evaluation.payoffs import hand_bounds
 
 
 def figures(result):

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from commands import euchre, euchre_json
 from scipy import stats
 
 from euchre_env import PRESETS, BatchEnv, Rules, agents, experiments
-from euchre_env.agents.intervals import SHARE, Bounds, Estimate, mean_interval, over_seeds, share_interval
-from euchre_env.agents.payoffs import hand_bounds, match_bounds
+from euchre_env.agents.evaluation.intervals import SHARE, Bounds, Estimate, mean_interval, over_seeds, share_interval
+from euchre_env.agents.evaluation.payoffs import hand_bounds, match_bounds
+
+from support.commands import euchre, euchre_json
 
 
 @pytest.mark.parametrize(("successes", "trials"), [(0, 5), (1, 2), (3, 20), (50, 50), (2, 1000), (480, 1000)])

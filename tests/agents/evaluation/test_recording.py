@@ -4,9 +4,10 @@ import json
 
 import numpy as np
 import pytest
-from commands import euchre, euchre_json, mistake
 
 from euchre_env import BatchEnv, Rules, agents, records
+
+from support.commands import euchre, euchre_json, mistake
 
 
 def contents(folder):

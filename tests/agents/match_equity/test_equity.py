@@ -4,14 +4,15 @@ from functools import cache
 
 import numpy as np
 import pytest
-from commands import euchre, euchre_json, mistake
-from staging import stage
 
 from euchre_env import BatchEnv, EuchreError, agents, experiments
-from euchre_env.agents.match_equity import measuring
-from euchre_env.agents.match_equity.shipping import games_of
+from euchre_env.agents.match_equity import measure as measuring
+from euchre_env.agents.match_equity.build_tables import games_of
 from euchre_env.agents.match_equity.storage import SHIPPED, shipped_counts
 from euchre_env.agents.match_equity.table import Equity
+
+from support.commands import euchre, euchre_json, mistake
+from support.staging import stage
 
 SHORT = "standard:target=3"
 SHIPPED_AGENTS = [file.stem for file in sorted(SHIPPED.glob("*.json"))]

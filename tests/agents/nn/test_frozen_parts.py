@@ -8,16 +8,17 @@ import numpy as np
 import pytest
 import tomli_w
 import torch
-from playing import scattered
-from tiny import TINY, resume, train
 
 from euchre_env import EuchreError, agents, experiments
-from euchre_env.agents.storage import read_tensors, write_tensors
-from euchre_env.agents.tomlfiles import shipped
+from euchre_env.agents.nn.tensor_files import read_tensors, write_tensors
+from euchre_env.agents.toml_files import shipped
 from euchre_env.agents.training.config import TrainConfig, read_config
 from euchre_env.layout import PHASES
 
-STORED = Path(__file__).parent / "stored"
+from support.paths import STORED
+from support.playing import scattered
+from support.tiny import TINY, resume, train
+
 BOT = "open('ran', 'w').close()\ndef bot(situation):\n    return situation.legal[-1]\n"
 
 

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import pytest
 import torch
-from tiny import TINY, resume, weights
 
 from euchre_env import EuchreError, agents
 from euchre_env.agents.training.config import resolve
 from euchre_env.agents.training.trainer import Trainer
+
+from support.tiny import TINY, resume, weights
 
 NETWORKS = """
 import torch

@@ -1,12 +1,12 @@
 """The `ranked` features: what they say, what they hide, and what they treat alike."""
 
-
 import numpy as np
 import pytest
-from playing import RARE_GAMES, play, reshuffled, scattered
 
 from euchre_env import PRESETS, Deal, Rules, agents
-from euchre_env.agents.ranked import encode_ranked, ranked_layout
+from euchre_env.agents.nn.ranked_features import encode_ranked, ranked_layout
+
+from support.playing import RARE_GAMES, play, reshuffled, scattered
 
 GROUPS = ("ranked", "cards", "table", "order", "options", "score")
 HANDS = ["Jh Ac Kd Qd 9s", "Ad 9h Th 9c Tc", "Td Qh Kh Jc Qc", "9d Ah Ts Js Qs"]

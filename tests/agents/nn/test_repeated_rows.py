@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from playing import positions
 
 from euchre_env import agents
-from euchre_env.agents.repeats import distinct_rows
+from euchre_env.agents.nn.repeated_rows import distinct_rows
+
+from support.playing import positions
 
 
 @pytest.mark.parametrize("widths", [(1,), (8,), (13, 4)])

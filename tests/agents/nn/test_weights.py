@@ -4,19 +4,18 @@ import copy
 import json
 import pickle
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from playing import scattered
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
-from tiny import resume, train
 
 from euchre_env import EuchreError, agents
 
-STORED = Path(__file__).parent / "stored"
+from support.paths import STORED
+from support.playing import scattered
+from support.tiny import resume, train
 
 
 @pytest.fixture(scope="module")

@@ -1,17 +1,17 @@
 """How the ploys are switched, and laid over another agent."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
-from playing import positions
-from staging import decision, stage
 
 from euchre_env import agents
 from euchre_env.agents.base import Agent
 from euchre_env.agents.rulebased.columbus import Columbus
-from euchre_env.agents.rulebased.ploys import PLOYS
+from euchre_env.agents.rulebased.ploys.catalogue import PLOYS
 from euchre_env.errors import EuchreError
+
+from support.paths import ROOT
+from support.playing import positions
+from support.staging import decision, stage
 
 ALL_ON = ",".join(f"{ploy.name}=true" for ploy in PLOYS)
 COVERED = ["columbus", "michigan", "canadian", "british", "openspiel", "standard:loners=false,deals=4"]
@@ -110,6 +110,6 @@ def test_advice_on_another_games_view_is_refused():
 
 
 def test_the_manual_lists_the_ploys_in_order():
-    manual = (Path(__file__).parents[1] / "docs" / "ploys.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "ploys.md").read_text(encoding="utf-8")
     places = [manual.index(f"| `{ploy.name}` |") for ploy in PLOYS]
     assert places == sorted(places)

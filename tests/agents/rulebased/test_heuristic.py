@@ -1,12 +1,12 @@
 """The heuristic's strength and habits, and the mistakes that neither rule-based player may make."""
 
-
 import numpy as np
 import pytest
-from playing import RARE_GAMES, play, positions, random_rules
-from staging import decision, stage
 
 from euchre_env import PRESETS, BatchEnv, Deal, Rules, agents
+
+from support.playing import RARE_GAMES, play, positions, random_rules
+from support.staging import decision, stage
 
 both_players = pytest.mark.parametrize("player", ["heuristic", "columbus"])
 AROUND = "pass pass pass pass"

@@ -1,10 +1,11 @@
 """Each ploy, on the book's worked example where it gives one, and on a near miss. The dealer is seat 3."""
 
 import pytest
-from staging import decision, stage
 
 from euchre_env import agents
-from euchre_env.agents.rulebased.ploys import PLOYS
+from euchre_env.agents.rulebased.ploys.catalogue import PLOYS
+
+from support.staging import decision, stage
 
 AROUND = "pass pass pass pass"
 TO_DEALER = "pass pass pass"

@@ -4,12 +4,13 @@ import itertools
 
 import numpy as np
 import pytest
-from commands import euchre, euchre_json, mistake
 
 from euchre_env import BatchEnv, EuchreError, agents, experiments
 from euchre_env.agents.rulebased.pointcount import System
-from euchre_env.agents.tomlfiles import shipped
+from euchre_env.agents.toml_files import shipped
 from euchre_env.cards import SUITS
+
+from support.commands import euchre, euchre_json, mistake
 
 RANKS = {"7": "seven", "8": "eight", "9": "nine", "T": "ten", "J": "jack", "Q": "queen", "K": "king", "A": "ace"}
 SEATS = ("first", "second", "third", "dealer")

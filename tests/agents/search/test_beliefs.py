@@ -4,10 +4,11 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from playing import play, positions
 
 from euchre_env import PRESETS, Deal, agents
 from euchre_env.errors import EuchreError
+
+from support.playing import play, positions
 
 SHORT = "two-hand:deck=20,hand_size=3"
 SHORT_DEAL = Deal(dealer=1, hands=["As Ks Tc", "Qh Th Qd"], upcard="Ah")

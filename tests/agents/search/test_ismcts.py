@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from playing import play, positions
 
 from euchre_env import PRESETS, Deal, agents
 from euchre_env.errors import EuchreError
+
+from support.playing import play, positions
 
 UNDER = "standard:going_under=true,under_queens=true,under_repeated=true"
 

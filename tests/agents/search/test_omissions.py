@@ -4,15 +4,16 @@ import contextlib
 
 import numpy as np
 import pytest
-from commands import euchre_json
-from notation import HANDS, deal, game, saved
-from playing import OPTION_VALUES, random_rules, scattered, varied_actions
 
 from euchre_env import BatchEnv, EuchreError, Rules, records
 from euchre_env.agents.search.worlds import sample_worlds
 from euchre_env.engine.table import HIDDEN
 from euchre_env.records.files import from_dict
-from euchre_env.view import view_of
+from euchre_env.state.view import view_of
+
+from support.commands import euchre_json
+from support.notation import HANDS, deal, game, saved
+from support.playing import OPTION_VALUES, random_rules, scattered, varied_actions
 
 DEALS, WORLDS = 16, 24
 every_seed = pytest.mark.parametrize("seed", range(50))

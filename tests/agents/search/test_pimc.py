@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-from playing import play, positions, random_actions
 
 from euchre_env import PRESETS, BatchEnv, Deal, Rules, agents
 from euchre_env.agents.search import pimc
 from euchre_env.agents.search.worlds import sample_worlds
 from euchre_env.errors import EuchreError
-from euchre_env.view import View
+from euchre_env.state.view import View
+
+from support.playing import play, positions, random_actions
 
 TWO_SIDED = [name for name in PRESETS if Rules.preset(name).teams == "fixed"]
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from playing import positions
-from staging import stage
 
 from euchre_env import PRESETS, EuchreError, agents
 from euchre_env.agents.search.rollouts import Rollouts, pick_worlds, rollouts, weighted_means
+
+from support.playing import positions
+from support.staging import stage
 
 
 def view_after(rules, moves, tables=6):

@@ -4,16 +4,17 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from enumerating import every_world, identities
-from playing import play, random_actions
 from scipy.stats import chi2_contingency, chisquare
 
 from euchre_env import PRESETS, BatchEnv, Deal, agents
 from euchre_env.agents.search.worlds import MAX_WORLDS, sample_worlds
 from euchre_env.engine.table import HAND_BYTES, NONE, OVER, PLAY
 from euchre_env.errors import EuchreError
-from euchre_env.finished import Finished
-from euchre_env.view import view_of
+from euchre_env.state.finished import Finished
+from euchre_env.state.view import view_of
+
+from support.enumerating import every_world, identities
+from support.playing import play, random_actions
 
 UNDER = "standard:going_under=true"
 REPEATED = "going_under=true,under_queens=true,under_repeated=true"

@@ -2,17 +2,18 @@
 
 import numpy as np
 import pytest
-from playing import play, positions, random_actions
 
 from euchre_env import PRESETS, BatchEnv, Deal, Rules, agents
-from euchre_env.agents.search import solver
-from euchre_env.engine.compiled import kernel
-from euchre_env.engine.machine import copy_record, lowest
+from euchre_env.agents.solver import solve as solver
+from euchre_env.engine.jit.decorators import kernel
+from euchre_env.engine.jit.intrinsics import copy_record, lowest
 from euchre_env.engine.moves import make_move
 from euchre_env.engine.scoring import hand_reward
 from euchre_env.engine.table import MAX_MOVES, OVER, PLAY, TABLE
 from euchre_env.errors import EuchreError
 from euchre_env.layout import PHASES
+
+from support.playing import play, positions, random_actions
 
 TWO_SIDED = [name for name in PRESETS if Rules.preset(name).teams == "fixed"]
 HOUSE_RULES = [

@@ -1,14 +1,13 @@
 """Training configs, as people write and save them."""
 
-from pathlib import Path
-
 import pytest
 
 from euchre_env import EuchreError
 from euchre_env.agents.training.config import TrainConfig, flattened, read_config, resolve
 from euchre_env.experiments.cli.options import split_overrides
 
-ROOT = Path(__file__).parent.parent
+from support.paths import ROOT
+
 TEXT = '# café\nrules = "classic"\nminutes = 2\n\n[ppo]\nclip = 0.1\n'
 
 

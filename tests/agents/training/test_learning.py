@@ -1,20 +1,20 @@
 """That the trainers learn, and learn only what they are told to."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 import torch
-from playing import scattered
-from tiny import TINY, train
 
 from euchre_env import PRESETS, EuchreError, agents
-from euchre_env.agents.networks import seeded
+from euchre_env.agents.nn.mlp import seeded
+from euchre_env.agents.training.algorithms.nfsp import Reservoir
 from euchre_env.agents.training.config import resolve
-from euchre_env.agents.training.nfsp import Reservoir
 from euchre_env.agents.training.trainer import Trainer
 
-CONFIGS = sorted(path.stem for path in (Path(__file__).parent.parent / "configs").glob("*.toml"))
+from support.paths import ROOT
+from support.playing import scattered
+from support.tiny import TINY, train
+
+CONFIGS = sorted(path.stem for path in (ROOT / "configs").glob("*.toml"))
 FEW_DEALS = {"against": "passer", "deals": 2, "final_deals": 2}
 SMALL = {"tables": 256, "network.hidden": [64], "optimizer.minibatch": 512}
 

@@ -4,13 +4,14 @@ import re
 
 import numpy as np
 import pytest
-from commands import euchre, euchre_json
-from tiny import TINY, TINY_FLAGS
 
 from euchre_env import agents
 from euchre_env.agents.training import run as running
 from euchre_env.agents.training.config import resolve
 from euchre_env.agents.training.trainer import Trainer
+
+from support.commands import euchre, euchre_json
+from support.tiny import TINY, TINY_FLAGS
 
 
 def iterated(**keys):

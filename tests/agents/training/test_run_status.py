@@ -3,18 +3,19 @@
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from tiny import TINY
 
 from euchre_env import agents
 from euchre_env.agents.training.status import unfinished
 
+from support.paths import STORED
+from support.tiny import TINY
+
 
 @pytest.fixture(params=["format-1", "format-2"])
 def stored(request, tmp_path):
-    return shutil.copytree(Path(__file__).parent / "stored" / request.param, tmp_path / "run")
+    return shutil.copytree(STORED / request.param, tmp_path / "run")
 
 
 def test_a_stored_run_is_finished_until_its_budget_is_raised(stored):

@@ -10,9 +10,10 @@ from functools import partial
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from tiny import TINY, TINY_FLAGS, resume, train, weights
 
 from euchre_env import EuchreError, agents
+
+from support.tiny import TINY, TINY_FLAGS, resume, train, weights
 
 RECIPES = {
     "vine": {},

@@ -11,13 +11,14 @@ from contextlib import nullcontext
 
 import pytest
 import torch
-from tiny import TINY, train, weights
 
 from euchre_env import EuchreError, agents
-from euchre_env.agents.networks import pick_device
+from euchre_env.agents.nn.mlp import pick_device
 from euchre_env.agents.training import folder as folders
 from euchre_env.agents.training.config import resolve
 from euchre_env.agents.training.trainer import Trainer
+
+from support.tiny import TINY, train, weights
 
 OTHER_THREADS = """
 import time

@@ -6,11 +6,12 @@ import os
 from itertools import count
 
 import pytest
-from commands import euchre_json, mistake
-from tiny import TINY_FLAGS, resume, train, weights
 
 from euchre_env import EuchreError
 from euchre_env.agents.training.trainer import Trainer
+
+from support.commands import euchre_json, mistake
+from support.tiny import TINY_FLAGS, resume, train, weights
 
 COMMANDS = {
     "train": ["train", *TINY_FLAGS, "--frozen.player=heuristic", "--decisions=100"],
@@ -67,7 +68,7 @@ def test_a_run_whose_report_could_not_be_printed_can_be_run_again(tmp_path, monk
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr("euchre_env.experiments.cli.train.print_json", full)
+        patch.setattr("euchre_env.experiments.cli.training.train.print_json", full)
         assert "No space" in mistake(*COMMANDS["train"], "--out", tmp_path, "--json")
     assert euchre_json(*COMMANDS["train"], "--out", tmp_path)["decisions"] >= 100
     assert "finished" in mistake(*COMMANDS["train"], "--out", tmp_path)

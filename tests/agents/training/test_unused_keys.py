@@ -3,18 +3,18 @@
 import json
 import math
 import shutil
-from pathlib import Path
 
 import pytest
-from commands import mistake
-from tiny import TINY, resume, train, weights
 
 from euchre_env import EuchreError, agents, experiments
 from euchre_env.agents.training.config import TrainConfig, flattened, read_config, resolve
-from euchre_env.experiments import jobs
-from euchre_env.experiments.sweeping.trials import SweepConfig, trials_of
+from euchre_env.experiments.common import jobs
+from euchre_env.experiments.sweeps.trials import SweepConfig, trials_of
 
-STORED = Path(__file__).parent / "stored"
+from support.commands import mistake
+from support.paths import STORED
+from support.tiny import TINY, resume, train, weights
+
 DEFAULTS = flattened(TrainConfig().model_dump())
 NUMBERS = [key for key, value in DEFAULTS.items() if isinstance(value, int | float)] + [
     "minutes",

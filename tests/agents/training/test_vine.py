@@ -3,16 +3,17 @@
 import numpy as np
 import pytest
 import torch
-from tiny import TINY
 
 from euchre_env import PRESETS
-from euchre_env.agents.networks import seeded
+from euchre_env.agents.nn.mlp import seeded
 from euchre_env.agents.search.rollouts import finish, rewards_of
 from euchre_env.agents.search.worlds import resume
+from euchre_env.agents.training.algorithms.vine import Comparisons
 from euchre_env.agents.training.config import resolve
 from euchre_env.agents.training.trainer import Trainer
-from euchre_env.agents.training.vine import Comparisons
 from euchre_env.engine.table import PLAY, take
+
+from support.tiny import TINY
 
 
 def compared(**options):

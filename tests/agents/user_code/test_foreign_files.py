@@ -8,14 +8,15 @@ from pathlib import Path
 
 import pytest
 import tomli_w
-from tiny import TINY, resume, train
 
 from euchre_env import EuchreError, agents, experiments
-from euchre_env.agents.storage import read_tensors, write_tensors
+from euchre_env.agents.nn.tensor_files import read_tensors, write_tensors
 from euchre_env.agents.training.config import read_config
-from euchre_env.experiments.jobs import run_jobs
-from euchre_env.experiments.sweeping.sweeps import _run_trial
-from euchre_env.experiments.sweeping.trials import SweepConfig, trials_of
+from euchre_env.experiments.common.jobs import run_jobs
+from euchre_env.experiments.sweeps.run import _run_trial
+from euchre_env.experiments.sweeps.trials import SweepConfig, trials_of
+
+from support.tiny import TINY, resume, train
 
 CODE = "theirs/code.py:name"
 KEYS = [

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
-from tiny import train
 
 from euchre_env import agents
+
+from support.tiny import train
 
 AGENT = """
 from pathlib import Path

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 import tomli_w
-from commands import euchre, mistake
-from test_crashes import SWEEP, no_workers  # noqa: F401
-from tiny import TINY_FLAGS
+
+from support.commands import euchre, mistake
+from support.tiny import SWEEP, TINY_FLAGS
 
 MINE = """\
 import random, euchre_env, numpy
@@ -73,7 +73,7 @@ def test_a_fault_inside_a_library_is_placed_at_the_users_call(mine, fault):
     assert len(frames(message)) > 2
 
 
-def test_a_sweep_shows_one_traceback_for_trials_that_fail_alike(no_workers):  # noqa: F811
+def test_a_sweep_shows_one_traceback_for_trials_that_fail_alike(no_workers):
     Path("sweep.toml").write_text(tomli_w.dumps({"seeds": [0, 1], "base": SWEEP["base"] | {"reward": "mine.py:bot"}}))
     with pytest.raises(SystemExit, match="setting-000/seed-0, setting-000/seed-1 failed") as exited:
         euchre("sweep", "sweep.toml", "--out", "out")

@@ -1,10 +1,11 @@
 """Each game against figures worked out from its rules: single hands, then matches."""
 
 import pytest
-from playing import finish, play, sweep_deal
-from worked import DEAL, FOUR, TWELVE, WORKED, follow
 
 from euchre_env import PRESETS, Deal, Rules
+
+from support.playing import finish, play, sweep_deal
+from support.worked import DEAL, FOUR, TWELVE, WORKED, follow
 
 
 def worked(name):

@@ -5,11 +5,12 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from playing import RARE_GAMES, random_rules, scattered, varied_actions
-from referee import SUITS, pack_of, refereed
 
 from euchre_env import PRESETS, BatchEnv, Deal, Finished, Rules
 from euchre_env.layout import OPTION_FLAGS, layout_of
+
+from support.playing import RARE_GAMES, random_rules, scattered, varied_actions
+from support.referee import SUITS, pack_of, refereed
 
 GAMES = [*PRESETS, *RARE_GAMES]
 RANDOM_GAMES = [

@@ -1,23 +1,14 @@
 """The `openspiel` preset against OpenSpiel itself. The two number their actions alike."""
 
-import itertools
 import random
 
 import numpy as np
 import pyspiel
 import pytest
 
-from euchre_env import BatchEnv, Deal, Rules
+from euchre_env import BatchEnv, Rules
 
-SETTINGS = list(itertools.product([False, True], repeat=2))
-
-
-def dealt(game, names, rng):
-    state, dealer, cards = game.new_initial_state(), rng.randrange(4), rng.sample(range(24), 21)
-    for outcome in [dealer, *cards]:
-        state.apply_action(outcome)
-    hands = [[names[card] for card in cards[(seat - dealer) % 4 : 20 : 4]] for seat in range(4)]
-    return state, Deal(dealer, hands, names[cards[20]])
+from support.openspiel import SETTINGS, dealt
 
 
 def compare(hands, stick_the_dealer, allow_lone_defender):

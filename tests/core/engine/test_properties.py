@@ -6,12 +6,13 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from playing import OPTION_VALUES, RARE_GAMES, random_rules, reshuffled, scattered, varied_actions
-from referee import pack_of, refereed
 
 from euchre_env import PRESETS, BatchEnv, Rules
 from euchre_env.engine.table import GIVE, MAX_MOVES
 from euchre_env.render import render_text
+
+from support.playing import OPTION_VALUES, RARE_GAMES, random_rules, reshuffled, scattered, varied_actions
+from support.referee import pack_of, refereed
 
 RANDOM_GAMES = [str(random_rules(np.random.default_rng(seed))) for seed in range(400)]
 QUICK = 30

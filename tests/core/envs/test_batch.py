@@ -10,12 +10,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from playing import play, positions, random_actions, scattered, sweep_deal, varied_actions
 from scipy.stats import chisquare
-from worked import DEAL, WORKED, follow
 
 from euchre_env import PRESETS, BatchEnv, Deal, Finished, IllegalActionError
 from euchre_env.engine.episodes import step_tables
+
+from support.paths import ROOT
+from support.playing import play, positions, random_actions, scattered, sweep_deal, varied_actions
+from support.worked import DEAL, WORKED, follow
 
 every_preset = pytest.mark.parametrize("preset", PRESETS)
 
@@ -37,7 +39,7 @@ def fingerprint(preset, tables=8, **options):
 
 def test_a_seed_gives_the_same_run_in_another_process():
     code = "import test_batch as t; print(*map(t.fingerprint, t.PRESETS))"
-    environment = os.environ | {"PYTHONHASHSEED": "1", "PYTHONPATH": str(Path(__file__).parent)}
+    environment = os.environ | {"PYTHONHASHSEED": "1", "PYTHONPATH": f"{Path(__file__).parent}{os.pathsep}{ROOT}/tests"}
     there = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=True)
     random.seed(1)
     np.random.seed(1)

@@ -6,11 +6,12 @@ import signal
 
 import numpy as np
 import pytest
-from playing import RARE_GAMES, random_actions, scattered, varied_actions
 
 from euchre_env import PRESETS, BatchEnv, EuchreError, agents
-from euchre_env import batch as batch_module
-from euchre_env.agents.envs import hosting
+from euchre_env.agents.envs import hosted_tables as hosting
+from euchre_env.envs import batch as batch_module
+
+from support.playing import RARE_GAMES, random_actions, scattered, varied_actions
 
 
 def same(step, other):

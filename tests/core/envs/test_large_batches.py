@@ -10,9 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from euchre_env import BatchEnv, EuchreError, IllegalActionError, agents, memory, threads
+from euchre_env import BatchEnv, EuchreError, IllegalActionError, agents
 from euchre_env.engine.episodes import step_tables
-from euchre_env.engine.sharing import COUNTERS
+from euchre_env.engine.jit.work_sharing import COUNTERS
+from euchre_env.util import allocation as memory
+from euchre_env.util import threads
 
 
 def same(step, other):
@@ -31,7 +33,7 @@ def last_step(size, steps=30, **options):
 @pytest.mark.parametrize("tables_a_call", [2100, 2**19])
 def test_threads_and_parts_change_nothing_and_nor_does_an_illegal_action(options, tables_a_call, monkeypatch):
     expected = last_step(4500, **options | {"threads": 1})
-    monkeypatch.setattr("euchre_env.batch._TABLES_A_CALL", tables_a_call)
+    monkeypatch.setattr("euchre_env.envs.batch._TABLES_A_CALL", tables_a_call)
     assert same(last_step(4500, **options), expected)
     batch = BatchEnv(4500, **options)
     actions, before = batch.reset().action_mask.argmax(axis=1), pickle.dumps(batch)

@@ -15,11 +15,12 @@ from pettingzoo.test import (
     seed_test,
     state_test,
 )
-from playing import random_actions, reshuffled
-from worked import DEAL, WORKED
 
 import euchre_env
 from euchre_env import PRESETS, BatchEnv, IllegalActionError
+
+from support.playing import random_actions, reshuffled
+from support.worked import DEAL, WORKED
 
 every_preset = pytest.mark.parametrize("preset", PRESETS)
 # PettingZoo's advice on spaces: an observation with a mask is a dict, and a waiting seat's mask is empty.

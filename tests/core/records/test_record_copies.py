@@ -3,10 +3,11 @@
 import json
 
 import pytest
-from commands import euchre, euchre_json
-from notation import HANDS, deal, game, match, saved
 
 from euchre_env import agents
+
+from support.commands import euchre, euchre_json
+from support.notation import HANDS, deal, game, match, saved
 
 QUICK = ("--agent=heuristic", "--worlds=8")
 

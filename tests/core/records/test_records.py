@@ -4,11 +4,12 @@ import json
 
 import numpy as np
 import pytest
-from notation import HANDS, LONE_TRICKS, TRICKS, deal, game, saved
-from playing import random_actions
 
 from euchre_env import BatchEnv, EuchreError, IllegalActionError, Rules, records
 from euchre_env.records.files import MAX_BYTES, from_dict
+
+from support.notation import HANDS, LONE_TRICKS, TRICKS, deal, game, saved
+from support.playing import random_actions
 
 
 def replayed(value, rules=None):

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import pytest
-from playing import finish, play, sweep_deal
-from worked import DEAL, FOUR, NINE_TRICKS, PINOCHLE, TWELVE, WORKED, follow
 
 from euchre_env import BatchEnv, Deal, Rules
-from euchre_env.explain import explain
+from euchre_env.rules.explain import explain
+
+from support.playing import finish, play, sweep_deal
+from support.worked import DEAL, FOUR, NINE_TRICKS, PINOCHLE, TWELVE, WORKED, follow
 
 UNDER = Deal(3, ["9c Tc 9d Td Ah", "9s Ts 9h Ac As", "Qc Qd Qs Kc Kd", "Jc Jd Js Ks Ad"], "Kh")  # stock: Th Jh Qh
 BURIED_ACE = next(hand for hand in WORKED.values() if hand.preset == "call-ace-5")

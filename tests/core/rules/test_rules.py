@@ -1,16 +1,17 @@
 """Building `Rules`, writing them down and explaining them."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
-from playing import random_rules
 
 from euchre_env import PRESETS, EuchreError, Rules
-from euchre_env.explain import explain, summary
+from euchre_env.rules.explain import explain, summary
 
-RULE_BOOK = Path(__file__).parents[1] / "docs" / "rules.md"
+from support.paths import ROOT
+from support.playing import random_rules
+
+RULE_BOOK = ROOT / "docs" / "rules.md"
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from playing import RARE_GAMES, play, varied_actions
-from worked import DEAL
 
 from euchre_env import PRESETS, BatchEnv
+
+from support.playing import RARE_GAMES, play, varied_actions
+from support.worked import DEAL
 
 
 def test_at_the_lone_call_the_dealer_holds_six_cards_and_was_dealt_five():

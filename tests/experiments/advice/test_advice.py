@@ -2,14 +2,15 @@
 
 import numpy as np
 import pytest
-from commands import euchre, euchre_json, mistake
-from playing import positions
-from staging import stage
 
 from euchre_env import PRESETS, Rules, agents, experiments
 from euchre_env.agents.search.rollouts import rollouts
-from euchre_env.experiments.advising.conditioning import NOISE, condition
-from euchre_env.experiments.advising.questions import position, seat_names
+from euchre_env.experiments.advice.weighted_worlds import NOISE, condition
+from euchre_env.experiments.common.positions import position, seat_names
+
+from support.commands import euchre, euchre_json, mistake
+from support.playing import positions
+from support.staging import stage
 
 HAND = "Jh Ah Ad 9c Tc"
 WRITABLE = [name for name in PRESETS if not Rules.preset(name).covered]

@@ -3,12 +3,13 @@
 import csv
 
 import pytest
-from commands import euchre, euchre_json, mistake
-from staging import stage
 
 from euchre_env import agents, experiments
 from euchre_env.agents.rulebased.pointcount import System
-from euchre_env.experiments.advising.fitting import fit_system
+from euchre_env.experiments.advice.point_count_fit import fit_system
+
+from support.commands import euchre, euchre_json, mistake
+from support.staging import stage
 
 
 @pytest.mark.parametrize(("seat", "bidding_round", "passes"), [("dealer", 1, 3), ("second", 2, 5)])

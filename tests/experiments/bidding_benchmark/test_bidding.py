@@ -7,15 +7,16 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pytest
-from commands import euchre, euchre_json, mistake
 from scipy import stats
-from staging import stage
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from euchre_env import BatchEnv, EuchreError, agents, experiments
 from euchre_env.agents.rulebased.pointcount import System
-from euchre_env.experiments.bidders.losses import Doubt
-from euchre_env.experiments.bidders.plots import rates_plot
+from euchre_env.experiments.bidding_benchmark.losses import Doubt
+from euchre_env.experiments.bidding_benchmark.plots import rates_plot
+
+from support.commands import euchre, euchre_json, mistake
+from support.staging import stage
 
 CHEAP = {"against": "heuristic", "play": "heuristic", "matches": 0, "lost_deals": 0, "threads": 1}
 FLAGS = ("--against", "heuristic", "--play", "heuristic", "--deals", 200, "--worlds", 8, "--threads", 1)

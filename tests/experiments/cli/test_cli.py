@@ -3,10 +3,11 @@
 import os
 
 import pytest
-from commands import euchre, euchre_json, mistake
-from tiny import TINY_FLAGS
 
 from euchre_env import PRESETS, agents
+
+from support.commands import euchre, euchre_json, mistake
+from support.tiny import TINY_FLAGS
 
 
 def test_match_prints_what_the_function_returns():

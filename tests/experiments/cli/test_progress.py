@@ -5,12 +5,13 @@ import re
 import time
 
 import pytest
-from commands import euchre_json
-from test_crashes import SWEEP
 
 from euchre_env import experiments
-from euchre_env.experiments import jobs
 from euchre_env.experiments.cli import output
+from euchre_env.experiments.common import jobs
+
+from support.commands import euchre_json
+from support.tiny import SWEEP
 
 
 @pytest.fixture

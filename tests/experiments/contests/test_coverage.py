@@ -12,12 +12,13 @@ import pytest
 from scipy import stats
 
 from euchre_env import Rules, agents, experiments
-from euchre_env.agents.duplicate import Duplicate, Schedule, line_up
-from euchre_env.agents.match_equity.measuring import measured
+from euchre_env.agents.evaluation.duplicate import Duplicate, Schedule, line_up
+from euchre_env.agents.match_equity.measure import measured
 from euchre_env.agents.rulebased.pointcount import PointCount, System
-from euchre_env.agents.tomlfiles import shipped
-from euchre_env.experiments.advising import advice, conditioning
-from euchre_env.experiments.bidders.results import Difference
+from euchre_env.agents.toml_files import shipped
+from euchre_env.experiments.advice import options as advice
+from euchre_env.experiments.advice import weighted_worlds as conditioning
+from euchre_env.experiments.bidding_benchmark.results import Difference
 
 pytestmark = pytest.mark.slow
 

@@ -3,11 +3,12 @@
 import re
 
 import pytest
-from commands import euchre, euchre_json, mistake
-from notation import HANDS, deal, game, match, saved
 
 from euchre_env import EuchreError, records
 from euchre_env.records.files import from_dict
+
+from support.commands import euchre, euchre_json, mistake
+from support.notation import HANDS, deal, game, match, saved
 
 QUICK = ("--agent=heuristic", "--worlds=16")
 # Seat 0 keeps his partner with a certain lone march.

@@ -4,11 +4,12 @@ import json
 from html.parser import HTMLParser
 
 import pytest
-from commands import euchre, euchre_json, mistake
-from notation import HANDS, deal, game, saved
 
 from euchre_env import agents, experiments, records
 from euchre_env.records.files import from_dict
+
+from support.commands import euchre, euchre_json, mistake
+from support.notation import HANDS, deal, game, saved
 
 # With Kh turned up, no lie of the other cards can take a trick from this hand.
 LAY_DOWN = ["Jh Jd Ah Qh Th", "", "", ""]

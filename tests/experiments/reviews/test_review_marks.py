@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from euchre_env import BatchEnv, View, agents, records
-from euchre_env.agents.match_equity.measuring import equity_of
+from euchre_env.agents.match_equity.measure import equity_of
 from euchre_env.engine.table import DISCARD, PLAY, TABLE
-from euchre_env.experiments.reviewing import appraisals
-from euchre_env.experiments.reviewing.appraisals import DEFAULT_WORLDS, GRADES, appraise
+from euchre_env.experiments.reviews import appraisals
+from euchre_env.experiments.reviews.appraisals import DEFAULT_WORLDS, GRADES, appraise
 
 pytestmark = pytest.mark.slow
 

@@ -3,13 +3,14 @@
 import itertools
 
 import pytest
-from commands import euchre, euchre_json
 
 from euchre_env import EuchreError, Rules, experiments
-from euchre_env.experiments.benchmarks import processes, suites
-from euchre_env.experiments.benchmarks.measures import Comparison, Slice
 from euchre_env.experiments.cli.app import COMMANDS
-from euchre_env.experiments.cli.bench import bench
+from euchre_env.experiments.cli.evaluation.bench import bench
+from euchre_env.experiments.speed import processes, suites
+from euchre_env.experiments.speed.measures import Comparison, Slice
+
+from support.commands import euchre, euchre_json
 
 
 def scripted(*slices):

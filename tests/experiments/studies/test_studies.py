@@ -4,12 +4,13 @@ import json
 
 import numpy as np
 import pytest
-from commands import euchre, euchre_json, mistake
 from scipy import stats
 
 from euchre_env import BatchEnv, EuchreError, agents, experiments
-from euchre_env.agents.rulebased.ploys import PLOYS
+from euchre_env.agents.rulebased.ploys.catalogue import PLOYS
 from euchre_env.experiments.studies.claims import CLAIMS, _takes_its_trick
+
+from support.commands import euchre, euchre_json, mistake
 
 
 def study(*names, **options):

@@ -4,11 +4,12 @@ import csv
 import signal
 
 import pytest
-from test_crashes import RUN, no_workers  # noqa: F401
 
 from euchre_env import EuchreError, experiments
-from euchre_env.experiments import jobs
-from euchre_env.experiments.sweeping.sweeps import label_of
+from euchre_env.experiments.common import jobs
+from euchre_env.experiments.sweeps.run import label_of
+
+from support.tiny import RUN
 
 STOPS_ONCE = """
 import pathlib, signal
@@ -47,7 +48,7 @@ def test_a_random_choice_may_recur(tmp_path, no_training):
     assert len(experiments.sweep(plan, out=tmp_path).trials) == 5
 
 
-def test_a_trial_that_stops_early_is_left_out_and_counted_until_it_is_finished(tmp_path, no_workers):  # noqa: F811
+def test_a_trial_that_stops_early_is_left_out_and_counted_until_it_is_finished(tmp_path, no_workers):
     (tmp_path / "stop.py").write_text(STOPS_ONCE)
     plan, out = {"seeds": [0, 1], "base": RUN | {"reward": f"{tmp_path}/stop.py:reward"}}, tmp_path / "sweep"
     before = signal.signal(signal.SIGTERM, lambda *_: None)  # as a scheduler's wrapper might

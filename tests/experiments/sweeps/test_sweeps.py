@@ -13,15 +13,17 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from commands import euchre, euchre_json, mistake
-from test_docs import PAGES, ROOT, blocks
-from tiny import TINY, train, weights
 
 from euchre_env import EuchreError, agents, experiments
-from euchre_env.agents.intervals import Bounds
-from euchre_env.experiments.comparisons import between_groups
-from euchre_env.experiments.jobs import Failure, run_jobs
-from euchre_env.experiments.sweeping.trials import SweepConfig, trials_of
+from euchre_env.agents.evaluation.intervals import Bounds
+from euchre_env.experiments.common.jobs import Failure, run_jobs
+from euchre_env.experiments.contests.comparisons import between_groups
+from euchre_env.experiments.sweeps.trials import SweepConfig, trials_of
+
+from support.commands import euchre, euchre_json, mistake
+from support.manual import PAGES, blocks
+from support.paths import ROOT
+from support.tiny import TINY, train, weights
 
 BASE = TINY | {"decisions": 1500, "checkpoint_seconds": 0}
 

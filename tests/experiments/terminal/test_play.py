@@ -6,12 +6,13 @@ import json
 import re
 
 import pytest
-from commands import euchre, mistake
 from rich.console import Console
-from staging import stage
 
 from euchre_env import PRESETS, EuchreError, Rules, experiments, records
 from euchre_env.experiments.terminal.answers import understand
+
+from support.commands import euchre, mistake
+from support.staging import stage
 
 
 def sit(lines, *specs, **options):

@@ -1,10 +1,11 @@
 """The kernels behind `View`."""
 
-from euchre_env.engine.compiled import Array, kernel
-from euchre_env.engine.frames import frame_of, true_action
-from euchre_env.engine.knowledge import conceal
-from euchre_env.engine.machine import copy_record
-from euchre_env.engine.observing import write_hidden_cards
+from euchre_env.engine.encode.observation import write_hidden_cards
+from euchre_env.engine.encode.relative_suits import frame_of, true_action
+from euchre_env.engine.jit.decorators import kernel
+from euchre_env.engine.jit.intrinsics import copy_record
+from euchre_env.engine.visibility import conceal
+from euchre_env.util.types import Array
 
 
 @kernel

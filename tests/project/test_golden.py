@@ -5,17 +5,17 @@ A new preset needs its own line in stored/golden.json. The failure prints it.
 
 import hashlib
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
-from playing import finish, scattered
 
 from euchre_env import PRESETS, BatchEnv, agents
-from euchre_env.agents.ranked import encode_ranked
+from euchre_env.agents.nn.ranked_features import encode_ranked
 from euchre_env.layout import OBSERVATION_VERSION
 
-STORED = Path(__file__).parent / "stored"
+from support.paths import STORED
+from support.playing import finish, scattered
+
 HOUSE_RULES = ["standard:going_under=true", "standard:no_trump=true,low_trump=true", "standard:defend_alone=always"]
 
 

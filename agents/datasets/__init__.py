@@ -1,0 +1,1 @@
+"""Self-play saved as arrays, for offline learning."""

@@ -1,0 +1,1 @@
+"""Neural-network agents: their features, networks and weights files, and the champions."""

@@ -1,0 +1,1 @@
+"""The `heuristic` agent: its bidding, its card play, and what it infers."""

@@ -1,0 +1,1 @@
+"""The ploys of The Columbus Book of Euchre, each as a compiled function."""

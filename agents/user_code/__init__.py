@@ -1,0 +1,1 @@
+"""Running users' own Python files: as agents, with a record of what they load and of which are trusted."""

@@ -1,0 +1,1 @@
+"""How the engine is compiled. All that touches LLVM or Numba's private members is here."""

@@ -1,0 +1,1 @@
+"""The environments: `BatchEnv`, its PettingZoo form, and their registration."""

@@ -1,0 +1,1 @@
+"""`Rules`: the options of a game, the presets, and their validation."""

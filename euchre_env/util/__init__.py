@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of euchre: files, options, threads and memory."""

@@ -1,0 +1,1 @@
+"""The commands that answer a player's questions."""

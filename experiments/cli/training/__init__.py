@@ -1,0 +1,1 @@
+"""The commands that train agents, or make data to train on."""

@@ -1,0 +1,1 @@
+"""What several experiments share: typed positions, the default agent, and worker processes."""

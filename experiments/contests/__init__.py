@@ -1,0 +1,1 @@
+"""Contests among agents: leagues, comparisons over seeds, and best responses."""

@@ -1,0 +1,11 @@
+"""The manual's pages, and the Python in them."""
+
+import re
+
+from support.paths import ROOT
+
+PAGES = {path: path.read_text(encoding="utf-8") for path in sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])}
+
+
+def blocks(text):
+    return re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
