@@ -1,7 +1,6 @@
 """`solve` and `solve_actions`: the exact rewards of a hand when every seat sees every card."""
 
-from queue import Empty, SimpleQueue
-from threading import Event
+import threading
 
 import numpy as np
 
@@ -14,8 +13,6 @@ from euchre_env.rules.definition import Rules
 from euchre_env.state.view import View
 from euchre_env.util.threads import run_rows, thread_count
 from euchre_env.util.types import Array
-
-_PIECES_A_THREAD = 8
 
 
 def solve(batch: BatchEnv | View, threads: int | None = None) -> Array:
@@ -48,30 +45,14 @@ def require_two_sides(rules: Rules, who: str) -> None:
 def solve_tables(rules: Rules, tables: Array, threads: int, *, by_action: bool) -> Array:
     """`solve` or `solve_actions` for complete `Table` records, in true ids and with nothing checked."""
     rewards = np.empty((len(tables), len(layout_of(rules).action_names) if by_action else rules.seats), np.float32)
-    # One solve can cost a thousand times the next, so each thread takes another piece when it is free.
-    pieces: SimpleQueue[tuple[int, int]] = SimpleQueue()
-    count = min(len(tables), _PIECES_A_THREAD * threads if threads > 1 else 1)
-    for piece in range(count):
-        pieces.put((len(tables) * piece // count, len(tables) * (piece + 1) // count))
-    interrupted = Event()
+    of_thread = threading.local()
 
-    def work(_: Array) -> None:
-        space, start, stop = workspace(rules), 0, 0
-        try:
-            while not interrupted.is_set():
-                if start == stop:
-                    start, stop = pieces.get_nowait()
-                start += solve_rows(space, by_action, tables[start:stop], rewards[start:stop])
-        except Empty:
-            return
-        except BaseException:
-            interrupted.set()
-            raise
+    def solve_some(tables: Array, rewards: Array) -> int:
+        if not hasattr(of_thread, "workspace"):
+            of_thread.workspace = workspace(rules)
+        return solve_rows(of_thread.workspace, by_action, tables, rewards)
 
-    try:
-        run_rows(work, (), (np.arange(min(threads, count)),), threads, 1)
-    finally:
-        interrupted.set()  # Ctrl-C may come while this thread is only waiting for the others
+    run_rows(solve_some, (), (tables, rewards), threads, grain=1, uneven=True)  # one solve can cost 1,000 times another
     return rewards
 
 

@@ -7,15 +7,6 @@ from euchre_env.engine.encode.relative_suits import frame_of, true_action
 from euchre_env.engine.game import Game
 from euchre_env.engine.jit.decorators import Flag, Word, inlined, kernel, record_dtype, rule
 from euchre_env.engine.jit.intrinsics import copy_record, either, lowest, prefetch, zero_array
-from euchre_env.engine.jit.work_sharing import (
-    UNFINISHED,
-    all_done,
-    linger,
-    open_work,
-    report_done,
-    take_piece,
-    work_is_open,
-)
 from euchre_env.engine.moves import forfeit, make_move, play_out
 from euchre_env.engine.scoring import hand_reward, score_match
 from euchre_env.engine.table import MAX_SEATS, NONE, OVER, RUNNING, TERMINATED, TRUNCATED, Table
@@ -27,7 +18,6 @@ class Mode:
 
     key: Word  # from the seed and the purpose
     stride: Word  # from the number of a table's episode to that of its next
-    rows_stepped: Word  # in all, which tells how far an interrupted step got
     whole_match: Flag
     autoreset: Flag
     skip_forced: Flag
@@ -160,6 +150,7 @@ def first_refused(games: Array, modes: Array, tables: Array, actions: Array) -> 
 def step_tables(
     games: Array,
     modes: Array,
+    checked: bool,
     tables: Array,
     ended: Array,
     actions: Array,
@@ -170,41 +161,21 @@ def step_tables(
     terminated: Array,
     truncated: Array,
     hand_over: Array,
-    counters: Array,
-    thread: int,
 ) -> int:
-    """One thread's share of a move at each table. With no columns in ``observations``, none are made.
+    """Make a move at each table. With no columns in ``observations``, none are made.
 
-    Thread 0 returns NONE, UNFINISHED, or the first table whose action is refused, in which case none has moved.
+    Returns NONE; or, unless the actions are already ``checked``, the first table whose action is refused, in which
+    case no table has moved.
     """
-    game, mode, size, shared = games[0], modes[0], len(tables), len(counters) > 0
-    if thread == 0:
-        refused = _first_refused(game, mode, tables, actions)
-        if shared:
-            open_work(counters, refused == NONE)
-        if refused != NONE:
-            return refused
-        mode.rows_stepped += size
-    elif not work_is_open(counters, size):
-        return NONE
-    start, stop = take_piece(counters, thread, size) if shared else (0, size)
-    done = 0
-    while start < stop:
-        given = (tables[start:stop], ended[start:stop], actions[start:stop])
-        shown = (observations[start:stop], masks[start:stop], players[start:stop])
-        told = (rewards[start:stop], terminated[start:stop], truncated[start:stop], hand_over[start:stop])
+    game, mode = games[0], modes[0]
+    refused = NONE if checked else _first_refused(game, mode, tables, actions)
+    if refused == NONE:
+        arrays = (tables, ended, actions, observations, masks, players, rewards, terminated, truncated, hand_over)
         if game.standard_layout:
-            _step_rows(STANDARD[0], game, mode, given + shown + told)
+            _step_rows(STANDARD[0], game, mode, arrays)
         else:
-            _step_rows(game, game, mode, given + shown + told)
-        done += stop - start
-        start, stop = take_piece(counters, thread, size)
-    if not shared:
-        return NONE
-    report_done(counters, done)
-    if thread != 0:
-        linger(counters, thread, size)
-    return NONE if thread != 0 or all_done(counters, size) else UNFINISHED
+            _step_rows(game, game, mode, arrays)
+    return refused
 
 
 @inlined

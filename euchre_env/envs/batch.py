@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from euchre_env.engine.episodes import MODE, first_refused, observe_tables, start_episodes, step_tables
 from euchre_env.engine.game import game_of
-from euchre_env.engine.jit.work_sharing import UNSHARED
 from euchre_env.engine.rng import seed_key
 from euchre_env.engine.table import NONE, OVER, TABLE, TERMINATED, TRUNCATED, row_numbers, take, take_numbered
 from euchre_env.engine.undo import take_back_step
@@ -24,7 +23,7 @@ from euchre_env.state.deal import Deal
 from euchre_env.state.finished import Finished
 from euchre_env.state.view import View, as_actions, view_of
 from euchre_env.util.allocation import Recycler, room_for
-from euchre_env.util.threads import run_rows, share_rows, thread_count
+from euchre_env.util.threads import run_rows, thread_count
 from euchre_env.util.types import Array
 
 Episode = Literal["hand", "match"]
@@ -33,7 +32,9 @@ Illegal = Literal["raise", "forfeit"]
 
 MAX_TABLES = 2**22  # about 8 GB with the observations
 _TABLES_A_THREAD = 1024  # with fewer, waking a thread costs more than it saves
-_TABLES_A_CALL = 2**19  # Python sees Ctrl-C only between calls
+_TABLES_A_CALL = 2**18  # Python sees Ctrl-C only between calls
+_NOT_MOVED = -128  # in `Step.player`, at the tables that a step has not reached
+_RECYCLED_BYTES = 2**24  # the allocator itself reuses a smaller block
 _BYTE, _FLAG, _SEAT, _REWARD = map(np.dtype, (np.uint8, np.bool_, np.int64, np.float32))
 _REST_OF_A_STEP = 64  # bytes a table, beside its observation
 
@@ -98,7 +99,6 @@ class BatchEnv:
         self._features = self.layout.size if observations else 0
         self._started = False
         self._numbered = False  # whether each table's next episode follows from its `episode`
-        self._rows_stepped = 0  # as in `modes`, but counted when a step returns
         self._recycler = Recycler()
 
         # The arrays that kernels take.
@@ -107,7 +107,7 @@ class BatchEnv:
             self.tables = np.zeros(size, TABLE)
             self.ended = np.zeros(size, TABLE)
         switches = (episode == "match", autoreset, skip_forced, relative_suits, illegal == "forfeit")
-        self.modes = np.array([(seed_key(seed, purpose), size, 0, *switches)], MODE)
+        self.modes = np.array([(seed_key(seed, purpose), size, *switches)], MODE)
 
     def __len__(self) -> int:
         return len(self.tables)
@@ -192,20 +192,19 @@ class BatchEnv:
         if out is not None:
             self._check_buffers(out)
         step = self._empty_step() if out is None else out
-        stepped_before = self._rows_stepped
+        step.player.fill(_NOT_MOVED)
         try:
-            if len(chosen) > _TABLES_A_CALL:
-                row = self._step_in_parts(chosen, step)
-            elif self.threads == 1:  # spelled out: after a large step even Python's own code is out of the cache
-                row = step_tables(self.games, self.modes, self.tables, self.ended, chosen, *step, UNSHARED, 0)
-            else:
-                row = self._step_rows(self.tables, self.ended, chosen, *step)
+            if self.threads == 1 and len(chosen) <= _TABLES_A_CALL:
+                row = step_tables(self.games, self.modes, False, self.tables, self.ended, chosen, *step)
+            elif (row := first_refused(self.games, self.modes, self.tables, chosen)) == NONE:
+                rows = (self.tables, self.ended, chosen, *step)
+                run_rows(step_tables, (self.games, self.modes, True), rows, self.threads, _TABLES_A_THREAD)
             if row == NONE:
-                self._rows_stepped += len(chosen)
                 return step
-        except BaseException:  # such as Ctrl-C, which Python raises only once the kernel has moved its tables
-            self._call_off(step, stepped_before)
+        except BaseException:  # such as Ctrl-C, which Python raises only once a kernel has moved its tables
+            self._call_off(step)
             raise
+        step.player[:] = self.tables["player"]
         raise self.illegal_action(row, int(chosen[row]))
 
     def view(self, reveal: bool = False, *, seat: int | None = None, rows: object = slice(None)) -> View:
@@ -242,9 +241,8 @@ class BatchEnv:
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        tables, ended, modes = self.tables, self.ended, take(self.modes, 0)
-        modes["rows_stepped"] = 0  # it is no part of the position
-        return vars(self) | {"tables": tables, "ended": ended, "modes": modes, "_rows_stepped": 0}
+        tables, ended = self.tables, self.ended  # reading them takes back an interrupted step
+        return vars(self) | {"tables": tables, "ended": ended}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Numba is slow to recognise a dtype that is merely equal to the one it compiled for.
@@ -272,29 +270,13 @@ class BatchEnv:
         start_episodes(self.games, self.modes, tables, numbers)
         ended["phase"] = NONE
 
-    def _step_rows(self, *rows: Array) -> int:
-        """Returns NONE, or the first table whose action is refused, in which case none has moved."""
-        threads = min(self.threads, len(rows[0]) // _TABLES_A_THREAD) or 1
-        return share_rows(step_tables, (self.games, self.modes, *rows), len(rows[0]), threads)
-
-    def _step_in_parts(self, actions: Array, step: Step) -> int:
-        row = first_refused(self.games, self.modes, self.tables, actions)
-        if row == NONE:
-            for start in range(0, len(self), _TABLES_A_CALL):
-                arrays = (self.tables, self.ended, actions, *step)
-                self._step_rows(*(array[start : start + _TABLES_A_CALL] for array in arrays))
-        return row
-
-    def _call_off(self, step: Step, stepped_before: int) -> None:
+    def _call_off(self, step: Step) -> None:
         """Have an interrupted step taken back when the tables are next wanted, so that Ctrl-C waits for nothing."""
-        if moved := int(self.modes["rows_stepped"][0]) - stepped_before:
-            self.modes["rows_stepped"] = self._rows_stepped = stepped_before
-            self._called_off = self.tables, self.ended, step.hand_over[:moved].astype(np.int8)
-            del self.tables, self.ended
+        self._called_off = self.tables, self.ended, np.where(step.player == _NOT_MOVED, np.int8(NONE), step.hand_over)
+        del self.tables, self.ended
 
     def _take_back(self) -> tuple[Array, Array]:
-        tables, ended, hand_over = self._called_off
-        rows = (tables[: len(hand_over)], ended[: len(hand_over)], hand_over)
+        tables, ended, _ = rows = self._called_off
         run_rows(take_back_step, (self.games, self.modes, np.zeros(1, TABLE)), rows, 1, _TABLES_A_THREAD)
         self.tables, self.ended = tables, ended
         del self._called_off
@@ -307,10 +289,8 @@ class BatchEnv:
     def _empty_step(self) -> Step:
         size = len(self.tables)
         shape = (size, self._features)
-        # The allocator itself reuses a block of moderate size, unless a helper thread is late in letting go of it.
-        recycles = size * self._features > (2**24 if self.threads == 1 else 2**19)
         return Step(
-            self._recycler.empty(shape) if recycles else np.empty(shape, _BYTE),
+            self._recycler.empty(shape) if size * self._features > _RECYCLED_BYTES else np.empty(shape, _BYTE),
             np.empty((size, len(self.layout.action_names)), _FLAG),
             np.empty(size, _SEAT),
             np.empty((size, self.rules.seats), _REWARD),

@@ -14,7 +14,7 @@ from euchre_env.errors import EuchreError
 from euchre_env.util.types import Array
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-_SPARES = 3  # one that the caller holds, one that a helper thread may, and one to fill
+_SPARES = 3  # one that the caller holds, one that another thread may still refer to, and one to fill
 
 
 @cache

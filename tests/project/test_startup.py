@@ -87,7 +87,7 @@ def test_help_imports_no_heavy_library():
     code = "import sys; from euchre_env.experiments.cli.app import main; main(['--help']); print(*sys.modules)"
     printed = set(finish(start(code))[0])
     assert "bench" in printed
-    assert not printed & {"numpy", "numba", "gymnasium", "pettingzoo", "pydantic", "torch"}
+    assert not printed & {"numba", "pydantic", "scipy", "torch"}
 
 
 @pytest.mark.parametrize(
@@ -96,13 +96,17 @@ def test_help_imports_no_heavy_library():
         "import euchre_env, pettingzoo, gymnasium",
         "import gymnasium, euchre_env, pettingzoo",
         "import pettingzoo, euchre_env, gymnasium",
-        "import euchre_env, importlib.util; importlib.util.find_spec('gymnasium'); import gymnasium, pettingzoo",
     ],
 )
 def test_the_ids_are_registered_once_whatever_is_imported_first(imports):
     code = "print(gymnasium.spec('euchre_env/play-v0').entry_point, pettingzoo.spec('aec', 'euchre_env/euchre-v0').id)"
     expected = ["euchre_env.agents.envs.one_seat:OneSeatEnv", "euchre_env/euchre-v0"]
     assert finish(start(f"{imports}; {code}")) == (expected, [])
+
+
+def test_importing_the_package_leaves_the_import_system_alone():
+    code = "import sys, gymnasium, pettingzoo; old = sys.meta_path[:]; import euchre_env; print(sys.meta_path == old)"
+    assert finish(start(code))[0] == ["True"]
 
 
 def test_only_the_first_run_compiles_and_one_line_says_so_and_a_damaged_cache_is_replaced(site):

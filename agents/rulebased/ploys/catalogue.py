@@ -1,10 +1,7 @@
 """The book's ploys in the order that they are tried, and the kernel that tries them."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-from numba import types
-from numba.extending import intrinsic
+from typing import NamedTuple
 
 from euchre_env.agents.rulebased.ploys.bidding import (
     alone_for_stakes,
@@ -59,6 +56,7 @@ from euchre_env.agents.rulebased.ploys.card_play import (
 from euchre_env.agents.rulebased.ploys.moment import SILENT, Moment, moment_of
 from euchre_env.engine.game import Game
 from euchre_env.engine.jit.decorators import kernel
+from euchre_env.engine.jit.intrinsics import call_each
 from euchre_env.engine.table import Table
 from euchre_env.util.types import Array
 
@@ -138,23 +136,7 @@ PLOYS = (
     _on(not_a_suit_twice),
 )
 
-if TYPE_CHECKING:
-
-    def _ask_each(game: Game, table: Table, now: Moment) -> tuple[int, ...]: ...
-
-else:
-
-    @intrinsic
-    def _ask_each(typing: Any, game: Any, table: Any, now: Any) -> Any:
-        """``tuple(ploy.rule(game, table, now) for ploy in PLOYS)``, a loop that Numba cannot compile as written."""
-        rules = [typing.resolve_value_type(ploy.rule) for ploy in PLOYS]
-        calls = [(rule, rule.get_call_type(typing, (game, table, now), {})) for rule in rules]
-
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            answers = [context.get_function(rule, call)(builder, args) for rule, call in calls]
-            return context.make_tuple(builder, signature.return_type, answers)
-
-        return types.UniTuple(types.int64, len(PLOYS))(game, table, now), generate
+_ask_each = call_each([ploy.rule for ploy in PLOYS])
 
 
 @kernel

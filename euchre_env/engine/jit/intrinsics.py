@@ -1,6 +1,7 @@
 """Single machine operations that Numba has no name for."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from llvmlite import ir
 from numba import types
@@ -8,6 +9,10 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from euchre_env.util.types import Array
+
+A = TypeVar("A")
+B = TypeVar("B")
+C = TypeVar("C")
 
 if TYPE_CHECKING:
 
@@ -19,7 +24,6 @@ if TYPE_CHECKING:
     def zero_record(record: object, size: int) -> None: ...
     def zero_array(array: Array) -> None: ...
     def prefetch(record: object, ahead: int) -> None: ...
-    def fetch_add(words: Array, place: int, amount: int) -> int: ...
     def store_word(row: Array, start: int, word: int) -> None: ...
     def spread(row: Array, start: int, size: int, bits: int, picks: int) -> None: ...
 
@@ -109,16 +113,6 @@ else:
         return types.none(record, types.intp), generate
 
     @intrinsic
-    def fetch_add(_: Any, words: Any, place: Any, amount: Any) -> Any:
-        """Add to a word that other threads add to, and return what it was. Earlier writes become visible to them."""
-
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            word = builder.gep(context.make_array(words)(context, builder, args[0]).data, [args[1]])
-            return builder.atomic_rmw("add", word, args[2], "acq_rel")
-
-        return types.int64(words, types.int64, types.int64), generate
-
-    @intrinsic
     def store_word(_: Any, row: Any, start: Any, word: Any) -> Any:
         """Write eight bytes of a contiguous row at once, wherever they start."""
         signature = types.none(row, types.int64, types.int64)
@@ -149,3 +143,22 @@ else:
                 _store(context, builder, row, (args[0], builder.add(args[1], args[1].type(done))), ones, len(places))
 
         return types.none(row, types.int64, size, types.int64, types.int64), generate
+
+
+def call_each(functions: Sequence[Callable[[A, B, C], int]]) -> Callable[[A, B, C], tuple[int, ...]]:
+    """Make a compiled function that calls each of some compiled ``functions``, and returns a tuple of their results.
+
+    Numba cannot compile a loop over functions, so this writes out the calls one after another.
+    """
+
+    def typed(typing: Any, first: Any, second: Any, third: Any) -> Any:
+        kinds = [typing.resolve_value_type(function) for function in functions]
+        calls = [(kind, kind.get_call_type(typing, (first, second, third), {})) for kind in kinds]
+
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            results = [context.get_function(kind, call)(builder, args) for kind, call in calls]
+            return context.make_tuple(builder, signature.return_type, results)
+
+        return types.UniTuple(types.int64, len(functions))(first, second, third), generate
+
+    return cast(Callable[[A, B, C], tuple[int, ...]], intrinsic(typed))

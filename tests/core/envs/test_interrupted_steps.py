@@ -24,7 +24,7 @@ def interrupt(work, name, calls=1, owner=batch_module):
 
     def pressed(*arguments):
         made.append(function(*arguments))
-        if len(made) == calls:
+        if len(made) >= calls:
             raise KeyboardInterrupt
         return made[-1]
 
@@ -57,10 +57,11 @@ def test_an_interrupted_step_moves_no_table(rules, options):
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("go_on", [lambda batch: batch, copy.deepcopy, lambda batch: pickle.loads(pickle.dumps(batch))])
 def test_nor_does_one_that_had_moved_only_some_parts(threads, go_on, monkeypatch):
-    monkeypatch.setattr(batch_module, "_TABLES_A_CALL", 2100)
+    monkeypatch.setattr(batch_module, "_TABLES_A_CALL", 1024)
+    monkeypatch.setattr("euchre_env.util.threads._LARGEST_PIECE", 1)
     batch = BatchEnv(5000, threads=threads)
     actions, twin = batch.reset().action_mask.argmax(axis=1), batch[:]
-    interrupt(lambda: batch.step(actions), "share_rows", calls=2)
+    interrupt(lambda: batch.step(actions), "step_tables", calls=2)
     assert same(go_on(batch).step(actions), twin.step(actions))
 
 

@@ -3,6 +3,7 @@
 import copy
 import pickle
 import resource
+import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,8 +12,6 @@ import numpy as np
 import pytest
 
 from euchre_env import BatchEnv, EuchreError, IllegalActionError, agents
-from euchre_env.engine.episodes import step_tables
-from euchre_env.engine.jit.work_sharing import COUNTERS
 from euchre_env.util import allocation as memory
 from euchre_env.util import threads
 
@@ -30,10 +29,10 @@ def last_step(size, steps=30, **options):
 
 
 @pytest.mark.parametrize("options", [{"threads": 3}, {"threads": 2, "relative_suits": True}])
-@pytest.mark.parametrize("tables_a_call", [2100, 2**19])
-def test_threads_and_parts_change_nothing_and_nor_does_an_illegal_action(options, tables_a_call, monkeypatch):
+@pytest.mark.parametrize("largest_piece", [1, 256])
+def test_threads_and_parts_change_nothing_and_nor_does_an_illegal_action(options, largest_piece, monkeypatch):
     expected = last_step(4500, **options | {"threads": 1})
-    monkeypatch.setattr("euchre_env.envs.batch._TABLES_A_CALL", tables_a_call)
+    monkeypatch.setattr(threads, "_LARGEST_PIECE", largest_piece)
     assert same(last_step(4500, **options), expected)
     batch = BatchEnv(4500, **options)
     actions, before = batch.reset().action_mask.argmax(axis=1), pickle.dumps(batch)
@@ -44,14 +43,12 @@ def test_threads_and_parts_change_nothing_and_nor_does_an_illegal_action(options
     assert pickle.dumps(batch) == before
 
 
-def test_a_helper_that_comes_too_early_or_too_late_touches_nothing():
-    batch, counters = BatchEnv(300), np.zeros((2, COUNTERS), np.int64)
-    step, twin = batch.reset(), batch[:]
-    actions = step.action_mask.argmax(axis=1)
-    for thread in (1, 0, 1):
-        step_tables(batch.games, batch.modes, batch.tables, batch.ended, actions, *step, counters, thread)
-    assert same(step, twin.step(actions))
-    assert batch.tables["moves"].tolist() == [1] * 300
+def test_an_illegal_action_leaves_a_reused_step_as_it_was():
+    batch = BatchEnv(8)
+    step = batch.reset()
+    with pytest.raises(IllegalActionError):
+        batch.step([0] * 8, out=step)
+    assert same(step, batch.observe())
 
 
 def test_python_threads_step_their_own_batches_with_the_same_helpers():
@@ -61,7 +58,8 @@ def test_python_threads_step_their_own_batches_with_the_same_helpers():
 
 
 @pytest.mark.parametrize("keep", [lambda array: array, lambda array: array[5:, ::2].T, memoryview])
-def test_an_observation_that_is_held_in_any_way_is_never_overwritten(keep):
+def test_an_observation_that_is_held_in_any_way_is_never_overwritten(keep, monkeypatch):
+    monkeypatch.setattr("euchre_env.envs.batch._RECYCLED_BYTES", 0)
     batch, kept = BatchEnv(2048, threads=2), []
     step = batch.reset()
     for move in range(24):
@@ -154,6 +152,32 @@ def test_long_work_returns_to_python_between_short_calls():
     threads.run_rows(kernel, (), (rows,), threads=2, grain=2)
     assert (rows == 1).all()
     assert max(sizes) <= 512
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_kernel_that_stops_early_is_called_again_for_the_rest(count):
+    rows = np.zeros(100, int)
+
+    def kernel(piece):
+        piece[:3] += 1
+        return len(piece[:3])
+
+    threads.run_rows(kernel, (), (rows,), count, grain=1, uneven=True)
+    assert (rows == 1).all()
+
+
+def test_when_one_thread_fails_the_others_stop_before_the_error_is_raised():
+    rows, at_work = np.arange(64), []
+
+    def kernel(piece):
+        at_work.append(piece[0])
+        time.sleep(0.02 if piece[0] else 0.005)
+        at_work.remove(piece[0])
+        return len(piece) // int(piece[0])
+
+    with pytest.raises(ZeroDivisionError):
+        threads.run_rows(kernel, (), (rows,), 4, grain=1, uneven=True)
+    assert not at_work
 
 
 def test_an_agent_takes_a_huge_view_in_parts(monkeypatch):
