@@ -1,16 +1,30 @@
 """Point-count bidding systems: a TOML file of card values and thresholds, and the agent that bids by it."""
 
-from functools import cache
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import tomli_w
 from pydantic import Field
 
 from euchre_env.agents.rulebased.heuristic.agent import Heuristic
+from euchre_env.agents.rulebased.pointcount_terms import (
+    CALLS,
+    CARD_TERMS,
+    SEATS,
+    TERMS,
+    Bonuses,
+    Call,
+    Points,
+    Seat,
+    SideValues,
+    TrumpValues,
+    call_of,
+    cards_of_term,
+    seat_of,
+    term_counts,
+)
 from euchre_env.agents.toml_files import read_toml
-from euchre_env.cards import JOKER, RANKS, SUIT_LETTERS, SUITS, card_names
-from euchre_env.engine.game import game_of
+from euchre_env.cards import SUITS
 from euchre_env.engine.table import ALONE, NAME, NO_TRUMP, ORDER
 from euchre_env.errors import EuchreError
 from euchre_env.rules.definition import Rules, RulesLike
@@ -20,47 +34,12 @@ from euchre_env.util.files import PathLike, new_file, require_free
 from euchre_env.util.options import Settings
 from euchre_env.util.types import Array
 
-Seat = Literal["first", "second", "third", "dealer"]
-Call = Literal["order", "next", "green"]  # the upcard's suit; then, in the second round, its colour or the other
-SEATS: tuple[Seat, ...] = get_args(Seat)
-CALLS: tuple[Call, ...] = get_args(Call)
-
-Points = Annotated[float, Field(ge=-1e6, le=1e6)]
 Scores = Annotated[tuple[Annotated[int, Field(ge=0, le=200)], ...], Field(min_length=1)]
-
-_RANK_NAMES = dict(zip(RANKS, ("seven", "eight", "nine", "ten", "jack", "queen", "king", "ace"), strict=True))
-
-
-class _Ranks(Settings):
-    ace: Points = 0
-    king: Points = 0
-    queen: Points = 0
-    ten: Points = 0
-    nine: Points = 0
-    eight: Points = 0
-    seven: Points = 0
-
-
-class TrumpValues(_Ranks):
-    right: Points = 0
-    left: Points = 0
-    joker: Points = 0
-
-
-class SideValues(_Ranks):
-    jack: Points = 0
-
-
-class Bonuses(Settings):
-    void: Points = 0  # each side suit not held, given a trump to ruff with
-    singleton: Points = 0  # each side suit of one card, likewise
-    long_trump: Points = 0  # each trump after the second
-    upcard_to_partner: Points = 0
-    upcard_to_opponent: Points = 0
-    bower_to_opponent: Points = 0  # on top of that, when the upcard is a jack
 
 
 class BySeat(Settings):
+    """A threshold for each position, from the dealer's left round to the dealer."""
+
     first: Points
     second: Points
     third: Points
@@ -68,13 +47,15 @@ class BySeat(Settings):
 
 
 class Thresholds(Settings):
+    """The count that a hand needs, for each kind of call and each position."""
+
     order: BySeat
     next: BySeat
     green: BySeat
 
 
 class AtScore(Settings):
-    """Added to the thresholds wherever every condition given is met."""
+    """An adjustment to the thresholds: ``call`` and ``alone`` are added when the score, seat and call all match."""
 
     us: Scores | None = None
     them: Scores | None = None
@@ -85,7 +66,34 @@ class AtScore(Settings):
 
 
 class System(Settings):
-    """A hand calls, or goes alone, when its count reaches the threshold. docs/bidding.md explains each key."""
+    """A point-count bidding system: a hand calls, or goes alone, when its count reaches a threshold.
+
+    The constructor takes the attributes as keywords, with dicts for the tables. docs/bidding.md explains each key.
+
+    Attributes
+    ----------
+    format
+        The version of the file format.
+    description
+        Free text about the system.
+    trump
+        The points for each trump card.
+    side
+        The points for each other card.
+    bonus
+        The points for voids, singletons, long trumps, and who would get the upcard.
+    call
+        The count needed to make trump, by kind of call and position.
+    alone
+        The count needed to go alone. If None, the system never chooses to.
+    score
+        Adjustments to the thresholds at particular scores.
+
+    Raises
+    ------
+    EuchreError
+        If a key is unknown or missing, or a value is invalid.
+    """
 
     format: Literal[1] = 1
     description: str = ""
@@ -93,12 +101,28 @@ class System(Settings):
     side: SideValues = SideValues()
     bonus: Bonuses = Bonuses()
     call: Thresholds
-    alone: Thresholds | None = None  # without them it never goes alone by choice
+    alone: Thresholds | None = None
     score: Annotated[tuple[AtScore, ...], Field(max_length=1000)] = ()
 
     @classmethod
     def read(cls, source: PathLike) -> Self:
-        """From a TOML file, or the name of a system that we ship."""
+        """Load a system.
+
+        Parameters
+        ----------
+        source
+            The path of a TOML file, or the name of a shipped system such as ``"balanced"``.
+
+        Returns
+        -------
+        System
+            The validated system.
+
+        Raises
+        ------
+        EuchreError
+            If the file cannot be read, is not a valid system, or has a newer format.
+        """
         fields = read_toml(source, "bidding system", "bidding")
         if isinstance(fields.get("format"), int) and fields["format"] > 1:
             raise EuchreError(f"{source} has format {fields['format']}: it needs a newer euchre-env")
@@ -110,78 +134,68 @@ class System(Settings):
             raise EuchreError(f"in the bidding system {source}: {error}") from None
 
     def to_toml(self) -> str:
+        """Format the system as TOML.
+
+        Returns
+        -------
+        str
+            The text that `write` saves. Values that equal their defaults are left out.
+        """
         return tomli_w.dumps({"format": self.format} | self.model_dump(exclude_defaults=True))
 
     def write(self, path: PathLike) -> None:
-        """To a new file."""
+        """Save the system as a TOML file.
+
+        Parameters
+        ----------
+        path
+            The file to create.
+
+        Raises
+        ------
+        EuchreError
+            If the file exists or cannot be written.
+        """
         require_free(path)
         with new_file(path) as file:
             file.write(self.to_toml().encode())
 
     def agent(self, rules: RulesLike = "standard", name: str = "point count") -> "PointCount":
+        """Build the agent that bids by this system, and otherwise plays as ``heuristic``.
+
+        Parameters
+        ----------
+        rules
+            The game: a `Rules`, or a preset with any options.
+        name
+            The agent's name in results.
+
+        Returns
+        -------
+        PointCount
+            The agent.
+
+        Raises
+        ------
+        EuchreError
+            Unless the game has two teams of two, an upcard and no duplicate cards.
+        """
         return PointCount(self, name, Rules.of(rules))
 
     @property
     def weights(self) -> Array:
-        """The value of each of `TERMS`."""
+        """The points for each term, in the order of `TERMS`."""
         return np.array([getattr(getattr(self, group), key) for group, key in TERMS], np.float64)
 
 
-_GROUPS: dict[str, type[Settings]] = {"trump": TrumpValues, "side": SideValues, "bonus": Bonuses}
-TERMS = tuple((group, key) for group, kind in _GROUPS.items() for key in kind.model_fields)
-_CARD_TERMS = len(TERMS) - len(Bonuses.model_fields)
-
-
 def require_countable(rules: Rules, what: str) -> None:
+    """Raise `EuchreError` if point counts do not apply to the game. ``what`` is the subject of the message."""
     if (rules.seats, rules.teams, rules.bidding) != (4, "fixed", "upcard") or rules.deck == 48:
         raise EuchreError(f"{what} is for two pairs, an upcard and a single pack, not for {rules}")
 
 
-@cache
-def _cards_of_term(rules: Rules) -> Array:
-    """``[trump, term]``: the cards that earn it."""
-    sets = np.zeros((4, _CARD_TERMS), np.int64)
-    for trump, letter in enumerate(SUIT_LETTERS):
-        special = {JOKER: "joker", "J" + letter: "right", "J" + SUIT_LETTERS[trump ^ 3]: "left"}
-        for card, name in enumerate(card_names(rules.deck, rules.joker)):
-            group = "trump" if name in special or name[1] == letter else "side"
-            sets[trump, TERMS.index((group, special.get(name) or _RANK_NAMES[name[0]]))] |= 1 << card
-    return sets
-
-
-def seat_of(view: View) -> Array:
-    """The mover's place at the table, as an index into `SEATS`."""
-    return np.asarray((view.player - view.tables["dealer"] - 1) % len(SEATS))
-
-
-def call_of(view: View, trump: Array) -> Array:
-    """What kind of call each row's ``trump`` is or would be, as an index into `CALLS`."""
-    ordered = (view.tables["phase"] == ORDER) | view.tables["picked_up"]
-    return np.where(ordered, 0, np.where(trump == view.tables["upcard"] & 3 ^ 3, 1, 2))
-
-
-def term_counts(view: View, trump: Array, hands: Array) -> Array:
-    """``(n, len(TERMS))``: how often each term applies to ``hands``, which are sets of cards, under each ``trump``."""
-    game, rows = game_of(view.rules)[0], np.arange(len(view))
-    cards = np.bitwise_count(hands[:, None] & _cards_of_term(view.rules)[trump])
-    lengths = np.bitwise_count(hands[:, None] & game["suit_cards"][trump]).astype(np.int64)
-    trumps, may_ruff = lengths[rows, trump], np.arange(4) != trump[:, None]
-    may_ruff &= trumps[:, None] > 0
-    seat, ordered = seat_of(view), call_of(view, trump) == 0
-    jack_is_up = _cards_of_term(view.rules)[trump, TERMS.index(("trump", "right"))] >> view.tables["upcard"] & 1 == 1
-    bonuses = {
-        "void": (may_ruff & (lengths == 0)).sum(axis=1),
-        "singleton": (may_ruff & (lengths == 1)).sum(axis=1),
-        "long_trump": np.maximum(trumps - 2, 0),
-        "upcard_to_partner": ordered & (seat == SEATS.index("second")),
-        "upcard_to_opponent": ordered & (seat % 2 == 0),
-        "bower_to_opponent": ordered & (seat % 2 == 0) & jack_is_up,
-    }
-    return np.column_stack([cards, *(bonuses[key] for key in Bonuses.model_fields)])
-
-
 class PointCount(Heuristic):
-    """Makes trump and goes alone by a `System`, and leaves every other decision to the heuristic."""
+    """An agent that makes trump and goes alone by a `System`, and leaves every other decision to the heuristic."""
 
     def __init__(self, system: System, name: str, rules: Rules, seed: int = 0, threads: int = 1) -> None:
         super().__init__(name, rules, seed, threads)
@@ -190,6 +204,7 @@ class PointCount(Heuristic):
         self._weights = system.weights
 
     def choose(self, view: View) -> Array:
+        """Return the heuristic's actions, with the system's in their place for calling and for going alone."""
         actions, game, tables = super().choose(view), self.games[0], view.tables
         if len(rows := np.flatnonzero(self._is_calling(view))):
             surplus = self._surpluses(view[rows])
@@ -204,7 +219,7 @@ class PointCount(Heuristic):
         return actions
 
     def kept(self, view: View, trump: Array) -> Array:
-        """The cards that are counted: the mover's, or the best that a dealer who takes the upcard could keep."""
+        """Return the cards to count, as bit sets. A dealer who would pick up keeps the upcard and discards best."""
         hands: Array = view.tables["hand"][np.arange(len(view)), view.player]
         takes = (view.tables["phase"] == ORDER) & (view.player == view.tables["dealer"])
         upcards = 1 << view.tables["upcard"].astype(np.int64)
@@ -212,18 +227,18 @@ class PointCount(Heuristic):
         if len(rows := np.flatnonzero(np.bitwise_count(hands) > self.rules.hand_size)):
             dealers, spare, options = view[rows], hands[rows] & ~upcards[rows], []
             for _ in range(self.rules.hand_size):
-                options.append(hands[rows] ^ spare & -spare)
+                options.append(hands[rows] ^ spare & -spare)  # discard the lowest set bit of `spare`
                 spare &= spare - 1
             counts = [self._total(term_counts(dealers, trump[rows], option)) for option in options]
             hands[rows] = np.array(options)[np.argmax(counts, axis=0), np.arange(len(rows))]
         return hands
 
     def count(self, view: View, trump: Array) -> Array:
-        """Each mover's points, were each row's ``trump`` made."""
+        """Return the point count of each player to move, supposing that the row's ``trump`` is made."""
         return self._total(term_counts(view, trump, self.kept(view, trump)))
 
     def needed(self, view: View, trump: Array, to: Literal["call", "alone"]) -> Array:
-        """Each mover's threshold, at the row's seat and score."""
+        """Return the count that each player to move needs to call or to go alone, at that position and score."""
         thresholds: Thresholds | None = getattr(self.system, to)
         if thresholds is None:
             return np.full(len(view), np.inf)
@@ -239,20 +254,24 @@ class PointCount(Heuristic):
         return np.asarray(needed.round(6))
 
     def explain(self, view: View, row: int = 0) -> list[dict[str, Any]]:
-        """The arithmetic on one row: a record for each suit that it could call, or for the one that it has called."""
+        """Itemise the count on one row: a dict for each suit that the player could call, or has just called."""
         self._check(view)
         seen, names, records = view[row], self.action_names, []
         situation = seen.situation()
-        options = situation.legal if self._is_calling(seen)[0] else (situation.trump,) * (situation.phase == "alone")
+        options: tuple[str | None, ...] = ()
+        if self._is_calling(seen)[0]:
+            options = situation.legal
+        elif situation.phase == "alone":
+            options = (situation.trump,)
         for suit in (suit for suit in SUITS if suit in options):
             trump = np.array([SUITS.index(suit)])
             hand = self.kept(seen, trump)
-            counts, earning = term_counts(seen, trump, hand)[0], _cards_of_term(self.rules)[trump[0]]
+            counts, earning = term_counts(seen, trump, hand)[0], cards_of_term(self.rules)[trump[0]]
             terms = [
                 {
                     "term": ".".join(TERMS[term]),
                     "cards": [names[card] for card in members(int(hand[0] & earning[term]))]
-                    if term < _CARD_TERMS
+                    if term < CARD_TERMS
                     else [],
                     "times": int(counts[term]),
                     "points": float(counts[term] * self._weights[term]),
@@ -274,25 +293,26 @@ class PointCount(Heuristic):
         return records
 
     def describe(self) -> dict[str, Any]:
+        """Return what a result records about this agent, including the whole system."""
         return super().describe() | {"system": self.system.model_dump(mode="json")}
 
     def _total(self, counts: Array) -> Array:
-        return np.asarray((counts * self._weights).sum(axis=1).round(6))  # so that 0.1 + 0.7 reaches 0.8
+        return np.asarray((counts * self._weights).sum(axis=1).round(6))  # rounded, or 0.1 + 0.7 would miss 0.8
 
     def _is_calling(self, view: View) -> Array:
-        """A dealer who turns the joker names trump blind, with nothing to count."""
+        """Return the rows that choose trump by the count. A dealer who turns up the joker chooses without looking."""
         blind = view.tables["upcard"] == self.games[0]["joker_card"]
         return np.asarray(np.isin(view.tables["phase"], (ORDER, NAME)) & ~blind)
 
     def _needed_to_call(self, view: View, trump: Array) -> Array:
         needed = self.needed(view, trump, "call")
-        if self.rules.canadian_loner and self.system.alone:  # the second seat's order compels a loner
+        if self.rules.canadian_loner and self.system.alone:  # the second seat must go alone if it orders up
             compelled = (view.tables["phase"] == ORDER) & (seat_of(view) == SEATS.index("second"))
             needed[compelled] = np.maximum(needed, self.needed(view, trump, "alone"))[compelled]
         return needed
 
     def _surpluses(self, view: View) -> Array:
-        """``(n, 4)``: each suit's count less its threshold, or -inf where it may not be called."""
+        """Return each suit's count minus its threshold, or -inf where it may not be called, with shape ``(n, 4)``."""
         surplus = np.full((len(view), 4), -np.inf)
         for suit in range(4):
             if len(rows := np.flatnonzero(view.tables["legal"] >> self.games[0]["trump_action"][suit] & 1)):

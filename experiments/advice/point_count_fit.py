@@ -10,16 +10,8 @@ from scipy.special import log_softmax
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
 from euchre_env.agents.evaluation.duplicate import MatchResult, match
-from euchre_env.agents.rulebased.pointcount import (
-    CALLS,
-    SEATS,
-    TERMS,
-    PointCount,
-    System,
-    call_of,
-    seat_of,
-    term_counts,
-)
+from euchre_env.agents.rulebased.pointcount import PointCount, System
+from euchre_env.agents.rulebased.pointcount_terms import CALLS, SEATS, TERMS, call_of, seat_of, term_counts
 from euchre_env.engine.table import ALONE, DISCARD, NAME, NO_TRUMP, ORDER, TABLE
 from euchre_env.envs.batch import BatchEnv
 from euchre_env.state.view import View
