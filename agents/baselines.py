@@ -1,4 +1,4 @@
-"""`random` and `passer`: the players that look at nothing."""
+"""The `random` and `passer` baselines, which look only at which actions are legal."""
 
 import numpy as np
 
@@ -17,29 +17,32 @@ def _choose_at_random(key: int, tables: Array, choices: Array, actions: Array) -
 
 
 class Random(Agent):
-    """Takes any legal action, each as likely as the next."""
+    """An agent that chooses uniformly among the legal actions."""
 
     sampled = True
 
     def choices(self, view: View) -> Array:
-        """For each row, the set of actions to draw from."""
+        """Return the bit set of actions to draw from, for each row."""
         return np.array(view.tables["legal"])
 
     def choose(self, view: View) -> Array:
+        """Draw one of `choices` for each row."""
         actions = np.empty(len(view), np.int64)
         _choose_at_random(self.key, view.tables, self.choices(view), actions)
         return actions
 
     def probabilities(self, view: View) -> Array:
+        """Return the uniform distribution over `choices`, with shape ``(n, actions)``."""
         self._check(view)
         drawn = (self.choices(view)[:, None] >> np.arange(len(view.action_names)) & 1).astype(np.float32)
         return np.asarray(drawn / np.maximum(drawn.sum(axis=1, keepdims=True), 1))
 
 
 class Passer(Random):
-    """Passes when it may, never goes alone, and plays random cards. It is the floor for strength."""
+    """The weakest baseline: it passes whenever it may, never goes alone, and plays random cards."""
 
     def choices(self, view: View) -> Array:
+        """Return passing or keeping the partner where that is legal, and otherwise every legal action."""
         game, legal = self.games[0], view.tables["legal"]
-        quiet = legal & (1 << int(game["pass_action"]) | 1 << int(game["partner_action"]))
-        return np.where(quiet != 0, quiet, legal)
+        passive = legal & (1 << int(game["pass_action"]) | 1 << int(game["partner_action"]))
+        return np.where(passive != 0, passive, legal)

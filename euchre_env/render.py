@@ -1,4 +1,4 @@
-"""A table and its cards as text."""
+"""Rendering a position and its cards as text."""
 
 from collections.abc import Iterable
 
@@ -9,24 +9,35 @@ SUIT_SIGNS = "♣♦♥♠"
 
 
 def card_face(card: str, signs: str = SUIT_SIGNS) -> str:
-    """Any card but the joker, as it is printed: ``Tc`` is ``10♣``."""
+    """Return a card other than the joker as it is printed: ``Tc`` becomes ``10♣``."""
     return card[0].replace("T", "10") + signs[SUIT_LETTERS.index(card[1])]
 
 
 def in_display_order(seen: Situation, cards: Iterable[str]) -> list[str]:
-    """By suit with trump first, and from high to low."""
+    """Sort cards by suit with trump first, and from high to low within a suit."""
     return sorted(cards, key=lambda card: (seen.suit(card) != seen.trump, seen.suit(card), -seen.power(card)))
 
 
 def render_text(seen: Situation) -> str:
-    """What one seat sees, in plain ASCII."""
+    """Render what one seat sees as plain ASCII.
+
+    Parameters
+    ----------
+    seen
+        The seat's position, such as ``view.situation(row)``.
+
+    Returns
+    -------
+    str
+        Lines for the score, the bids, the tricks, the seat's hand and its legal actions.
+    """
     lines = [f"{seen.rules} | score {'-'.join(map(str, seen.score))} | seat {seen.dealer} deals"]
     if seen.upcard:
         lines[0] += f" | upcard {seen.upcard}"
     if seen.bids:
         lines.append(f"bids     {_moves(seen.bids)}")
     if seen.trump:
-        lines.append(f"trump    {seen.trump}, made by seat {seen.maker}{' alone' * seen.alone}")
+        lines.append(f"trump    {seen.trump}, made by seat {seen.maker}{' alone' if seen.alone else ''}")
     for number, trick in enumerate(filter(None, (*seen.tricks, seen.trick)), 1):
         lines.append(f"trick {number:<2} {_moves(trick)}")
     if seen.tricks:

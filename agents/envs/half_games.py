@@ -15,14 +15,17 @@ from euchre_env.util.types import Array
 
 
 class _HalfEnv(EuchreEnv):
+    """A `EuchreEnv` in which a fixed agent makes either the bids or the card plays of every seat."""
+
     def __init__(self, rules: RulesLike, bidder: AgentLike | None, player: AgentLike | None, **options: Any) -> None:
         super().__init__(rules, **options)
         self._hosted = Hosted(self.batch, [None] * self.rules.seats, bidder, player)
 
     def observe(self, agent: str) -> dict[str, Array]:
         seen = super().observe(agent)
+        # An episode can end before the caller has any move. It must still step once, so its mask allows `pass`.
         if self._hosted.status[0] != RUNNING and not self._over and agent == self.agent_selection:
-            seen["action_mask"] = self._hosted.observe(self._seats[agent])[1][0]  # it ended before anyone's turn
+            seen["action_mask"] = self._hosted.observe(self._seats[agent])[1][0]
         return seen
 
     def _deal(self, deals: list[Deal] | None, seed: int | None) -> None:
@@ -35,7 +38,22 @@ class _HalfEnv(EuchreEnv):
 
 
 class BiddingEnv(_HalfEnv):
-    """Every decision but the playing of a card. ``player``, an agent or ``"solver"``, plays for all the seats."""
+    """A PettingZoo AEC environment for the bidding, going alone and discarding. A fixed agent plays the cards.
+
+    Parameters
+    ----------
+    rules
+        The game: a `Rules`, or a preset with any options.
+    player
+        The agent that plays every seat's cards, or ``"solver"`` for perfect play with all hands visible.
+    **options
+        ``episode``, ``render_mode`` and ``illegal``, as for `euchre_env.env`.
+
+    Raises
+    ------
+    EuchreError
+        If an option is invalid, or the agent cannot be loaded for this game.
+    """
 
     metadata = EuchreEnv.metadata | {"name": "euchre_bidding_v0"}
 
@@ -44,7 +62,22 @@ class BiddingEnv(_HalfEnv):
 
 
 class PlayEnv(_HalfEnv):
-    """The card play, after ``bidder`` has bid and discarded for all the seats."""
+    """A PettingZoo AEC environment for the card play. A fixed agent makes every decision before it.
+
+    Parameters
+    ----------
+    rules
+        The game: a `Rules`, or a preset with any options.
+    bidder
+        The agent that bids and discards for every seat.
+    **options
+        ``episode``, ``render_mode`` and ``illegal``, as for `euchre_env.env`.
+
+    Raises
+    ------
+    EuchreError
+        If an option is invalid, or the agent cannot be loaded for this game.
+    """
 
     metadata = EuchreEnv.metadata | {"name": "euchre_play_v0"}
 
@@ -53,8 +86,10 @@ class PlayEnv(_HalfEnv):
 
 
 def parallel_bidding_env(**options: Any) -> ParallelEnv:
+    """Return a `BiddingEnv` wrapped in PettingZoo's parallel API."""
     return turn_based_aec_to_parallel(BiddingEnv(**options))
 
 
 def parallel_play_env(**options: Any) -> ParallelEnv:
+    """Return a `PlayEnv` wrapped in PettingZoo's parallel API."""
     return turn_based_aec_to_parallel(PlayEnv(**options))

@@ -1,4 +1,4 @@
-"""Whether agents are known to be the same player, which alone lets an interval have no width."""
+"""Recognising that agents are the same player. Only then may a comparison report an interval of zero width."""
 
 from collections.abc import Hashable
 
@@ -8,7 +8,7 @@ from euchre_env.agents.specs import pinned
 
 
 def _identity(agent: Agent) -> Hashable:
-    """Equal for one object, for one spec loaded twice, and for ``X+X`` and ``X``."""
+    """Return a key that is equal for the same object, for one spec loaded twice, and for ``X+X`` and ``X``."""
     if type(agent) is Composed:
         bidder, player = _identity(agent.bidder), _identity(agent.player)
         return bidder if bidder == player else (bidder, player)
@@ -17,4 +17,5 @@ def _identity(agent: Agent) -> Hashable:
 
 
 def same_player(*agents: Agent) -> bool:
+    """Return whether all the agents are known to play identically."""
     return len(set(map(_identity, agents))) == 1

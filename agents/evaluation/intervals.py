@@ -1,8 +1,8 @@
-"""Every interval that the package reports. docs/statistics.md explains the methods.
+"""The confidence intervals that the package reports. docs/statistics.md explains the methods.
 
-Points, wins and money have known bounds, so a sample can be read together with what it may have missed: each end of
-an interval is computed as if the next value drawn were the most extreme possible on that side. That keeps the
-coverage with two deals, and with a difference that shows on one deal in a thousand.
+Points, wins and money have known bounds, so an interval can allow for extreme values that the sample happened to miss:
+each end is computed as if one more value had been drawn, the most extreme possible on that side. That keeps the stated
+coverage even with two deals, or with a difference that shows on one deal in a thousand.
 """
 
 from collections import Counter
@@ -17,27 +17,39 @@ from euchre_env.util.types import Array
 
 CONFIDENCE = 0.95
 Z95 = float(ndtri((1 + CONFIDENCE) / 2))  # standard errors in the half-width of a large sample's interval
-_LEAST_SKEW = 1e-4  # a gamma distribution with this skew is as good as normal
+_LEAST_SKEW = 1e-4  # a floor that avoids dividing by zero; a gamma distribution with this skew is nearly normal
 
 
 class Bounds(NamedTuple):
-    """The least and the most that one value can be."""
+    """The minimum and maximum of a random value."""
 
     least: float
     most: float
 
     @property
     def of_difference(self) -> "Bounds":
-        """The bounds of one such value less another."""
+        """The bounds of the difference between two such values."""
         return Bounds(self.least - self.most, self.most - self.least)
 
 
-SHARE = Bounds(0, 1)
+SHARE = Bounds(0, 1)  # the bounds of a proportion
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean and its interval, which is a 95% one unless its source says otherwise."""
+    """A mean with its confidence interval, which is at 95% unless the function that returns it says otherwise.
+
+    It formats as ``mean [low, high]``, applying the format spec to each number.
+
+    Attributes
+    ----------
+    mean
+        The point estimate.
+    low
+        The lower end of the interval.
+    high
+        The upper end of the interval.
+    """
 
     mean: float
     low: float
@@ -45,6 +57,7 @@ class Estimate:
 
     @property
     def ci95(self) -> tuple[float, float]:
+        """The interval, as ``(low, high)``."""
         return self.low, self.high
 
     @property
@@ -53,7 +66,18 @@ class Estimate:
         return max(self.high - self.mean, self.mean - self.low)
 
     def within(self, bounds: Bounds) -> "Estimate":
-        """Without the part of the interval that is impossible."""
+        """Clip the interval to the possible values.
+
+        Parameters
+        ----------
+        bounds
+            The minimum and maximum of the quantity estimated.
+
+        Returns
+        -------
+        Estimate
+            The same mean, with a clipped interval that still contains it.
+        """
         low, high = max(self.low, float(bounds.least)), min(self.high, float(bounds.most))
         return Estimate(self.mean, min(low, self.mean), max(high, self.mean))
 
@@ -71,10 +95,10 @@ def mean_interval(
     other_error: float = 0,
     confidence: float = CONFIDENCE,
 ) -> Estimate:
-    """The mean of independent values that lie within ``bounds``, with Gaffke's interval.
+    """Estimate the mean of independent values that lie within ``bounds``, with Gaffke's interval.
 
     ``counts`` says how many times each value was drawn, and ``weights`` are importance weights. ``other_error`` is
-    the standard error of an independent estimate that all the values rest on, such as a match equity table.
+    the standard error of an independent estimate that all the values depend on, such as a match equity table.
     """
     values, counts, weights = np.broadcast_arrays(np.asarray(values, np.float64), counts, weights)
     mean = float(np.average(values, weights=counts * weights))
@@ -83,35 +107,35 @@ def mean_interval(
         _bootstrap_quantile(np.append(values, extreme), counts, weights, other_error, level)
         for extreme, level in zip(bounds, ((1 - confidence) / 2, (1 + confidence) / 2), strict=True)
     )
-    slack = other_error * float(ndtri((1 + confidence) / 2))  # the bounds rest on that other estimate too
+    slack = other_error * float(ndtri((1 + confidence) / 2))  # the bounds depend on that estimate too
     return Estimate(mean, low, high).within(Bounds(bounds.least - slack, bounds.most + slack))
 
 
 def _bootstrap_quantile(values: Array, counts: Array, weights: Array, other_error: float, level: float) -> float:
-    """A quantile of the mean under the Bayesian bootstrap, from the gamma distribution with its first three moments."""
+    """Approximate a quantile of the mean under the Bayesian bootstrap, by a gamma with the same three moments."""
     shares = weights / (counts * weights).sum()
     size = 1 / (counts * shares**2).sum()
     centre = (counts * shares * values).sum()
-    pulls = shares * (values - centre)
-    spread = np.sqrt((counts * pulls**2).sum() * size / (size + 1) + other_error**2)
+    deviations = shares * (values - centre)
+    spread = np.sqrt((counts * deviations**2).sum() * size / (size + 1) + other_error**2)
     if not spread:
         return float(centre)
-    skew = 2 * (counts * (pulls / spread) ** 3).sum() * size**2 / ((size + 1) * (size + 2))
+    skew = 2 * (counts * (deviations / spread) ** 3).sum() * size**2 / ((size + 1) * (size + 2))
     shape, side = 4 / max(abs(skew), _LEAST_SKEW) ** 2, -1 if skew < 0 else 1
     standard_score = side * (gammaincinv(shape, 0.5 + side * (level - 0.5)) - shape) / np.sqrt(shape)
     return float(centre + spread * standard_score)
 
 
 def share_interval(successes: int, trials: int) -> Estimate:
-    """The share of independent trials that succeeded."""
+    """Estimate the probability of success from independent trials."""
     return mean_interval([1, 0], SHARE, counts=[successes, trials - successes])
 
 
 def over_seeds(over_deals: Estimate, bounds: Bounds, *groups: ArrayLike) -> Estimate:
-    """Widen an interval about some training runs into one about the recipe that made them.
+    """Widen an interval over deals so that it also covers the variation between training seeds.
 
-    Each of ``groups`` holds one mean for each seed. Seeds are taken to vary normally, so each group adds Student's t
-    margin, in quadrature (Banerjee's rule). A group of one is a fixed agent, and adds nothing.
+    Each of ``groups`` holds one mean for each seed. Those means are assumed to be normal, so each group adds its
+    Student's t margin, in quadrature (Banerjee's rule). A group of one is a fixed agent, and adds nothing.
     """
     squares = sum(
         stdtrit(np.size(means) - 1, (1 + CONFIDENCE) / 2) ** 2 * np.var(np.asarray(means), ddof=1) / np.size(means)
@@ -124,20 +148,20 @@ def over_seeds(over_deals: Estimate, bounds: Bounds, *groups: ArrayLike) -> Esti
 
 
 def mean_of_seeds(runs: Array, bounds: Bounds) -> Estimate:
-    """`over_seeds` for runs of which only the mean and the interval on some shared deals are known, a row each.
+    """Apply `over_seeds` to runs evaluated on the same deals, given only a ``(mean, low, high)`` row for each.
 
-    Their errors are taken to move together, which can only widen the interval.
+    Their errors over the deals are assumed to be perfectly correlated, which can only widen the interval.
     """
     return over_seeds(Estimate(*runs.mean(axis=0).tolist()), bounds, runs[:, 0])
 
 
 def joint_confidence(comparisons: int) -> float:
-    """The confidence at which so many intervals all hold together 95% of the time, by Bonferroni's rule."""
+    """Return the confidence that each interval needs for all to hold together 95% of the time (Bonferroni)."""
     return 1 - (1 - CONFIDENCE) / comparisons
 
 
 class Tally:
-    """Counts how often each value occurs, so that memory stays flat and no sum depends on the batches."""
+    """A count of each distinct value. Memory does not grow with the sample, and batching cannot change a sum."""
 
     def __init__(self, values: Array | None = None) -> None:
         self._counts: Counter[float] = Counter()
@@ -145,11 +169,12 @@ class Tally:
             self.add(values)
 
     def add(self, values: Array) -> None:
+        """Count a batch of values."""
         distinct, counts = np.unique(values, return_counts=True)
         self._counts.update(dict(zip(distinct.tolist(), counts.tolist(), strict=True)))
 
     def estimate(self, bounds: Bounds, against_itself: bool = False) -> Estimate:
-        """`mean_interval` of the values. Only an agent that ties with itself on every deal gets zero width."""
+        """Return the values' `mean_interval`, or zero width if an agent played itself and they are all equal."""
         values, counts = zip(*sorted(self._counts.items()), strict=True)
         if against_itself and len(values) == 1:
             return Estimate(values[0], values[0], values[0])
@@ -157,14 +182,16 @@ class Tally:
 
 
 class Means(NamedTuple):
+    """Weighted means and their standard errors."""
+
     mean: Array
-    error: Array  # the standard error
+    error: Array
 
 
 def weighted_means(values: Array, weights: Array) -> Means:
-    """Along the last axis, with the jackknife's error: large where one world has most of the weight.
+    """Average along the last axis, with jackknife standard errors, which are large if one weight dominates.
 
-    This is for agents' rules of decision, over many rows at once. A figure to report takes `mean_interval`.
+    This is for agents' decisions, over many rows at once. Use `mean_interval` for a result that is reported.
     """
     weights = weights / weights.sum(axis=-1, keepdims=True)
     mean = (weights * values).sum(axis=-1)

@@ -1,4 +1,4 @@
-"""How much a side can win or lose, which is what an interval needs to know of a game."""
+"""The range of a side's reward in a game, which the confidence intervals need."""
 
 from euchre_env.agents.evaluation.intervals import Bounds
 from euchre_env.engine.game import game_of
@@ -6,13 +6,13 @@ from euchre_env.rules.definition import Rules
 
 
 def hand_bounds(rules: Rules) -> Bounds:
-    """Of a hand's reward: a side's points, less the mean of the other sides'."""
+    """Return the bounds of a hand's reward: a side's points minus the mean of the other sides' points."""
     game = game_of(rules)[0]
     return Bounds(int(game["fewest_points"]), int(game["most_points"])).of_difference
 
 
 def match_bounds(rules: Rules) -> Bounds:
-    """Of a match's reward: +1 and -1, or the money that changes hands."""
+    """Return the bounds of a match's reward: -1 and +1, or the most money that a side can lose and win."""
     if not rules.money:
         return Bounds(-1, 1)
     game, hands = game_of(rules)[0], rules.deals or rules.max_hands

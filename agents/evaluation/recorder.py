@@ -1,4 +1,4 @@
-"""Writing the games of a duplicate contest as EGN files."""
+"""Writing the games of a duplicate contest as EGN (Euchre Game Notation) files."""
 
 import re
 from collections import defaultdict
@@ -19,44 +19,46 @@ from euchre_env.util.files import PathLike, user_path, writing
 from euchre_env.util.types import Array
 
 MAX_RECORDED = 100_000  # deals or matches
-_SEATINGS = "ab"  # whose agents are in seats 0 and 2
+_SEATINGS = "ab"  # in file names: which side's agents, A's or B's, sit in seats 0 and 2
 
 
 class Recorder:
-    """A file for each seating of each match, or of each 100 deals. The batch size changes none of them.
+    """Writes a file for each seating of each match, or of each 100 deals. The files do not depend on the batch size.
 
-    The folder may hold files that this very contest writes, as after a run that was cut short, and no other records.
+    The folder may already hold files identical to the ones that this contest writes, as after an interrupted run. Any
+    other record of the same kind there raises `EuchreError`.
     """
 
     def __init__(
         self, folder: PathLike, rules: Rules, episode: Episode, units: int, names: Sequence[Sequence[str]]
     ) -> None:
-        """``names`` go by seating, then by seat."""
+        """``units`` is the number of deals or matches, and ``names[seating][seat]`` is a player's name."""
         if units > MAX_RECORDED:
             raise EuchreError(f"at most {MAX_RECORDED:,} deals or matches can be recorded, not {units:,}")
         self.folder = user_path(folder)
         self.rules, self.episode, self.units, self.names = rules, episode, units, names
         if self.folder.exists() and not self.folder.is_dir():
             raise EuchreError(f"{folder} is a file: records go in a folder")
-        self._span = MAX_DEALS if episode == "hand" else 1
-        self._earlier: defaultdict[str, set[str]] = defaultdict(set)  # by group
+        self._units_per_file = MAX_DEALS if episode == "hand" else 1
+        self._existing: defaultdict[str, set[str]] = defaultdict(set)  # file stems, keyed without "-partN"
         for path in self.folder.glob("deals-*.egn" if episode == "hand" else "match-*.egn"):
-            self._earlier[re.sub(r"-part\d+$", "", path.stem)].add(path.stem)
-        groups = (self._name(first, seating) for first in range(0, units, self._span) for seating in (0, 1))
-        for stranger in sorted(self._earlier.keys() - groups):
-            raise self._clash(min(self._earlier[stranger]))
+            self._existing[re.sub(r"-part\d+$", "", path.stem)].add(path.stem)
+        groups = (self._name(first, seating) for first in range(0, units, self._units_per_file) for seating in (0, 1))
+        for unexpected in sorted(self._existing.keys() - groups):
+            raise self._conflict_error(min(self._existing[unexpected]))
         with writing(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
         self.files: list[Path] = []
         self._waiting = [[np.empty(0, TABLE)] for _ in _SEATINGS]
 
     def add(self, hands: Finished, seatings: Array) -> None:
+        """Buffer finished hands. ``seatings`` says which seating, 0 or 1, each was played in."""
         for seating, waiting in enumerate(self._waiting):
             waiting.append(hands[seatings == seating].tables)
 
     def write(self, played: int) -> None:
         """Write every file that is complete once the first ``played`` deals or matches have been added."""
-        span = self._span
+        span = self._units_per_file
         ready = played if played == self.units else played - played % span
         for seating, waiting in enumerate(self._waiting):
             tables = np.concatenate(waiting, dtype=TABLE)
@@ -75,19 +77,19 @@ class Recorder:
     def _write_group(self, hands: Finished, first: int, seating: int) -> None:
         name, starts = self._name(first, seating), range(0, len(hands), MAX_DEALS)
         parts = [f"{name}-part{part + 1}" for part in range(len(starts))] if len(starts) > 1 else [name]
-        for stranger in sorted(self._earlier[name] - set(parts)):
-            raise self._clash(stranger)
-        for part, start in zip(parts, starts, strict=True):  # a very long match goes on in a second file
+        for unexpected in sorted(self._existing[name] - set(parts)):
+            raise self._conflict_error(unexpected)
+        for part, start in zip(parts, starts, strict=True):  # a match of over 100 hands needs several files
             piece, path = hands[start : start + MAX_DEALS], self.folder / f"{part}.egn"
             separate = self.episode == "hand"
             record = records.record_of(piece, self.names[seating], title=part, separate=separate, first=start)
-            if part not in self._earlier[name]:
+            if part not in self._existing[name]:
                 records.write(record, path)
             elif not path.is_file() or path.read_bytes() != encode(record):
-                raise self._clash(part)
+                raise self._conflict_error(part)
             self.files.append(path)
 
-    def _clash(self, name: str) -> EuchreError:
+    def _conflict_error(self, name: str) -> EuchreError:
         return EuchreError(
             f"{self.folder} already holds records of other games, such as {name}.egn: choose another folder"
         )

@@ -1,4 +1,4 @@
-"""`columbus`: the ploys of The Columbus Book of Euchre, laid over another agent."""
+"""The `columbus` agent, which applies the ploys (bidding and play maxims) of The Columbus Book of Euchre."""
 
 from typing import Any, NamedTuple, Self
 
@@ -17,38 +17,73 @@ from euchre_env.state.view import View
 from euchre_env.util.options import Settings
 from euchre_env.util.types import Array
 
-_BOOKS_GAME = {"seats": 4, "teams": "fixed", "deck": 24, "hand_size": 5, "bidding": "upcard", "countdown": False}
+_REQUIRED_RULES = {"seats": 4, "teams": "fixed", "deck": 24, "hand_size": 5, "bidding": "upcard", "countdown": False}
 _SWITCHES: dict[str, Any] = {ploy.name: (bool | None, None) for ploy in PLOYS}
 
 
-class _Overlay(Settings):
-    over: str = "heuristic"  # a spec, with `;` for its commas
+class _BaseOptions(Settings):
+    over: str = "heuristic"  # the spec of the base agent, with `;` in place of its commas
     ploys: bool = True  # false turns off every ploy that is not switched on by name
 
 
-class Advice(NamedTuple):
-    """What the book says on each row of a view."""
+class PloyAdvice(NamedTuple):
+    """The book's advice for each row of a view.
 
-    ploy: Array  # the name of the first ploy that fires, or ""
-    allowed: Array  # (n, actions) bool: what it leaves open; every legal action where none fires
-    action: Array  # what it plays unless the agent beneath picks another allowed action; -1 where none fires
+    Attributes
+    ----------
+    ploy
+        ``(n,)`` str. The name of the first enabled ploy that applies, or ``""`` if none does.
+    allowed
+        ``(n, actions)`` bool. The actions that the ploy allows, or every legal action if none applies.
+    action
+        ``(n,)`` int. The heuristic's choice among those, which is played unless the base agent picks another allowed
+        action. It is -1 if no ploy applies.
+    """
+
+    ploy: Array
+    allowed: Array
+    action: Array
 
 
 class Columbus(Agent):
-    """The first ploy that fires narrows the choice, and the agent beneath chooses within that.
+    """An agent that restricts a base agent's choices by the ploys of The Columbus Book of Euchre.
 
-    Where the agent beneath wants an action that the ploy rules out, the heuristic chooses within it instead.
+    The first enabled ploy that applies rules out some actions. The base agent's action is played if the ploy allows it,
+    and otherwise the heuristic chooses among the allowed ones. Build one with ``agents.load("columbus")`` or
+    `Columbus.over`. docs/ploys.md lists the ploys.
+
+    Parameters
+    ----------
+    name
+        The agent's name in results.
+    rules
+        The game.
+    seed
+        The seed of the base agent's random choices.
+    threads
+        The number of threads that the base agent may use.
+    options
+        A ``Columbus.Options``, with ``over``, ``ploys`` and a switch for each ploy. None gives the defaults.
+    beneath
+        The base agent. By default it is loaded from ``options.over``.
+
+    Raises
+    ------
+    EuchreError
+        If the book does not cover the game, or the base agent cannot be loaded.
     """
 
     options: Any
-    Options = create_model("ColumbusOptions", __base__=_Overlay, __module__=__name__, **_SWITCHES)
+    Options = create_model("ColumbusOptions", __base__=_BaseOptions, __module__=__name__, **_SWITCHES)
 
     def __init__(
         self, name: str, rules: Rules, seed: int, threads: int, options: Any = None, beneath: AgentLike | None = None
     ) -> None:
         super().__init__(name, rules, seed, threads, options)
-        if faults := [f"{key}={value}".lower() for key, value in _BOOKS_GAME.items() if getattr(rules, key) != value]:
-            raise EuchreError(f"the Columbus book does not cover {rules}: columbus needs {', '.join(faults)}")
+        if unmet := [
+            f"{key}={value}".lower() for key, value in _REQUIRED_RULES.items() if getattr(rules, key) != value
+        ]:
+            raise EuchreError(f"the Columbus book does not cover {rules}: columbus needs {', '.join(unmet)}")
         self.beneath = load(self.options.over.replace(";", ",") if beneath is None else beneath, rules, seed, threads)
         self.sees_all, self.sampled = self.beneath.sees_all, self.beneath.sampled
         switches = [getattr(self.options, ploy.name) for ploy in PLOYS]
@@ -61,7 +96,29 @@ class Columbus(Agent):
 
     @classmethod
     def over(cls, agent: AgentLike, rules: RulesLike = "standard", seed: int = 0, **switches: bool) -> Self:
-        """``columbus:over=...`` for agents and functions as well as specs."""
+        """Apply the ploys over any agent, as the spec ``columbus:over=...`` does over another spec.
+
+        Parameters
+        ----------
+        agent
+            The base agent: a spec, an agent or a function.
+        rules
+            The game: a `Rules`, or a preset with any options.
+        seed
+            The seed of the base agent's random choices.
+        **switches
+            Ploys to turn on or off by name. ``ploys=False`` turns off all that are not named.
+
+        Returns
+        -------
+        Columbus
+            The combined agent.
+
+        Raises
+        ------
+        EuchreError
+            If a switch is unknown, the book does not cover the game, or the agent cannot be loaded.
+        """
         beneath = load(agent, rules, seed)
         name = ",".join([*(f"{key}={on}".lower() for key, on in switches.items()), f"over={beneath.name}"])
         options = cls.Options(over=beneath.name, **switches)
@@ -69,31 +126,92 @@ class Columbus(Agent):
 
     @property
     def ploys(self) -> list[str]:
-        """The names of those that are on, in the order that they are tried."""
+        """The names of the enabled ploys, in the order that they are tried."""
         return [ploy.name for ploy, on in zip(PLOYS, self._on, strict=True) if on]
 
     def triggers(self, view: View) -> dict[str, Array]:
-        """For every ploy, on or off and whatever comes before it, the rows where it would narrow the choice."""
-        met = self._consult(self._own_view(view)) != SILENT
+        """Find where each ploy applies, even if it is disabled or an earlier ploy applies too.
+
+        Parameters
+        ----------
+        view
+            The positions. No hidden card is read.
+
+        Returns
+        -------
+        dict of str to ndarray
+            For each ploy's name, ``(n,)`` bool: whether it would rule out a legal action.
+
+        Raises
+        ------
+        EuchreError
+            If ``view`` is not a `View` of this agent's game.
+        """
+        met = self._consult(self._concealed_view(view)) != SILENT
         return {ploy.name: met[:, index] for index, ploy in enumerate(PLOYS)}
 
-    def advise(self, view: View) -> Advice:
-        """Which ploy fires on each row, and what it would play. It needs no hidden cards."""
-        ploy, allowed, action = self._first_match(self._own_view(view))
+    def advise(self, view: View) -> PloyAdvice:
+        """Find the ploy that decides each position, and what it recommends.
+
+        Parameters
+        ----------
+        view
+            The positions. No hidden card is read.
+
+        Returns
+        -------
+        PloyAdvice
+            The ploy, the actions that it allows, and its default action, for each row.
+
+        Raises
+        ------
+        EuchreError
+            If ``view`` is not a `View` of this agent's game.
+        """
+        ploy, allowed, action = self._first_match(self._concealed_view(view))
         names = np.array([*(ploy.name for ploy in PLOYS), ""])
-        return Advice(names[ploy], _as_mask(allowed, len(self.action_names)), action)
+        return PloyAdvice(names[ploy], _as_mask(allowed, len(self.action_names)), action)
 
     def choose(self, view: View) -> Array:
+        """Choose an action for each row. Call `act` instead, which validates the view first.
+
+        Parameters
+        ----------
+        view
+            Positions that all have a move to make.
+
+        Returns
+        -------
+        ndarray
+            ``(n,)`` action ids.
+        """
         _, allowed, actions = self._first_match(view.concealed())
         rows = np.flatnonzero(np.bitwise_count(allowed) + (actions == NONE) > 1)
         if len(rows):
             wanted = self.beneath.act(self.shown(view[rows]))
-            # An illegal wish that no ploy overrules goes on to the environment, which names the fault.
-            stands = (actions[rows] == NONE) | (allowed[rows] >> wanted & 1 == 1)
-            actions[rows[stands]] = wanted[stands]
+            # Where no ploy applies, even an illegal action is passed on, so that the environment reports it.
+            accepted = (actions[rows] == NONE) | (allowed[rows] >> wanted & 1 == 1)
+            actions[rows[accepted]] = wanted[accepted]
         return actions
 
     def probabilities(self, view: View) -> Array:
+        """Return the base agent's policy, with the probability of ruled-out actions moved to the ploy's own choice.
+
+        Parameters
+        ----------
+        view
+            The positions.
+
+        Returns
+        -------
+        ndarray
+            ``(n, actions)``: the probability of each action.
+
+        Raises
+        ------
+        EuchreError
+            If ``view`` is not a `View` of this agent's game, or is concealed and the base agent sees all hands.
+        """
         self._check(view)
         _, allowed, actions = self._first_match(view.concealed())
         chances = self.beneath.probabilities(self.shown(view))
@@ -102,21 +220,29 @@ class Columbus(Agent):
         return kept
 
     def describe(self) -> dict[str, Any]:
+        """Describe the agent for a result's record.
+
+        Returns
+        -------
+        dict
+            The fields of `Agent.describe`, with the enabled ploys, and the base agent's description under ``"over"``.
+        """
         return super().describe() | {"options": {"ploys": self.ploys}, "over": self.beneath.describe()}
 
-    def _own_view(self, view: View) -> View:
-        """The book needs no revealed view, even when the agent beneath does."""
+    def _concealed_view(self, view: View) -> View:
+        """Validate and conceal a view. It need not be revealed, even if the base agent sees all hands."""
         if not (isinstance(view, View) and view.rules == self.rules):
             self._check(view)
         return view.concealed()
 
     def _consult(self, view: View) -> Array:
+        """Return the bit set of actions that each ploy allows, or SILENT, with shape ``(n, len(PLOYS))``."""
         allowed = np.empty((len(view), len(PLOYS)), np.int64)
         consult_ploys(self.games, view.tables, allowed)
         return allowed
 
     def _first_match(self, view: View) -> tuple[Array, Array, Array]:
-        """For each row the ploy or NONE, the set of actions left open, and the ploy's own choice or NONE."""
+        """Return each row's first applicable ploy (or NONE), its allowed actions as bits, and its choice (or NONE)."""
         answers = self._consult(view)
         fires = (answers != SILENT) & self._on
         ploy = np.where(fires.any(axis=1), fires.argmax(axis=1), NONE)

@@ -31,7 +31,27 @@ from euchre_env.util.types import Array
 
 
 class EuchreEnv(AECEnv):  # type: ignore[misc]
-    """Seats are ``player_0``, ``player_1`` and so on. A seat that sits out is skipped, and still paid."""
+    """Euchre as a PettingZoo AEC environment. ``euchre_env.env`` is this class.
+
+    The agents are ``player_0``, ``player_1`` and so on, by seat. Rewards come at the end of the episode. A seat that
+    sits out while its partner plays alone gets no turns, but still gets its side's reward.
+
+    Parameters
+    ----------
+    rules
+        The game: a `Rules`, or a preset with any options.
+    episode
+        ``"hand"`` or ``"match"``.
+    render_mode
+        ``"ansi"``, ``"human"``, ``"rgb_array"`` or None.
+    illegal
+        ``"raise"`` refuses an illegal action and changes nothing; ``"forfeit"`` ends the hand at the worst score.
+
+    Raises
+    ------
+    EuchreError
+        If an argument is invalid.
+    """
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "euchre_v0",
@@ -66,17 +86,54 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
         self.state_space = spaces.Box(0, high, dtype=np.uint8)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """Return an agent's observation space.
+
+        Parameters
+        ----------
+        agent
+            One of ``possible_agents``.
+
+        Returns
+        -------
+        gymnasium.spaces.Dict
+            The spaces of ``"observation"`` and ``"action_mask"``.
+        """
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        """Return an agent's action space.
+
+        Parameters
+        ----------
+        agent
+            One of ``possible_agents``.
+
+        Returns
+        -------
+        gymnasium.spaces.Discrete
+            The indices into ``action_names``.
+        """
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """``options={"deal": deal}`` sets the first hand."""
+        """Start an episode.
+
+        Parameters
+        ----------
+        seed
+            Fixes the deals of this episode and the following ones. Until a seed is given, the deals are random.
+        options
+            ``{"deal": deal}`` sets the first hand to a `Deal`. Other keys are ignored.
+
+        Raises
+        ------
+        EuchreError
+            If the seed or the deal is invalid.
+        """
         if seed is not None:
             self._deal(deals_in(options), batch_seed(seed))
             self._seeded = True
-        else:  # until it is seeded, each episode has fresh entropy, so that its copies deal other cards
+        else:  # until it is seeded, each episode gets a random seed, so that copies deal different cards
             self._deal(deals_in(options), None if self._seeded else secrets.randbits(64))
         self.agents = agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(agents, 0.0)
@@ -91,7 +148,24 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def observe(self, agent: str) -> dict[str, Array]:
-        """A seat that is not on turn gets an empty mask."""
+        """Return what one seat sees.
+
+        Parameters
+        ----------
+        agent
+            One of ``possible_agents``.
+
+        Returns
+        -------
+        dict
+            ``"observation"``, the uint8 features, and ``"action_mask"``, which is all zeros unless it is the seat's
+            turn.
+
+        Raises
+        ------
+        EuchreError
+            If the agent is unknown, or before the first `reset`.
+        """
         self.batch.require_dealt()
         if agent not in self._seats:
             raise unknown("agent", agent, self.possible_agents)
@@ -100,6 +174,20 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
         return {"observation": observation, "action_mask": mask}
 
     def step(self, action: Any) -> None:
+        """Make the move of ``agent_selection``.
+
+        Parameters
+        ----------
+        action
+            An index into ``action_names``, or None once that agent is terminated or truncated.
+
+        Raises
+        ------
+        IllegalActionError
+            If the action is illegal and ``illegal="raise"``.
+        EuchreError
+            If no episode is in progress, or the action is not an integer.
+        """
         if not self.agents:
             raise EuchreError("no episode is in progress: call reset() first")
         if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
@@ -117,20 +205,53 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def view(self, reveal: bool = False) -> View:
-        """The mover's `View`, for an agent: ``env.step(agent.act(env.view())[0])``."""
+        """Return what the player to move knows, for an agent: ``env.step(agent.act(env.view())[0])``.
+
+        Parameters
+        ----------
+        reveal
+            Whether to include the hidden cards.
+
+        Returns
+        -------
+        View
+            One row.
+
+        Raises
+        ------
+        EuchreError
+            Before the first `reset`.
+        """
         return self.batch.view(reveal)
 
     def state(self) -> Array:
-        """For centralised critics: seat 0's observation, then where every card is."""
+        """Return the global state, for centralised critics.
+
+        Returns
+        -------
+        ndarray
+            Seat 0's observation followed by the location of every card, as uint8 in ``state_space``.
+
+        Raises
+        ------
+        EuchreError
+            Before the first `reset`.
+        """
         view = self.batch.view(reveal=True, seat=0)
         return np.append(view.observation(), view.hidden_cards())
 
     def render(self) -> str | Array | None:
-        """The table as the mover sees it."""
+        """Show the table as the player to move sees it.
+
+        Returns
+        -------
+        str, ndarray or None
+            Text in ``"ansi"`` mode, an image in ``"rgb_array"`` mode, and otherwise None. ``"human"`` mode prints.
+        """
         return rendered(self.view(), self.render_mode) if self.render_mode else None
 
     def close(self) -> None:
-        """Nothing is held open."""
+        """Do nothing, since the environment holds no resources."""
 
     def _was_dead_step(self, action: Any) -> None:
         if not self._over and action is None:  # a wrapper has stopped this seat, and the rest cannot play without it
@@ -155,5 +276,23 @@ env = EuchreEnv
 
 
 def parallel_env(*arguments: Any, **options: Any) -> ParallelEnv:
-    """`env` in PettingZoo's parallel form. Every seat is given an observation, and only the mover's action counts."""
+    """Build `env` in PettingZoo's parallel API. Every seat gets an observation, but only the mover's action counts.
+
+    Parameters
+    ----------
+    *arguments
+        The positional arguments of `env`.
+    **options
+        The keyword arguments of `env`.
+
+    Returns
+    -------
+    pettingzoo.ParallelEnv
+        The wrapped environment.
+
+    Raises
+    ------
+    EuchreError
+        If an argument is invalid.
+    """
     return turn_based_aec_to_parallel(EuchreEnv(*arguments, **options))

@@ -21,17 +21,19 @@ RENDER_FPS = 1
 
 
 def feature_space(layout: Layout) -> spaces.Box:
+    """Return the space of the observation vector."""
     high = np.concatenate([np.full(feature.width, feature.high, np.uint8) for feature in layout.features])
     return spaces.Box(0, high, dtype=np.uint8)
 
 
 def masked_space(layout: Layout) -> spaces.Dict:
+    """Return the space of ``{"observation", "action_mask"}`` dicts."""
     mask = spaces.Box(0, 1, (len(layout.action_names),), np.int8)
     return spaces.Dict(observation=feature_space(layout), action_mask=mask)
 
 
 def as_action(action: Any) -> int:
-    """One action as an int. Libraries pass numpy scalars and 0-d arrays too."""
+    """Convert an action to an int. RL libraries also pass numpy scalars and 0-d arrays."""
     try:
         return operator.index(action)
     except TypeError:
@@ -39,14 +41,14 @@ def as_action(action: Any) -> int:
 
 
 def batch_seed(seed: Any) -> int:
-    """The seed of `BatchEnv` for one given to ``reset``. Gymnasium's own have 128 bits, and are hashed down to 64."""
+    """Validate a ``reset`` seed for `BatchEnv`. Seeds that Gymnasium draws have 128 bits, and are hashed to 64."""
     if isinstance(seed, bool) or not isinstance(seed, Integral) or int(seed) < 0:
         raise EuchreError(f"seed must be a whole number from 0 up, not {seed!r}")
     return int(seed) if int(seed) < 2**64 else int(np.random.SeedSequence(int(seed)).generate_state(1, np.uint64)[0])
 
 
 def deals_in(options: Mapping[str, Any] | None) -> list[Deal] | None:
-    """The deal that a lone table's ``reset`` is given. PettingZoo requires other keys to be ignored."""
+    """Return ``[options["deal"]]``, or None if there is no deal. PettingZoo requires other keys to be ignored."""
     if not isinstance(options, Mapping | None):
         raise EuchreError(f"options must be a dict such as {{'deal': deal}}, not {type(options).__name__}")
     deal = (options or {}).get("deal")
@@ -56,15 +58,16 @@ def deals_in(options: Mapping[str, Any] | None) -> list[Deal] | None:
 
 
 def checked_render_mode(mode: RenderMode) -> RenderMode:
+    """Return ``mode``, or raise `EuchreError` if it is unknown."""
     if mode is not None and mode not in RENDER_MODES:
         raise unknown("render_mode", mode, RENDER_MODES)
     return mode
 
 
 def rendered(view: View, mode: RenderMode) -> str | Array | None:
-    """The first row of a view as text or as a picture. In ``human`` mode the text is printed."""
+    """Render the first row of a view as text or as a picture. In ``human`` mode the text is printed instead."""
     if mode == "rgb_array":
-        from euchre_env.picture import render_picture  # imports Pillow
+        from euchre_env.picture import render_picture  # imported here, so that Pillow loads only when needed
 
         return render_picture(view)
     if mode == "human":

@@ -1,4 +1,4 @@
-"""A table as a picture, from one seat's side of it."""
+"""Rendering a position as an image, from one seat's point of view."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -19,12 +19,30 @@ from euchre_env.util.types import Array
 WIDTH, HEIGHT = 800, 560
 _MIDDLE = (400, 282)
 _SIDE_COLOURS = ("#6db7ff", "#ff9466", "#c9a2ff", "#7fe0c3", "#ff9ccb", "#e3e07a")
-_ROOM, _PLATE, _FAINT = "#15191e", "#0a1f16d8", "#b9cfc2"
+_BACKGROUND, _NAMEPLATE, _FAINT = "#15191e", "#0a1f16d8", "#b9cfc2"
 _LONGEST_TITLE = 36
 
 
 def render_picture(view: View, row: int = 0) -> Array:
-    """``(HEIGHT, WIDTH, 3)`` uint8: what a row's seat knows, with that seat at the bottom."""
+    """Draw what one seat knows of a position, with that seat at the bottom.
+
+    Parameters
+    ----------
+    view
+        The positions. Hidden cards are never drawn, even from a revealed view.
+    row
+        The row of the view to draw.
+
+    Returns
+    -------
+    ndarray
+        A ``(HEIGHT, WIDTH, 3)`` uint8 RGB image.
+
+    Raises
+    ------
+    EuchreError
+        If ``row`` is out of range.
+    """
     view = view.concealed()
     scene = _Scene(view.situation(row), view.tables[row], view.action_names)
     scene.draw()
@@ -34,7 +52,7 @@ def render_picture(view: View, row: int = 0) -> Array:
 @cache
 def _empty_table() -> Image.Image:
     size = (SCALE * WIDTH, SCALE * HEIGHT)
-    canvas, centre = Canvas(Image.new("RGB", size, _ROOM)), (WIDTH / 2, 299)
+    canvas, centre = Canvas(Image.new("RGB", size, _BACKGROUND)), (WIDTH / 2, 299)
     canvas.box(centre, (784, 510), 96, "#5b3a22", "#7d5433")
     canvas.box(centre, (764, 490), 86, "#2c1b0f")
     felt = ImageOps.colorize(Image.radial_gradient("L").resize(size), "#23875a", "#0a3f29")
@@ -45,27 +63,30 @@ def _empty_table() -> Image.Image:
 
 
 class _Scene:
+    """One picture being drawn. Coordinates are in pixels of the finished image."""
+
     def __init__(self, seen: Situation, table: np.void, names: Sequence[str]) -> None:
         self.seen, self.rules, self.table, self.names = seen, seen.rules, table, names
         self.canvas = Canvas(_empty_table().copy())
 
     def draw(self) -> None:
+        """Draw the heading, every seat, the middle of the table and the legal calls."""
         self._heading()
         for seat in range(self.rules.seats):
             if seat == self.seen.seat:
                 self._own_hand()
-                self._plate((400, 530), seat)
+                self._nameplate((400, 530), seat)
             else:
                 x, y = self._around(seat, 296, 176)
                 self._fan((x, y - 10), [FACE_DOWN] * self._held(seat), 36, 13)
-                self._plate((x, y + 32), seat)
+                self._nameplate((x, y + 32), seat)
             if self.rules.covered:
                 self._piles(seat)
         self._middle()
         self._calls()
 
     def _around(self, seat: int, across: float, down: float) -> Point:
-        """A seat's place on an ellipse, clockwise from the bottom."""
+        """Return a seat's point on an ellipse with these radii. Seats go clockwise from the viewer's, at the bottom."""
         angle = tau * (seat - self.seen.seat) / self.rules.seats
         return _MIDDLE[0] - across * sin(angle), _MIDDLE[1] + down * cos(angle)
 
@@ -81,25 +102,26 @@ class _Scene:
         if seen.trump:
             self._button((400, 23), seen.trump, f"{seen.trump} are trump" if seen.trump in SUITS else seen.trump)
 
-    def _plate(self, at: Point, seat: int) -> None:
+    def _nameplate(self, at: Point, seat: int) -> None:
         (x, y), canvas = at, self.canvas
         to_move = seat == self.table["player"] and self.seen.phase != "over"
-        canvas.box(at, (140, 38), 10, _PLATE, GOLD if to_move else None)
+        canvas.box(at, (140, 38), 10, _NAMEPLATE, GOLD if to_move else None)
         canvas.box((x - 56, y - 8), (9, 9), 4.5, _SIDE_COLOURS[seat % self.rules.sides])
         canvas.text((x - 46, y - 8), f"Seat {seat}", 13, PAPER, "lm", bold=True)
-        canvas.text((x - 61, y + 9), self._note(seat), 11, _FAINT, "lm")
+        canvas.text((x - 61, y + 9), self._status(seat), 11, _FAINT, "lm")
         if seat == self.seen.dealer:
             canvas.box((x + 41, y - 8), (44, 14), 7, PAPER)
             canvas.text((x + 41, y - 8), "dealer", 10, INK)
 
-    def _note(self, seat: int) -> str:
+    def _status(self, seat: int) -> str:
+        """Return the text under a seat's name: its latest calls, or its tricks and its role."""
         seen = self.seen
         if seat in seen.sitting_out:
             return "sitting out"
         if not seen.trump:
             said = [move.action for move in seen.bids if move.seat == seat and self._is_call(move.action)]
             return ", ".join(said[-3:]).replace("-", " ")
-        notes = [f"{seen.tricks_won[seat]} trick{'s' * (seen.tricks_won[seat] != 1)}"]
+        notes = [f"{seen.tricks_won[seat]} trick{'' if seen.tricks_won[seat] == 1 else 's'}"]
         if seat == seen.maker:
             notes.append(f"bid {self.table['bid']}" if self.table["bid"] else "maker")
             if self.table["called_suit"] != NONE:
@@ -112,7 +134,7 @@ class _Scene:
         return action in self.names[self.names.index("pass") :]
 
     def _held(self, seat: int) -> int:
-        """How many cards a seat has that do not lie on the table."""
+        """Count the cards in a seat's hand, leaving out those in its piles on the table."""
         rules, table = self.rules, self.table
         played = int(table["played"][seat] & ~table["face_up"]).bit_count()
         if rules.covered:
@@ -125,7 +147,7 @@ class _Scene:
     def _own_hand(self) -> None:
         seen = self.seen
         hand = in_display_order(seen, (card for card in seen.hand if card not in seen.face_up[seen.seat]))
-        # The dealer names trump for a turned joker before he looks.
+        # A hand that its owner has not seen is drawn face down, as when the dealer names trump for a turned-up joker.
         self._fan((400, 458), hand or [FACE_DOWN] * self._held(seen.seat), 68, 46, own=True)
 
     def _fan(self, at: Point, cards: Sequence[str], width: int, gap: float, own: bool = False) -> None:
@@ -136,13 +158,14 @@ class _Scene:
             self._card((at[0] + offset, at[1] + offset * tilt / 115), card, width, tilt, own)
 
     def _card(self, at: Point, card: str, width: int, tilt: float = 0, own: bool = False) -> None:
-        """Trumps are tinted, and the seat's own cards are dimmed if it may not choose them."""
+        """Draw a card. Trumps are tinted, and the viewer's own cards are dimmed when they are not legal choices."""
         seen, face_up = self.seen, card != FACE_DOWN
         choosing = own and any(not self._is_call(action) for action in seen.legal)
         trump = face_up and seen.suit(card) == seen.trump
         self.canvas.card(at, card, width, tilt, trump, dim=choosing and card not in seen.legal)
 
     def _piles(self, seat: int) -> None:
+        """Draw a seat's piles in the two-handed games where face-up cards cover face-down ones."""
         own, dealt = seat == self.seen.seat, self.table["deck"][seat * self.rules.hand_size :].tolist()
         for pile in range(PILES):
             x, y = 552 + 54 * pile, 462 if own else 124
@@ -153,6 +176,7 @@ class _Scene:
                     self._card((x, y), self.names[card], 48, own=own)
 
     def _middle(self) -> None:
+        """Draw the current trick, the last trick, the upcard and the undealt cards."""
         seen, canvas, (x, y) = self.seen, self.canvas, _MIDDLE
         over = seen.phase == "over"
         trick = seen.trick or (seen.tricks[-1] if over and seen.tricks else ())
@@ -176,6 +200,7 @@ class _Scene:
                 self._card((x + 10, y), seen.upcard, 60, tilt=7)
 
     def _calls(self) -> None:
+        """Draw a button for each legal action that is not a card."""
         calls = [action for action in self.seen.legal if self._is_call(action)]
         labels = [call.removeprefix("bid-") for call in calls]
         widths = [_button_width(call, label) + 6 for call, label in zip(calls, labels, strict=True)]
@@ -193,4 +218,4 @@ class _Scene:
 
 
 def _button_width(action: str, label: str) -> float:
-    return text_width(label, 14) + 24 + 18 * (action in SUITS)
+    return text_width(label, 14) + 24 + (18 if action in SUITS else 0)

@@ -1,4 +1,4 @@
-"""Shapes for pictures of the table: suits, cards, and a canvas to put them on."""
+"""Drawing primitives for pictures of the table: boxes, text, suit symbols and cards."""
 
 from functools import cache
 from typing import Any
@@ -11,34 +11,36 @@ from euchre_env.state.situation import FACE_DOWN
 
 Point = tuple[float, float]
 
-SCALE = 2  # Pillow's shapes have hard edges, so pictures are drawn larger and then reduced
-CARD_SHAPE = 1.4  # height over width
+SCALE = 2  # Pillow does not antialias shapes, so pictures are drawn this many times larger and then reduced
+_CARD_ASPECT = 1.4  # height over width
 PAPER, INK, RED, GOLD = "#fdfbf5", "#20242b", "#c62c34", "#f2c85b"
 _BACK, _BACK_PATTERN, _EDGE, _TRUMP_PAPER, _PURPLE = "#27487f", "#5577b3", "#8d8a80", "#fff1c4", "#6b3fa0"
 _SHADOW = 6
 
 
 class Canvas:
-    """An image that is drawn on in the units of the finished picture, with everything placed by its centre."""
+    """An image to draw on. Sizes are in pixels of the finished picture, and ``at`` is the centre of what is drawn."""
 
     def __init__(self, image: Image.Image) -> None:
         self.image = image
         self._draw = ImageDraw.Draw(image, "RGBA")
 
     def box(self, at: Point, size: Point, radius: float, fill: str | None, outline: str | None = None) -> None:
+        """Draw a rectangle with rounded corners."""
         corners = [SCALE * (at[axis] + sign * size[axis] / 2) for sign in (-1, 1) for axis in (0, 1)]
         self._draw.rounded_rectangle(corners, SCALE * radius, fill, outline, width=SCALE)
 
     def text(self, at: Point, text: str, size: float, fill: str, anchor: str = "mm", bold: bool = False) -> None:
-        where, stroke = (SCALE * at[0], SCALE * at[1]), size / 24 * bold
+        """Draw text. ``anchor`` is Pillow's, and centres it by default."""
+        where, stroke = (SCALE * at[0], SCALE * at[1]), size / 24 if bold else 0.0
         self._draw.text(where, text, fill, _font(round(SCALE * size)), anchor, stroke_width=stroke)
 
     def pip(self, at: Point, suit: str, size: float) -> None:
-        """A suit's sign, by its letter. The joker's is ``k``."""
+        """Draw a suit's symbol, given its letter. ``k`` draws the joker's star."""
         self._paste(at, _colour(suit), _pip(suit, round(SCALE * size)))
 
     def card(self, at: Point, name: str, width: int, tilt: float = 0, trump: bool = False, dim: bool = False) -> None:
-        """A card, turned clockwise by ``tilt`` degrees."""
+        """Draw a card, rotated clockwise by ``tilt`` degrees."""
         card = _card(name, width, trump, dim)
         card = card.rotate(-tilt, Image.Resampling.BILINEAR, expand=True) if tilt else card
         self._paste(at, card, card)
@@ -49,6 +51,7 @@ class Canvas:
 
 
 def text_width(text: str, size: float) -> float:
+    """Return the width of ``text`` at a font size, in pixels of the finished picture."""
     return float(_font(round(SCALE * size)).getlength(text)) / SCALE
 
 
@@ -63,7 +66,7 @@ def _colour(suit: str) -> str:
 
 @cache
 def _pip(suit: str, size: int) -> Image.Image:
-    """A mask. The outlines lie in a square from -1 to 1, with y downwards."""
+    """Return a suit's symbol as a mask. Its outlines are polygons in the square from -1 to 1, with y downwards."""
     turn = np.linspace(0, 2 * np.pi, 121)
     sin, cos = np.sin(turn), np.cos(turn)
     lobes = 13 * cos - 5 * np.cos(2 * turn) - 2 * np.cos(3 * turn) - np.cos(4 * turn)
@@ -86,8 +89,8 @@ def _pip(suit: str, size: int) -> Image.Image:
 
 @cache
 def _card(name: str, width: int, trump: bool, dim: bool) -> Image.Image:
-    """A card with its shadow, on a clear ground."""
-    height, radius = round(CARD_SHAPE * width), width / 10
+    """Return the image of a card and its shadow, on a transparent background."""
+    height, radius = round(_CARD_ASPECT * width), width / 10
     face = Canvas(Image.new("RGB", (SCALE * width, SCALE * height), _TRUMP_PAPER if trump else PAPER))
     centre, suit = (width / 2, height / 2), name[1]
     if name == FACE_DOWN:

@@ -1,4 +1,7 @@
-"""Reading, replaying and writing games (``.egn``) and matches (``.emn``). docs/records.md is the manual."""
+"""Reading, replaying and writing games in Euchre Game Notation (``.egn``) and matches in Euchre Match Notation.
+
+Match files end in ``.emn``. docs/records.md is the manual.
+"""
 
 from euchre_env.records.egn import Record
 from euchre_env.records.emn import MatchRecord

@@ -1,4 +1,4 @@
-"""`MatchRecord`: the contents of an EMN file. Whatever is read is brought up to version 1.3 of that schema."""
+"""The data model of an EMN (Euchre Match Notation) file. Older files are upgraded to version 1.3 as they are read."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -8,40 +8,51 @@ from pydantic import Field, field_validator, model_validator
 
 from euchre_env.errors import EuchreError
 from euchre_env.records.egn import Player, Record
-from euchre_env.records.json_object import Count, Name, Part, Text, Title, upgraded_version
+from euchre_env.records.json_object import Count, JsonObject, Name, Text, Title, upgraded_version
 
 MATCH_FILE_TYPE = "Euchre Match Notation"
 MATCH_VERSION = "1.3"
 
 
 class MatchPlayer(Player):
+    """A player in a match, who must have an id for the games to refer to."""
+
     id: Name
 
     @property
     def shown_name(self) -> str:
+        """The player's name, or the id if the name is blank."""
         return self.name.strip() or self.id
 
 
-class Team(Part):
+class Team(JsonObject):
+    """A named team and its players' ids."""
+
     id: Name
     name: Name
     player_ids: list[Name] | None = None
     color: Name | None = None
 
 
-class MatchFormat(Part):
+class MatchFormat(JsonObject):
+    """How the match is decided, as the file states it."""
+
     type: Name
     target: int | None = None
     parameters: dict[str, Any] | None = None
 
 
-class MatchResult(Part):
+class RecordedResult(JsonObject):
+    """The outcome of the match, as the file states it."""
+
     status: Name | None = None
     winner: list[str] | None = None
     scores: dict[str, Any] | None = None
 
 
-class MatchMetadata(Part):
+class MatchMetadata(JsonObject):
+    """A match's title, players, teams, format and result."""
+
     match_id: Name | None = None
     title: Title | None = None
     description: Text | None = None
@@ -49,10 +60,12 @@ class MatchMetadata(Part):
     teams: list[Team] | None = None
     players: list[MatchPlayer]
     match_format: MatchFormat | None = None
-    result: MatchResult | None = None
+    result: RecordedResult | None = None
 
 
-class MatchGame(Part):
+class MatchGame(JsonObject):
+    """One game of a match, and who sits where in it."""
+
     renamed: ClassVar[dict[str, str]] = {"players": "playersOverride"}
 
     game_index: Count
@@ -62,14 +75,26 @@ class MatchGame(Part):
     @field_validator("game_data", mode="before")
     @classmethod
     def _with_players(cls, game: Any) -> Any:
-        """The match says who plays, so a game may leave that out. The schema still wants the entry."""
+        """Supply an empty ``players`` list, which EGN requires but a match's games may omit."""
         if isinstance(game, dict) and isinstance(game.get("metadata"), dict) and "players" not in game["metadata"]:
             return game | {"metadata": game["metadata"] | {"players": []}}
         return game
 
 
-class MatchRecord(Part):
-    """The games of one match, among players who may change seats or sit out."""
+class MatchRecord(JsonObject):
+    """The contents of an EMN file: the games of one match, whose players may change seats or sit out.
+
+    Attributes
+    ----------
+    file_type
+        Always ``"Euchre Match Notation"``.
+    version
+        The version of the schema: 1.3, unless the file's is later.
+    metadata
+        The title, players, teams, format and result.
+    games
+        The games in the file's order, each with its seating and its `Record`.
+    """
 
     file_type: Literal["Euchre Match Notation"]
     version: Name
@@ -90,18 +115,18 @@ class MatchRecord(Part):
         for index, game in enumerate(self.games):
             for repeated in _repeats(game.players_override):
                 raise EuchreError(f"games[{index}] seats {repeated!r} twice")
-            for stranger in sorted(set(game.players_override) - listed):
-                raise EuchreError(f"games[{index}] seats {stranger!r}, who is not in metadata.players")
+            for unlisted in sorted(set(game.players_override) - listed):
+                raise EuchreError(f"games[{index}] seats {unlisted!r}, who is not in metadata.players")
         return self
 
     @property
     def games_in_order(self) -> list[MatchGame]:
-        """By ``gameIndex``."""
+        """The games, sorted by ``gameIndex``."""
         return sorted(self.games, key=lambda game: game.game_index)
 
     @property
     def records(self) -> list[Record]:
-        """A copy of each of `games_in_order` that stands alone, with the match's names for players and teams."""
+        """A standalone `Record` for each of `games_in_order`, with the match's names for the players and teams."""
         names = {player.id: player.shown_name for player in self.metadata.players}
         records = []
         for game in self.games_in_order:

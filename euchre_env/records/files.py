@@ -1,4 +1,4 @@
-"""Game and match records to and from files."""
+"""Reading and writing game and match files."""
 
 import json
 import re
@@ -16,15 +16,32 @@ from euchre_env.util.files import PathLike, new_file, printable, user_path
 
 MAX_BYTES = 8 * 2**20  # the specification's own limit on its binary files
 
-_BINARY_MARKS = (b"\x00", b"\x01", b"\x02")
+_BINARY_MARKS = (b"\x00", b"\x01", b"\x02")  # the first byte of a packed binary file
+# A JSON list of cards, calls or numbers, which is written on one line.
 _ROW_OF_WORDS = re.compile(r'\[\n(?: *"?\w+"?,?\n)+ *\]')
-_LONGEST_QUOTE = 200
+_LONGEST_QUOTE = 200  # the most characters of a file to quote in an error message
 
 AnyRecord = TypeVar("AnyRecord", Record, MatchRecord)
 
 
 def read(path: PathLike) -> Record | MatchRecord:
-    """The game or the match in a file, checked for its form. `replay` checks the play."""
+    """Read a game or a match from a file, and validate its structure. `replay` checks that the moves are legal.
+
+    Parameters
+    ----------
+    path
+        An EGN or EMN file. Its ``fileType``, not its suffix, says which.
+
+    Returns
+    -------
+    Record or MatchRecord
+        The contents, upgraded to the newest version of the format.
+
+    Raises
+    ------
+    EuchreError
+        If the file cannot be read, is over 8 MiB, is packed binary, or is not a valid record.
+    """
     try:
         with user_path(path).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -53,7 +70,7 @@ def read(path: PathLike) -> Record | MatchRecord:
 
 @contextmanager
 def errors_in(place: object) -> Iterator[None]:
-    """Begin the message of any `EuchreError` with the place, unless that is None."""
+    """Prefix the message of any `EuchreError` raised in the block with ``place``, unless that is None."""
     try:
         yield
     except EuchreError as error:
@@ -69,14 +86,14 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def from_dict(value: Any) -> Record | MatchRecord:
-    """The game or the match in a file's JSON value."""
+    """Validate a file's JSON value as a game or a match, according to its ``fileType``."""
     if not isinstance(value, dict):
         raise EuchreError(f"a record is a JSON object whose fileType is {FILE_TYPE!r} or {MATCH_FILE_TYPE!r}")
     return validated(MatchRecord, value) if value.get("fileType") == MATCH_FILE_TYPE else validated(Record, value)
 
 
 def validated(kind: type[AnyRecord], value: dict[str, Any]) -> AnyRecord:
-    """``value`` as that kind of record, or an error that says where its first fault lies."""
+    """Validate ``value`` as that kind of record, or raise `EuchreError` with the path of its first error."""
     try:
         return kind.model_validate(value)
     except ValidationError as error:
@@ -91,14 +108,29 @@ def validated(kind: type[AnyRecord], value: dict[str, Any]) -> AnyRecord:
 
 
 def write(record: Record | MatchRecord, path: PathLike, overwrite: bool = False) -> None:
-    """Save a game or a match, in the newest version of its format."""
+    """Save a game or a match, in the newest version of its format.
+
+    Parameters
+    ----------
+    record
+        The game or match. It is validated again, in case it has been edited.
+    path
+        The file to write.
+    overwrite
+        Whether to replace an existing file.
+
+    Raises
+    ------
+    EuchreError
+        If the record is invalid or over 8 MiB, or the file exists without ``overwrite`` or cannot be written.
+    """
     content = encode(record)
     with new_file(path, overwrite) as file:
         file.write(content)
 
 
 def encode(record: Record | MatchRecord) -> bytes:
-    """The contents of a file that `read` takes. The record is checked again, since it may have been changed."""
+    """Return the bytes of a record's file. The record is validated again, in case it has been edited."""
     value = from_dict(record.to_dict()).to_dict()
     try:
         text = json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False)

@@ -1,4 +1,4 @@
-"""Finished hands as a record."""
+"""Building an EGN record from hands that the engine has played."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -24,9 +24,31 @@ _CALLS = {name: call for call, name in CALL_NAMES.items()}
 def record_of(
     hands: Finished, players: Sequence[str], *, title: str | None = None, separate: bool = False, first: int = 0
 ) -> Record:
-    """Successive hands of one game, numbered from ``first``, with every card shown.
+    """Build the record of some finished hands, with every player's cards shown.
 
-    ``separate`` hands belong to no game, and are written as one of that many deals.
+    Parameters
+    ----------
+    hands
+        From 1 to 100 hands. They must be successive hands of one game, unless ``separate``.
+    players
+        The four players' names, by seat. A name of over 64 characters loses its beginning.
+    title
+        The record's title.
+    separate
+        Whether the hands are independent deals. They are then recorded as one game of that many deals, from 0-0.
+    first
+        The ``dealNumber`` of the first hand.
+
+    Returns
+    -------
+    Record
+        The record, ready for `write`.
+
+    Raises
+    ------
+    EuchreError
+        If EGN cannot express the rules, a hand was forfeited, the hands are not successive, or the number of hands or
+        of names is wrong.
     """
     rules = require_recordable(hands.rules)
     whole_number("the number of deals in a record", len(hands), 1, MAX_DEALS)
@@ -55,7 +77,7 @@ def _deal(rules: Rules, table: np.void, number: int) -> dict[str, Any]:
     names, size = layout_of(rules).action_names, rules.hand_size
     bids, tricks = split_moves(rules, table)
     calls = [_CALLS[action] for _, action in bids if action in _CALLS]
-    if names[table["upcard"]] == JOKER:  # readers find the maker by counting the calls
+    if names[table["upcard"]] == JOKER:  # the dealer names trump; other programs find the maker by counting calls
         calls = ["Pass"] * (SEATS - 1) + calls
     elif table["picked_up"]:
         calls[-1] = "Order"

@@ -1,4 +1,4 @@
-"""`Part`: an object in a game or match file, which keeps the fields that it does not know."""
+"""`JsonObject`, the base of the models for game and match files, which preserves fields that it does not know."""
 
 import re
 from collections.abc import Iterator
@@ -17,15 +17,16 @@ Text = Annotated[str, Field(max_length=1024)]
 Count = Annotated[int, Field(ge=0)]
 
 
-class Part(BaseModel):
-    """Attributes are the schema's names in snake case, and None where the file has no entry."""
+class JsonObject(BaseModel):
+    """An object in a record. Its attributes are the schema's keys in snake case, and None for a missing key."""
 
     model_config = ConfigDict(alias_generator=to_camel, extra="allow", defer_build=True)
-    renamed: ClassVar[dict[str, str]] = {}  # from the names of earlier versions
+    renamed: ClassVar[dict[str, str]] = {}  # maps the keys of earlier schema versions to the current ones
 
     @model_validator(mode="before")
     @classmethod
     def _upgrade(cls, entries: Any) -> Any:
+        """Rename old and snake-case keys to the schema's, and drop the nulls of known keys."""
         if not isinstance(entries, dict):
             return entries
         known, upgraded = {field.alias for field in cls.model_fields.values()}, {}
@@ -34,13 +35,13 @@ class Part(BaseModel):
             name = cls.renamed.get(name, name)
             if name not in known or (name != key and (name in entries or name in upgraded)):
                 name = key
-            if not cls._says_nothing(name, value) and (value is not None or name not in known):
+            if not cls._can_drop(name, value) and (value is not None or name not in known):
                 upgraded[name] = value
         return upgraded
 
     @classmethod
-    def _says_nothing(cls, name: str, value: Any) -> bool:
-        """Whether an entry that the schema does not admit can be dropped with no loss."""
+    def _can_drop(cls, name: str, value: Any) -> bool:
+        """Return whether an entry that the current schema does not allow can be dropped without losing information."""
         return False
 
     @model_serializer(mode="wrap")
@@ -50,23 +51,29 @@ class Part(BaseModel):
 
     @property
     def foreign_fields(self) -> list[str]:
-        """The names, at any depth, that the schema has no place for. They are kept, and written back."""
+        """The keys, at any depth, that the schema does not define. They are kept, and written back."""
         return sorted(set(_foreign_fields(self)))
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON value."""
+        """Convert the object to its JSON value.
+
+        Returns
+        -------
+        dict
+            The entries under the schema's camel-case keys, without those that are absent.
+        """
         return self.model_dump(by_alias=True)
 
 
 def upgraded_version(version: str, newest: str) -> str:
-    """``newest`` in place of an earlier 1.x version. A later one is kept, as are the fields that came with it."""
+    """Return ``newest`` for an earlier 1.x version. A later 1.x version is kept, since its new fields are kept too."""
     if not re.fullmatch(r"1(\.[0-9]+){1,2}", version):
         raise EuchreError(f"{version!r} is not supported: the versions read are 1.x")
     return newest if int(version.split(".")[1]) < int(newest.split(".")[1]) else version
 
 
 def _foreign_fields(value: object) -> Iterator[str]:
-    if isinstance(value, Part):
+    if isinstance(value, JsonObject):
         yield from value.model_extra or ()
         value = list(vars(value).values())
     if isinstance(value, list):

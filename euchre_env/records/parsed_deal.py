@@ -1,4 +1,4 @@
-"""`Script`: what a record says of one deal, in the engine's names for cards and calls."""
+"""Translating one deal of a record into the engine's names for cards and calls."""
 
 from dataclasses import dataclass
 
@@ -10,12 +10,16 @@ from euchre_env.rules.definition import Rules
 SEATS = 4
 CALL_NAMES = {"Pass": "pass", "n": CONTRACTS[4]} | dict(zip(SUIT_LETTERS, SUITS, strict=True))
 
-_ROLES = "tngh"  # trump, next and the two green suits; beside a named suit, `h` is hearts
-_NOMINAL_TRUMP = "s"  # of a deal that names no suit, so that its `h` stays hearts
+# EGN may write a suit by its relation to trump: `t` is trump, `n` is next (the same colour), and `g` and `h` are the
+# two green suits (the other colour). In a deal that also names real suits, `h` is hearts.
+_ROLES = "tngh"
+_NOMINAL_TRUMP = "s"  # assumed for a deal that names no real suit; with spades, the green `h` is hearts
 
 
 @dataclass(frozen=True)
-class Script:
+class ParsedDeal:
+    """What a record says of one deal, in the engine's names for cards and calls."""
+
     dealer: int
     upcard: str
     listed: tuple[tuple[str, ...], ...]  # by seat: the cards that the record says it was dealt
@@ -26,7 +30,8 @@ class Script:
     tricks: tuple[tuple[str, ...], ...]
 
 
-def script_of(deal: RecordedDeal, rules: Rules) -> Script:
+def parse_deal(deal: RecordedDeal, rules: Rules) -> ParsedDeal:
+    """Translate a recorded deal, or raise `EuchreError` if it uses a feature or a card that cannot be replayed."""
     state, bidding, play = deal.initial_state, deal.bidding or Bidding(calls=[]), deal.play or Play(tricks=[])
     if bidding.card_exchanges:
         raise EuchreError("cardExchanges are not supported")
@@ -46,7 +51,7 @@ def script_of(deal: RecordedDeal, rules: Rules) -> Script:
     upcard = name(state.up_card)
     calls = list(enumerate(spoken))
     if upcard == JOKER and spoken[: SEATS - 1] == ["Pass"] * (SEATS - 1):
-        calls = calls[SEATS - 1 :]  # they only carry the turn to the dealer, who must name trump
+        calls = calls[SEATS - 1 :]  # drop the placeholder passes: only the dealer calls on a joker
     if "Order" in spoken and upcard[1] != name.trump and not set(spoken) - {"Pass", "Order"}:
         raise EuchreError(f"the upcard {state.up_card} has no suit that can be ordered up")
     ordered = CALL_NAMES.get(upcard[1], "Order")
@@ -54,7 +59,7 @@ def script_of(deal: RecordedDeal, rules: Rules) -> Script:
     tricks = [tuple(map(name, trick)) for trick in play.tricks]
     while tricks and not tricks[-1]:
         tricks.pop()
-    return Script(
+    return ParsedDeal(
         dealer=whole_number("the dealer", state.dealer, 0, SEATS - 1),
         upcard=upcard,
         listed=tuple(tuple(map(name, hand)) for hand in [*hands, [], [], [], []][:SEATS]),
@@ -71,7 +76,7 @@ def _is_unknown(card: str) -> bool:
 
 
 class _Spelling:
-    """Names the cards of one deal, some of which may be written by their relation to trump."""
+    """Converts the cards of one deal to the engine's names, including those written by their relation to trump."""
 
     def __init__(self, rules: Rules, upcard: str, calls: list[str], cards: list[str]) -> None:
         self.rules = rules

@@ -1,4 +1,4 @@
-"""Playing a record through the engine."""
+"""Replaying a record through the engine, to check its moves and score it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,9 +13,9 @@ from euchre_env.records.egn import Record, RecordedDeal
 from euchre_env.records.emn import MatchRecord
 from euchre_env.records.files import errors_in, read
 from euchre_env.records.known_cards import Holdings
-from euchre_env.records.parsed_deal import SEATS, script_of
+from euchre_env.records.parsed_deal import SEATS, parse_deal
 from euchre_env.records.rulesets import require_recordable, rules_of
-from euchre_env.records.turn_order import Turn, trace
+from euchre_env.records.turn_order import RecordedMove, trace
 from euchre_env.rules.definition import Rules, RulesLike
 from euchre_env.state.deal import Deal
 from euchre_env.state.finished import Finished
@@ -26,37 +26,76 @@ from euchre_env.util.files import PathLike
 
 @dataclass(frozen=True)
 class Decision:
-    """One move of a deal, forced or not."""
+    """One move of a replayed deal, including a forced one.
+
+    Attributes
+    ----------
+    seat
+        The seat that moved.
+    phase
+        The name of the phase, such as ``"discard"`` or ``"play"``.
+    action
+        The name of the action, or None for a discard that the record does not show.
+    place
+        The key of its annotations in the record: its index among the cards played, or else among the calls.
+    trick
+        The number of the trick, from 1, or None if the move is not a card played.
+    view
+        What the player knew before moving, or None if the record does not show all of that player's cards.
+    """
 
     seat: int
     phase: str
-    action: str | None  # None for a discard that the record does not show
-    place: int  # the index that its annotations have: among the cards played, or else among the calls
-    trick: int | None  # from 1, for a card played
-    view: View | None = field(repr=False)  # what the player knew; None where the record does not show his cards
+    action: str | None
+    place: int
+    trick: int | None
+    view: View | None = field(repr=False)
 
 
 @dataclass(frozen=True)
 class ReplayedDeal:
-    number: int  # from 1
+    """One deal of a `Replay`.
+
+    Attributes
+    ----------
+    number
+        Its position in the record, from 1.
+    dealer
+        The dealer's seat.
+    upcard
+        The card turned up.
+    score
+        Each side's score before the deal.
+    hands
+        For each seat, the cards known to have been dealt to it.
+    decisions
+        Every move, in order.
+    result
+        The finished hand, or None if the record stops before its end. Cards that the record does not show are filled in
+        with stand-ins that fit the play.
+    """
+
+    number: int
     dealer: int
     upcard: str
-    score: tuple[int, ...]  # before it
-    hands: tuple[tuple[str, ...], ...]  # by seat: the cards known to have been dealt to it
+    score: tuple[int, ...]
+    hands: tuple[tuple[str, ...], ...]
     decisions: tuple[Decision, ...]
-    result: Finished | None = field(repr=False)  # None if the record stops first; stand-ins fill the unknown cards
+    result: Finished | None = field(repr=False)
 
     @property
     def points(self) -> tuple[int, ...]:
+        """The points that each side scored, which are 0 if the deal is unfinished."""
         return (0, 0) if self.result is None else tuple(self.result.points[0].tolist())
 
     @property
     def score_after(self) -> tuple[int, ...]:
+        """Each side's score after the deal."""
         return tuple(before + won for before, won in zip(self.score, self.points, strict=True))
 
     @property
     def labels(self) -> list[str]:
-        """The book's names for its outcome. None rests on a stand-in."""
+        """The names of the `outcome_labels` that the deal earned, judged only by the cards that the record shows."""
         if self.result is None:
             return []
         low_hand = any(sum(card[0] in "9T" for card in hand) == self.result.rules.hand_size for hand in self.hands)
@@ -66,10 +105,24 @@ class ReplayedDeal:
 
 @dataclass(frozen=True)
 class Replay:
+    """A game whose moves have been checked and scored.
+
+    Attributes
+    ----------
+    record
+        The record that was replayed.
+    rules
+        The rules that it was replayed under.
+    deals
+        Its deals, in order.
+    final_score
+        The score after the last finished deal: that of seats 0 and 2, then that of seats 1 and 3.
+    """
+
     record: Record = field(repr=False)
     rules: Rules
     deals: tuple[ReplayedDeal, ...]
-    final_score: tuple[int, ...]  # after the last finished deal: seats 0 and 2, then seats 1 and 3
+    final_score: tuple[int, ...]
 
     @property
     def winner(self) -> int | None:
@@ -79,7 +132,27 @@ class Replay:
 
 
 def replay(source: Record | PathLike, rules: RulesLike | None = None) -> Replay:
-    """Check every move of a game's record or file, and score it. ``rules`` takes the place of the record's own."""
+    """Check every move of a recorded game, and score it.
+
+    Parameters
+    ----------
+    source
+        A `Record`, or the path of an EGN file.
+    rules
+        Rules to use instead of the record's own.
+
+    Returns
+    -------
+    Replay
+        Each deal's decisions and result, and the final score.
+
+    Raises
+    ------
+    IllegalActionError
+        If a move breaks the rules. The message names the deal and the move.
+    EuchreError
+        If the source is unreadable, inconsistent or a match, or uses rules or features that are not supported.
+    """
     record = source if isinstance(source, Record | MatchRecord) else read(source)
     with errors_in(None if source is record else source):
         if isinstance(record, MatchRecord):
@@ -88,7 +161,25 @@ def replay(source: Record | PathLike, rules: RulesLike | None = None) -> Replay:
 
 
 def replay_match(source: MatchRecord | PathLike, rules: RulesLike | None = None) -> tuple[Replay, ...]:
-    """`replay` each game of a match's record or file, in order."""
+    """Replay each game of a recorded match.
+
+    Parameters
+    ----------
+    source
+        A `MatchRecord`, or the path of an EMN file.
+    rules
+        Rules to use instead of each game's own.
+
+    Returns
+    -------
+    tuple of Replay
+        The games, in the order of their ``gameIndex``.
+
+    Raises
+    ------
+    EuchreError
+        If the source is a single game, or for any reason that `replay` does. The message names the game.
+    """
     match = source if isinstance(source, Record | MatchRecord) else read(source)
     with errors_in(None if source is match else source):
         if isinstance(match, Record):
@@ -111,7 +202,7 @@ def _replay(record: Record, given: Rules | None) -> Replay:
                 raise EuchreError(f"the game to {rules.target} was already over, at {score[0]}-{score[1]}")
             if rules.deals and sum(deal.result is not None for deal in deals) >= rules.deals:
                 raise EuchreError(f"the game was already over, for num_deals is {rules.deals}")
-            script = script_of(recorded, rules)
+            script = parse_deal(recorded, rules)
             holdings = Holdings(script, trace(script, rules), rules)
         if holdings.discard == script.upcard and not (rules.may_discard_upcard or given):
             return _replay(record, rules.replace(may_discard_upcard=True))  # EGN does not forbid it
@@ -153,7 +244,7 @@ def _replay_deal(number: int, holdings: Holdings, score: tuple[int, ...]) -> Rep
     return ReplayedDeal(number, script.dealer, script.upcard, score, known, tuple(decisions), result)
 
 
-def _illegal(turn: Turn, action: str | None, legal: list[str], holdings: Holdings) -> IllegalActionError:
+def _illegal(turn: RecordedMove, action: str | None, legal: list[str], holdings: Holdings) -> IllegalActionError:
     if turn.phase == "discard":
         return IllegalActionError(f"the discard, seat {turn.seat}: {action} is illegal in {holdings.rules}")
     if not turn.trick:

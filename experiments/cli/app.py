@@ -1,4 +1,4 @@
-"""The entry point. A subcommand's module is imported only when it is run."""
+"""The entry point of the `euchre` command. A subcommand's module is imported only when that subcommand runs."""
 
 import io
 import os
@@ -12,13 +12,13 @@ from cyclopts import App, CycloptsError, Parameter
 from euchre_env.errors import EuchreError, user_traceback
 from euchre_env.util.files import one_command
 
-# Each command's module in this package, which has a function of the command's name.
+# Each command's module within this package, and its line in `euchre --help`. The module has a function of its own name.
 COMMANDS = {
     "training.train": "Train an agent by self-play.",
     "evaluation.match": "Play one agent against another on duplicate deals.",
     "evaluation.league": "Play a round robin, and rate the agents.",
     "evaluation.bidding": "Benchmark bidding policies.",
-    "evaluation.study": "Put the Columbus book, or your own maxim, to the test.",
+    "evaluation.study": "Test the Columbus book's maxims, or your own.",
     "training.exploit": "Train a best response to an agent.",
     "training.sweep": "Train many settings over several seeds.",
     "evaluation.compare": "Play groups of runs against each other.",
@@ -29,12 +29,13 @@ COMMANDS = {
     "players.play": "Play a match in the terminal.",
     "training.export": "Save self-play as arrays for offline learning.",
     "players.rules": "List the games, or explain one.",
-    "evaluation.bench": "Time this package beside its peers.",
+    "evaluation.bench": "Benchmark this package's speed against other libraries.",
 }
-USER_MISTAKE, INTERRUPTED = 2, 130
+USER_MISTAKE, INTERRUPTED = 2, 130  # exit codes
 
 
 def build() -> App:
+    """Build the cyclopts app, with every command registered for lazy import."""
     app = App(
         name="euchre",
         help="Train, play and benchmark euchre agents.",
@@ -50,7 +51,7 @@ def build() -> App:
 
 
 def _threads_in(arguments: list[str]) -> str | None:
-    """The value of ``--threads``. It is needed before parsing, which imports the command's module."""
+    """Find the value of ``--threads`` without parsing, which would import the command's module and maybe PyTorch."""
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--threads=") else [word])]
     values = [
         value for word, value in pairwise(words) if word == "--threads" and re.fullmatch(r"[1-9][0-9]{0,2}", value)
@@ -62,19 +63,20 @@ def _run(arguments: list[str] | None) -> None:
     try:
         build()(arguments, print_error=False, exit_on_error=False)
         sys.stdout.flush()
-    except BrokenPipeError:  # the reader, such as `head`, has had enough
+    except BrokenPipeError:  # the reader, such as `head`, has closed the pipe
         sys.exit(1)
     finally:
         try:
             sys.stdout.flush()
-        except OSError:  # drop what is left, or Python would fail on it again as it exits
+        except OSError:  # discard the unwritten output, or Python's flush at exit would fail again
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run the command line. A user's mistake prints one message and exits with 2, and Ctrl-C exits with 130."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # a name may be beyond the console's code page
+            stream.reconfigure(errors="backslashreplace")  # the console may be unable to encode a name
     # PyTorch's threads otherwise spin while they wait, which on a busy machine makes training several times slower.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     if threads := _threads_in(sys.argv[1:] if arguments is None else arguments):

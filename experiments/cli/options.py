@@ -9,20 +9,22 @@ from cyclopts import Parameter
 
 from euchre_env.errors import EuchreError
 
-RulesOption = Annotated[str, Parameter(help="A preset, with any options: standard:stick_the_dealer=false")]
+RulesOption = Annotated[
+    str, Parameter(help="The game: a preset with any options, as in standard:stick_the_dealer=false")
+]
 Seed = Annotated[int, Parameter(help="Chooses the deals, and the agents' random choices.")]
 Deals = Annotated[int | None, Parameter(help="Duplicate deals to play; 10,000 by default.")]
 Matches = Annotated[int | None, Parameter(help="Play this many duplicate matches instead of single deals.")]
-Threads = Annotated[int | None, Parameter(help="Every core by default. It changes no result.")]
+Threads = Annotated[int | None, Parameter(help="Threads to use; one for each core by default. It changes no result.")]
 BatchSize = Annotated[int, Parameter(help="Tables played at once. It changes no result.")]
 Logdir = Annotated[Path | None, Parameter(help="Also log the result to TensorBoard in this folder.")]
-Address = Annotated[str | None, Parameter(help="Run on the Ray cluster at this address, which shares these files.")]
+Address = Annotated[str | None, Parameter(help="Run on the Ray cluster at this address. It must see the same files.")]
 Json = Annotated[bool, Parameter(help="Print the result as one JSON value.")]
 Words = Annotated[str, Parameter(allow_leading_hyphen=True)]
 
 
 def split_overrides(words: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
-    """The plain words, and the config overrides among them: ``--key value``, ``--key=value`` or ``key=value``."""
+    """Separate plain arguments from config overrides, which are ``--key value``, ``--key=value`` or ``key=value``."""
     plain, overrides, remaining = [], {}, iter(words)
     for word in remaining:
         key, equals, text = word.removeprefix("--").partition("=")
@@ -36,7 +38,7 @@ def split_overrides(words: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
 
 
 def _typed(text: str) -> Any:
-    """A TOML value, or several with commas between them; anything else is text."""
+    """Parse a TOML value, or a comma-separated list of them. Anything else stays a string."""
     try:
         items = tomllib.loads(f"items = [{text}]")["items"]
     except tomllib.TOMLDecodeError:

@@ -1,4 +1,4 @@
-"""Results go to standard output, and everything else to standard error."""
+"""The commands' output: results go to standard output, and progress and everything else to standard error."""
 
 import json
 import sys
@@ -13,26 +13,31 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, Task, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Column, Table
 
-_UNWRAPPED = 1000  # columns, when the output is not a terminal
-_LOG_SECONDS = 5.0  # between lines of progress in a log, at least
-_SILENT_SECONDS = 30.0  # and at most
+_UNWRAPPED = 1000  # a width at which nothing wraps, for output that is not a terminal
+_LOG_SECONDS = 5.0  # the shortest time between progress lines, when standard error is not a terminal
+_SILENT_SECONDS = 30.0  # the longest time between them
 
 
 class Report(Protocol):
-    def __call__(self, done: float, note: str = "") -> None: ...
+    """A progress callback that can also show a note beside the bar."""
+
+    def __call__(self, done: float, note: str = "") -> None:
+        """Report that this fraction of the work is done."""
 
 
 def console(stderr: bool = False) -> Console:
-    """One that takes no markup from the names that it is given."""
+    """Return a rich console that prints text literally, so that brackets in a name are not read as markup."""
     width = None if (sys.stderr if stderr else sys.stdout).isatty() else _UNWRAPPED
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
 
 
 def print_json(value: Any) -> None:
+    """Print a value as indented, strictly valid JSON."""
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
+    """Print a table whose first ``text_columns`` columns are left-aligned, and the rest right-aligned."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for index, name in enumerate(header):
         table.add_column(name, justify="left" if index < text_columns else "right", overflow="fold")
@@ -43,7 +48,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
 
 @contextmanager
 def working(title: str) -> Iterator[Report]:
-    """A progress bar, or in a log a line now and then. Stray prints go to standard error."""
+    """Yield a progress callback that drives a bar in a terminal, and otherwise logs a line from time to time.
+
+    Inside the block, standard output is redirected to standard error, so that stray prints cannot corrupt a result.
+    """
     errors, tenths = console(stderr=True), 0
     columns = (TextColumn(title, markup=False), BarColumn(20), TaskProgressColumn(), TimeRemainingColumn())
     note_column = TextColumn("{task.description}", markup=False, table_column=Column(overflow="fold"))
@@ -53,7 +61,7 @@ def working(title: str) -> Iterator[Report]:
     def report(done: float, note: str = "") -> None:
         nonlocal tenths
         bar.update(task, completed=done, description=note)
-        if note and bar.disable and int(10 * done) > tenths:  # however short the run, its log has these figures
+        if note and bar.disable and int(10 * done) > tenths:  # log a note at every tenth, however short the run
             tenths = int(10 * done)
             errors.print(f"{title} {done:.0%}  {note}")
 

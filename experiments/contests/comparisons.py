@@ -1,4 +1,4 @@
-"""Groups of runs against each other, with intervals that allow for the luck of the seeds as well as of the deals."""
+"""Comparing groups of training runs, with intervals that allow for the variation of both seeds and deals."""
 
 import os
 import re
@@ -29,7 +29,19 @@ Group = AgentLike | Sequence[AgentLike]
 
 
 class Unfinished(NamedTuple):
-    """A run that has not spent its budget. It is left out, unless it is a group by itself."""
+    """A training run that stopped before the end of its budget.
+
+    Attributes
+    ----------
+    group
+        The name of its group.
+    run
+        Its folder.
+    reason
+        Why it counts as unfinished.
+    left_out
+        Whether it was excluded from the comparison, which it is unless it is its group's only run.
+    """
 
     group: str
     run: str
@@ -42,13 +54,33 @@ class Unfinished(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
+    """The result of `compare`, in points per hand or in the share of matches won.
+
+    Attributes
+    ----------
+    schedule
+        The rules, the seed, and the number of deals or matches.
+    groups
+        The agents that played, by the name of their group.
+    results
+        For each pair of group names, the first group's mean result against the second.
+    unfinished
+        The runs that had not finished training.
+    """
+
     schedule: Schedule
     groups: dict[str, list[Agent]]
-    results: dict[tuple[str, str], Estimate]  # the first group's mean result against the second
+    results: dict[tuple[str, str], Estimate]
     unfinished: list[Unfinished] = field(default_factory=list)
 
     def rows(self) -> list[dict[str, Any]]:
-        """One record for each two groups, which `pandas.DataFrame` takes as it is."""
+        """List the results, in a form that `pandas.DataFrame` accepts.
+
+        Returns
+        -------
+        list of dict
+            For each pair of groups: their names and sizes, the mean result, and the ends of its 95% interval.
+        """
         return [
             {
                 "group": a,
@@ -63,12 +95,25 @@ class Comparison:
         ]
 
     def to_dict(self) -> dict[str, Any]:
+        """Convert the result to what ``euchre compare --json`` prints.
+
+        Returns
+        -------
+        dict
+            The `rows`, each group's agents, the unfinished runs, and the rules, seed and versions.
+        """
         groups = {name: [agent.describe() for agent in group] for name, group in self.groups.items()}
         runs = [run._asdict() for run in self.unfinished]
         return {"results": self.rows(), "groups": groups, "unfinished": runs, **self.schedule.describe()}
 
     def latex(self) -> str:
-        """A `tabular` that needs no package."""
+        """Format the results as a LaTeX table.
+
+        Returns
+        -------
+        str
+            A ``tabular`` environment that needs no extra package.
+        """
         lines = [
             rf"Group & Against & Runs & {_as_latex(self.schedule.figure.replace('_', ' '))} & 95\% interval \\ \hline"
         ]
@@ -89,10 +134,38 @@ def compare(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Play every run of each group against every run of each later group, all on the same deals.
+    """Play every run of each group against every run of each later group, all on the same duplicate deals.
 
-    A group is a folder of runs, a list of specs, or one spec. A dict names the groups. Unfinished runs are left
-    out of a group's mean, and listed in the result.
+    Unfinished runs are listed in the result, and left out of any group of several runs.
+
+    Parameters
+    ----------
+    groups
+        Two groups or more, as a list, or as a dict that names them. A group is a folder of runs, a list of specs, or
+        one spec.
+    deals
+        The duplicate deals for each pair of runs; 10,000 by default.
+    matches
+        Play this many duplicate matches instead of single deals.
+    rules
+        The game: a `Rules`, or a preset with any options.
+    seed
+        Fixes the deals and the agents' random choices.
+    threads
+        The number of threads; every core by default. It changes no result.
+    progress
+        Called with the fraction of the work that is done.
+
+    Returns
+    -------
+    Comparison
+        The mean result for each pair of groups, with a 95% interval over seeds and deals.
+
+    Raises
+    ------
+    EuchreError
+        If there are fewer than two groups, a group is empty or has several runs and none finished, an agent cannot be
+        loaded, or an argument is invalid.
     """
     schedule = Schedule.of(rules, deals, matches, seed, threads=threads)
     named = groups if isinstance(groups, Mapping) else {str(group): group for group in groups}
@@ -100,8 +173,8 @@ def compare(
         raise EuchreError("compare needs two different groups or more")
     runs, stopped = {}, []
     for name, group in named.items():
-        runs[name], short = _finished(name, _members(group))
-        stopped += short
+        runs[name], incomplete = _finished(name, _members(group))
+        stopped += incomplete
     loaded = iter(schedule.load_each([spec for specs in runs.values() for spec in specs]))
     members = {name: list(islice(loaded, len(specs))) for name, specs in runs.items()}
     pairs = list(combinations(members, 2))
@@ -114,7 +187,7 @@ def compare(
 
 
 def between_groups(results: Array, bounds: Bounds, against_itself: bool = False) -> Estimate:
-    """The mean of ``results[run, opposing run, deal]``, with an interval that allows for all three."""
+    """Estimate the mean of ``results[run, opposing run, deal]``, allowing for the variation along all three axes."""
     over_deals = Tally(results.mean(axis=(0, 1))).estimate(bounds, against_itself)
     return over_seeds(over_deals, bounds, results.mean(axis=(1, 2)), results.mean(axis=(0, 2)))
 
@@ -133,20 +206,22 @@ def _runs_in(folder: Path) -> list[Path]:
 
 def _folder(spec: object) -> Path | None:
     path = user_path(spec) if isinstance(spec, str | os.PathLike) else None
-    return path if path and os.path.isdir(path) else None  # noqa: PTH112 (pathlib raises on a long name)
+    return path if path and os.path.isdir(path) else None  # noqa: PTH112 (Path.is_dir raises on a very long name)
 
 
 def _finished(group: str, specs: Sequence[Any]) -> tuple[list[Any], list[Unfinished]]:
-    """The members of a group that count, and its unfinished runs."""
+    """Return the members of a group that are to play, and a report on each of its unfinished runs."""
     reasons = [unfinished(folder) if (folder := _folder(spec)) else None for spec in specs]
-    short = [Unfinished(group, str(spec), why, len(specs) > 1) for spec, why in zip(specs, reasons, strict=True) if why]
+    incomplete = [
+        Unfinished(group, str(spec), why, len(specs) > 1) for spec, why in zip(specs, reasons, strict=True) if why
+    ]
     kept = [spec for spec, why in zip(specs, reasons, strict=True) if not why or len(specs) == 1]
     if not kept:
         raise EuchreError(
-            f"every run of {group} is unfinished ({short[0].run}: {short[0].reason}). Finish them with --resume, or "
-            "compare them as they are by naming each run as a group"
+            f"every run of {group} is unfinished ({incomplete[0].run}: {incomplete[0].reason}). "
+            "Finish them with --resume, or compare them as they are by naming each run as a group"
         )
-    return kept, short
+    return kept, incomplete
 
 
 def _as_latex(text: str) -> str:

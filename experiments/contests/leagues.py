@@ -24,24 +24,47 @@ Pairing = tuple[int, int]
 
 @dataclass(frozen=True)
 class Standings:
-    """A figure for each pair of agents: points a hand, or the share of the matches won."""
+    """The result of `league` or `cross_play`, in points per hand or in the share of matches won.
+
+    Attributes
+    ----------
+    schedule
+        The rules, the seed, and the number of deals or matches.
+    agents
+        The agents, in the order given.
+    results
+        The result for each ``(row, column)`` of indices into ``agents``. In a league it is the row's result against the
+        column. In cross-play it is the result of the two as partners.
+    ratings
+        Each agent's mean result, with an interval that allows for the pairings sharing their deals.
+    against
+        The fixed opponent in cross-play, or None in a league.
+    """
 
     schedule: Schedule
     agents: list[Agent]
-    results: dict[Pairing, Estimate]  # by row and column
-    ratings: list[Estimate]  # each agent's mean result, with an interval that respects the shared deals
-    against: Agent | None = None  # in cross-play, where the row and the column are partners
+    results: dict[Pairing, Estimate]
+    ratings: list[Estimate]
+    against: Agent | None = None
 
     @property
     def names(self) -> list[str]:
+        """The agents' labels, in the order given."""
         return [agent.label for agent in self.agents]
 
     @property
     def ranking(self) -> list[int]:
+        """The indices into ``agents``, from the highest rating to the lowest."""
         return sorted(range(len(self.agents)), key=lambda index: -self.ratings[index].mean)
 
     def rows(self) -> list[dict[str, Any]]:
-        """One record a pairing, which `pandas.DataFrame` takes as it is."""
+        """List the pairings' results, in a form that `pandas.DataFrame` accepts.
+
+        Returns
+        -------
+        list of dict
+            For each pairing: the two agents, the mean result and its ``"ci95"``.
+        """
         figure = self.schedule.figure
         column = "opponent" if self.against is None else "partner"
         return [
@@ -50,6 +73,13 @@ class Standings:
         ]
 
     def to_dict(self) -> dict[str, Any]:
+        """Convert the result to what ``euchre league --json`` prints.
+
+        Returns
+        -------
+        dict
+            The ratings from best to worst, the `rows`, and the rules, seed and versions.
+        """
         ratings = [
             {
                 **self.agents[index].describe(),
@@ -62,6 +92,13 @@ class Standings:
         return {"ratings": ratings, "results": self.rows(), **against, **self.schedule.describe()}
 
     def log(self, board: Board) -> None:
+        """Write the ratings and the results to TensorBoard.
+
+        Parameters
+        ----------
+        board
+            The open log.
+        """
         group = "league" if self.against is None else "cross_play"
         for name, rating in zip(self.names, self.ratings, strict=True):
             board.estimate(f"{group}_rating/{name}", rating)
@@ -84,11 +121,46 @@ def league(
     logdir: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> Standings:
-    """Play every agent against every other; or with ``against``, every partnership of two against that.
+    """Play every agent against every other on the same duplicate deals, and rate them.
 
-    A league's rating is an agent's mean result against the whole field, itself included, so with two
-    sides the ratings are the least-squares fit whose differences predict the results. With several
-    ``workers``, or a Ray ``address``, the pairings are played in other processes.
+    A rating is an agent's mean result against the whole field, itself included. With two sides, the ratings are
+    therefore the least-squares fit whose differences predict the results.
+
+    Parameters
+    ----------
+    specs
+        Two agents or more, as specs, agents or functions.
+    against
+        If given, play cross-play instead: every partnership of two of the agents, against this opponent.
+    deals
+        The duplicate deals for each pairing; 10,000 by default.
+    matches
+        Play this many duplicate matches instead of single deals.
+    rules
+        The game: a `Rules`, or a preset with any options.
+    seed
+        Fixes the deals and the agents' random choices.
+    threads
+        The number of threads; every core by default. It changes no result.
+    workers
+        The number of processes to share the pairings among.
+    address
+        The address of a Ray cluster to play the pairings on.
+    logdir
+        A folder in which to log the result for TensorBoard.
+    progress
+        Called with the fraction of the work that is done.
+
+    Returns
+    -------
+    Standings
+        Each pairing's result and each agent's rating, with 95% intervals.
+
+    Raises
+    ------
+    EuchreError
+        If there are fewer than two agents, one cannot be loaded, an argument is invalid, or cross-play is asked of a
+        game without fixed partners.
     """
     schedule = Schedule.of(rules, deals, matches, seed, threads=threads)
     if isinstance(specs, str) or len(specs) < 2:
@@ -110,12 +182,32 @@ def league(
 
 
 def cross_play(specs: Sequence[AgentLike], against: AgentLike = "heuristic", **options: Any) -> Standings:
-    """The matrix of mixed partnerships against fixed opponents. It takes the options of `league`."""
+    """Play every partnership of two of the agents against fixed opponents, to see how well they cooperate.
+
+    Parameters
+    ----------
+    specs
+        Two agents or more, as specs, agents or functions.
+    against
+        The agent in the opponents' seats.
+    **options
+        The other keywords of `league`.
+
+    Returns
+    -------
+    Standings
+        The matrix of the partnerships' results, and each agent's mean over its partners.
+
+    Raises
+    ------
+    EuchreError
+        If the game has no fixed partners, or for any reason that `league` does.
+    """
     return league(specs, against=against, **options)
 
 
 def _round_robin(schedule: Schedule, field: Sequence[AgentLike]) -> dict[Pairing, tuple[Side, Side]]:
-    # With more than two sides, one A among Bs is not the mirror of one B among As.
+    # With more than two sides, one A against several Bs differs from one B against several As, so play both.
     pairings = (combinations if schedule.rules.sides == 2 else permutations)(range(len(field)), 2)
     return {(row, column): (field[row], field[column]) for row, column in pairings}
 
@@ -134,7 +226,7 @@ def _summarise(schedule: Schedule, field: list[Agent], results: Array, against: 
     def against_itself(*players: Agent) -> bool:
         return same_player(*players, against or players[0])
 
-    # In a league an agent's result against itself is known, which narrows what its rating can be.
+    # A league rating includes the agent's result against itself, which is a constant, so its bounds are narrower.
     known = 0 if against else 1 / len(field)
     of_rating = Bounds(*(bound + known * (schedule.even - bound) for bound in schedule.bounds))
     ratings = [Tally(row.mean(axis=0)).estimate(of_rating, against_itself(*field)) for row in results]

@@ -1,4 +1,4 @@
-"""Self-contained HTML pages: one file, with its style and its plots inside, that asks nothing of the network."""
+"""Self-contained HTML reports: one file with its styles and plots embedded, which loads nothing from the network."""
 
 import base64
 import io
@@ -17,9 +17,9 @@ from euchre_env.cards import JOKER, parse_card
 from euchre_env.errors import EuchreError
 from euchre_env.render import card_face
 
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # told apart with any colour vision
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # colour-blind safe
 GREY = "#777777"
-_DOTS_AN_INCH = 150
+_DPI = 150
 _PLOT_STYLE: dict[Any, Any] = {
     "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "axes.spines.top": False,
@@ -27,18 +27,19 @@ _PLOT_STYLE: dict[Any, Any] = {
     "axes.titlesize": "medium",
     "font.size": 9,
     "legend.frameon": False,
-    "text.parse_math": False,  # a name with dollar signs in it stays text
+    "text.parse_math": False,  # so that dollar signs in a name are not read as maths
 }
 
 
 @contextmanager
 def plot(width: float, height: float) -> Iterator[Figure]:
-    """A figure of this many inches, to draw on in the house style. It needs no display."""
+    """Yield a figure of this size in inches, with the reports' plot style active. It needs no display."""
     with matplotlib.rc_context(_PLOT_STYLE):
-        yield Figure(figsize=(width, height), dpi=_DOTS_AN_INCH, layout="constrained")
+        yield Figure(figsize=(width, height), dpi=_DPI, layout="constrained")
 
 
 def png(figure: Figure) -> bytes:
+    """Return a figure as the bytes of a PNG file."""
     image = io.BytesIO()
     with matplotlib.rc_context(_PLOT_STYLE):
         figure.savefig(image, format="png", metadata={"Software": None})
@@ -46,7 +47,7 @@ def png(figure: Figure) -> bytes:
 
 
 def render(template: str, /, **values: Any) -> str:
-    """A page from ``templates/``, with every value escaped.
+    """Render a page from ``templates/``, with every value escaped.
 
     A template extends ``base.html``, and has the filters ``figure(description)``, ``card`` and ``cards``.
     """
@@ -60,13 +61,13 @@ def _figure(figure: Figure, description: str) -> Markup:
 
 
 def _card(name: str) -> Markup:
-    """A card with its suit's symbol. Any other action is left as text."""
+    """Return a card as HTML with its suit's symbol. Any other action is returned as escaped text."""
     try:
         card = parse_card(name)
     except EuchreError:
         return Markup.escape(name)
     face = "joker" if card == JOKER else card_face(card)
-    return Markup('<span class="card{}">{}</span>').format(" red" * (card[1] in "dh"), face)
+    return Markup('<span class="card{}">{}</span>').format(" red" if card[1] in "dh" else "", face)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""What experiments share in reporting: progress, tables and records."""
+"""Helpers that the experiments share for reporting: text tables, progress over stages, and estimates as fields."""
 
 from typing import Any, NamedTuple
 
@@ -10,24 +10,27 @@ from euchre_env.util.types import Progress
 
 
 class TextTable(NamedTuple):
+    """A table of formatted cells, for the terminal or an HTML report."""
+
     header: list[str]
     rows: list[list[str]]
-    text_columns: int = 1  # the rest are numbers
+    text_columns: int = 1  # how many leading columns are left-aligned text; the rest are right-aligned numbers
 
 
 class Stages:
-    """One progress report over stages of unequal cost."""
+    """Splits one progress callback among consecutive stages, whose costs add up to ``total``."""
 
     def __init__(self, progress: Progress | None, total: float) -> None:
         self._progress, self._total, self._done = progress, total, 0.0
 
     def next(self, cost: float) -> Progress:
+        """Return the callback for the next stage, which takes that stage's own progress from 0 to 1."""
         start, self._done = self._done, self._done + cost
         return lambda share: self._progress((start + share * cost) / self._total) if self._progress else None
 
 
 def figures(name: str, interval: str, estimate: Estimate | None) -> dict[str, Any]:
-    """An estimate as two fields of a record."""
+    """Return an estimate as two fields of a record: its mean under ``name``, and its interval under ``interval``."""
     return {name: estimate.mean, interval: list(estimate.ci95)} if estimate else {name: None, interval: None}
 
 

@@ -1,4 +1,4 @@
-"""`heuristic`: a sound club player, and the yardstick for everything else."""
+"""The `heuristic` agent: a rule-based player of club strength, and the usual baseline for other agents."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from euchre_env.util.types import Array
 
 @kernel
 def choose_among(games: Array, tables: Array, choices: Array, actions: Array) -> None:
-    """For each table, the heuristic's pick from a non-empty set of legal actions."""
+    """Fill ``actions`` with the heuristic's choice from each table's ``choices``, a non-empty bit set."""
     for row in range(len(tables)):
         if count(choices[row]) == 1:
             actions[row] = lowest(choices[row])
@@ -25,9 +25,10 @@ def choose_among(games: Array, tables: Array, choices: Array, actions: Array) ->
 
 
 class Heuristic(Agent):
-    """Counts its tricks to bid, and remembers the cards to play. docs/ploys.md says how it decides."""
+    """An agent that bids on its expected tricks, and tracks the cards played. docs/ploys.md says how it decides."""
 
     def choose(self, view: View) -> Array:
+        """Return the heuristic's action for each row."""
         actions = np.empty(len(view), np.int64)
         choose_among(self.games, view.concealed().tables, np.array(view.tables["legal"]), actions)
         return actions

@@ -1,4 +1,4 @@
-"""The heuristic's decisions before the play. It calls when its side's expected tricks clear a margin."""
+"""The heuristic's decisions before the card play. It calls when its side expects half of the tricks plus a margin."""
 
 from euchre_env.agents.rulebased.heuristic.hand_value import least_useful, own_tricks
 from euchre_env.agents.rulebased.heuristic.inference import could_hold, rivals, surplus_pays, they_need, we_need
@@ -37,36 +37,36 @@ from euchre_env.tactics import (
     trump_cards,
 )
 
-# All in tricks. A call needs half of the tricks and one of these margins.
+# Every constant here is in tricks. The base margin: for ordering up, for the dealer's pickup, and in the second round.
 ORDER_MARGIN = 0.5
 DEALER_MARGIN = 0.4
 NAME_MARGIN = 0.4
 
 # Added to the margin.
-THIRD_SEAT_MARGIN = 0.1  # for ordering: he is led through, and his partner has passed
-WAIT_MARGIN = 0.3  # for ordering from the first seat, with as good a call in next to fall back on
+THIRD_SEAT_MARGIN = 0.1  # for ordering: his partner has passed, and the dealer plays after him to the first trick
+WAIT_MARGIN = 0.3  # for ordering from the first seat, if naming next in the second round would be as good
 JACK_MARGIN = 0.2  # for each jack of the other colour, which would defend against a later call
-THEY_NEED_ONE_MARGIN = -0.2  # a euchre then costs no more than letting them make it
+THEY_NEED_ONE_MARGIN = -0.2  # the opponents win if they make a call, so being euchred is no worse
 NO_PARTNER_MARGIN = -0.25  # for each player short of six
 CALL_ACE_MARGIN = -0.2  # the partner is known to hold a top card
 TWO_PARTNERS_MARGIN = 0.2
 
 # Added to the expected tricks.
-UPCARD = 0.3  # for the side that takes it, and against the other
-NEXT = 0.2  # the dealer's side, having turned a suit down, is short of that colour's bowers
-UNSEEN_CARD = 0.65  # each of its own that it has yet to see
-AUCTION_DARING = 0.8  # passing leaves the choice of trump to the opponent
+UPCARD = 0.3  # added if the partner would pick up the upcard, and subtracted if an opponent would
+NEXT = 0.2  # the dealer's side turned the upcard down, so it probably lacks the bowers of that colour
+UNSEEN_CARD = 0.65  # for each of the player's own cards that he has not seen yet
+AUCTION_DARING = 0.8  # how far to overbid, since passing lets the opponent choose trump
 
-# How many tricks short of all a loner may expect to be.
+# A player goes alone if he expects to lose at most this many tricks.
 LONE_SHORTFALL = 2.0
-LONE_ON_LEAD = 0.2  # added
+LONE_ON_LEAD = 0.2  # added if he makes the opening lead
 CALL_ACE_SHORTFALL = 1.7
-SWEEP_SHORTFALL = 0.2  # two-handed, where anything less than all is a euchre
+SWEEP_SHORTFALL = 0.2  # with two players, where a loner who loses any trick is euchred
 
 
 @rule
 def choose_call(game: Game, table: Table, choices: int) -> int:
-    """One of ``choices``, in any phase but the play."""
+    """Choose from the bit set ``choices``, in any phase but the card play."""
     phase, hand = table.phase, table.hand[table.player]
     if phase == DISCARD:
         return least_useful(game, table.trump, hand, choices, could_hold(game, table, rivals(game, table)))
@@ -91,7 +91,7 @@ def choose_call(game: Game, table: Table, choices: int) -> int:
 
 @rule
 def best_trump(game: Game, table: Table, choices: int) -> tuple[int, float]:
-    """The best trump that ``choices`` can name, or NONE, and the tricks that the mover's side expects with it."""
+    """Return the best trump that ``choices`` can name (or NONE), and the tricks that the mover's side expects."""
     best, most = NONE, 0.0
     for trump in range(UNDECIDED):
         if choices & bit(game.trump_action[trump]):
@@ -108,7 +108,7 @@ def _partners(game: Game) -> int:
 
 @rule
 def _side_tricks(game: Game, table: Table, trump: int, ordered: bool) -> float:
-    """The mover's own tricks, and his partners' share of the rest."""
+    """Estimate the side's tricks: the mover's own, plus his partners' share of the rest."""
     tricks = _tricks_in_hand(game, table, trump, ordered, False)
     tricks += (game.hand_size - tricks) * _partners(game) / (game.seats - 1)
     with_dealer = has(game.side_seats[table.player], table.dealer)
@@ -121,6 +121,7 @@ def _side_tricks(game: Game, table: Table, trump: int, ordered: bool) -> float:
 
 @rule
 def _tricks_in_hand(game: Game, table: Table, trump: int, ordered: bool, alone: bool) -> float:
+    """Estimate the mover's own tricks. ``ordered`` says whether the dealer picks up the upcard."""
     seat = table.player
     hand, unseen = table.hand[seat], outstanding(game, table, seat)
     shown = unseen & table.face_up
@@ -137,7 +138,7 @@ def _tricks_in_hand(game: Game, table: Table, trump: int, ordered: bool, alone: 
 
 @rule
 def hand_after_pickup(game: Game, table: Table, trump: int) -> int:
-    """The dealer's hand with the upcard in it and his discard gone."""
+    """Return the dealer's hand as it will be after he picks up the upcard and discards."""
     hand = table.hand[table.dealer]
     if not table.picked_up:
         hand = add_cards(game, hand, 1 << table.upcard)
@@ -149,6 +150,7 @@ def hand_after_pickup(game: Game, table: Table, trump: int) -> int:
 
 @inlined
 def _worth_calling(game: Game, table: Table, trump: int, tricks: float) -> bool:
+    """Return whether ``tricks`` clears the margin for this seat, round, hand and score."""
     seat = position(game, table, table.player)
     margin = NAME_MARGIN
     if table.phase == ORDER:
@@ -174,7 +176,7 @@ def _worth_calling(game: Game, table: Table, trump: int, tricks: float) -> bool:
 
 @rule
 def goes_alone(game: Game, table: Table, trump: int) -> bool:
-    """Whether the mover would play alone, having made this trump."""
+    """Return whether the mover would play alone if he made this trump."""
     seat, ordered = table.player, table.picked_up or table.phase == ORDER
     if game.lone_march_points <= game.march_points or not _needs_more_than(game, table, game.march_points):
         return False
@@ -188,7 +190,7 @@ def goes_alone(game: Game, table: Table, trump: int) -> bool:
 
 @inlined
 def upcard_stops_march(game: Game, table: Table, trump: int) -> bool:
-    """Whether picking it up gives an opponent a bower that the mover cannot beat."""
+    """Return whether the upcard is a bower that an opponent picks up and the mover cannot beat."""
     if has(game.side_seats[table.player], table.dealer) or not is_bower(game, trump, table.upcard):
         return False
     return not table.hand[table.player] & game.beaten_by[trump, table.upcard]
@@ -196,6 +198,7 @@ def upcard_stops_march(game: Game, table: Table, trump: int) -> bool:
 
 @inlined
 def _needs_more_than(game: Game, table: Table, points: int) -> bool:
+    """Return whether the mover's side gains anything by scoring more than ``points``."""
     return we_need(game, table) > points or surplus_pays(game)
 
 
@@ -208,14 +211,14 @@ def _defends_alone(game: Game, table: Table) -> bool:
 
 @inlined
 def _call_partner(game: Game, table: Table, choices: int) -> int:
-    """A suit whose best card is someone else's, and of those the longest, where help is most needed."""
+    """Choose the suit to call in call-ace: the longest one in which the mover lacks the best card."""
     hand, unseen = table.hand[table.player], outstanding(game, table, table.player)
     best, least = NONE, 0
     for suit in range(4):
         if has(choices, game.trump_action[suit]):
             cards = game.suit_cards[table.trump, suit]
             holds_best = masters(game, table.trump, hand & cards, unseen) != 0
-            fault = 1 if holds_best else -copies(game, hand, cards)
-            if best == NONE or fault < least:
-                best, least = suit, fault
+            cost = 1 if holds_best else -copies(game, hand, cards)
+            if best == NONE or cost < least:
+                best, least = suit, cost
     return game.trump_action[best]

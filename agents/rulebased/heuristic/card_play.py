@@ -1,4 +1,8 @@
-"""The heuristic's card play. A master is a card that no opponent can beat in its own suit."""
+"""The heuristic's card play.
+
+A master is a card that no opponent can beat in its own suit. To ruff is to trump a lead of another suit. Throughout,
+``opponents`` is a bit set of seats, and ``against`` is the bit set of the cards that they could hold.
+"""
 
 from euchre_env.agents.rulebased.heuristic.hand_value import least_useful
 from euchre_env.agents.rulebased.heuristic.inference import (
@@ -25,17 +29,17 @@ from euchre_env.tactics import (
     trump_cards,
 )
 
-# The merits of a side-suit lead, on a scale of their own.
+# Scores for choosing which side-suit card to lead. The units are arbitrary, and the highest total is led.
 LEAD_MASTER = 12.0
-LEAD_SINGLETON = 4.0  # with a trump to ruff the next round
-LEAD_TO_VOID = 4.0  # for each partner who can ruff it, and against it for each opponent
-LEAD_LOW = 0.5  # for each card above it: a high loser may yet become a master
+LEAD_SINGLETON = 4.0  # if the hand has a trump to ruff the suit's next lead
+LEAD_TO_VOID = 4.0  # added for each partner who may ruff it, and subtracted for each opponent who may
+LEAD_LOW = 0.5  # for each higher card that an opponent could hold: keep high cards, which may become masters
 LEAD_LONG = 3.0  # for each card of the suit, when there are no trumps
 
 
 @rule
 def choose_card(game: Game, table: Table, choices: int) -> int:
-    """One of ``choices``, which are legal cards."""
+    """Choose a card from ``choices``, a bit set of legal cards."""
     opponents = rivals(game, table)
     against = could_hold(game, table, opponents)
     if table.in_trick:
@@ -60,7 +64,7 @@ def _should_lead_trump(game: Game, table: Table, opponents: int, against: int) -
     partners = in_play(game, table) & ~opponents & ~(1 << table.player)
     march_alive = tricks_of(game, table, opponents) == 0
     if not against & trumps:
-        # Running trumps makes the opponents guess what to keep, but it must not drain a partner.
+        # The opponents have no trumps. Leading ours forces them to discard, but must not use up a partner's trumps.
         point_is_safe = 2 * (table.trick + length) > game.hand_size
         worth_running = losers == 0 or (march_alive and (losers == 1 or point_is_safe))
         return worth_running and not could_hold(game, table, partners) & trumps
@@ -80,7 +84,7 @@ def _should_lead_trump(game: Game, table: Table, opponents: int, against: int) -
 
 @inlined
 def _trump_lead(game: Game, table: Table, trumps: int, against: int) -> int:
-    """A master; or the highest, to force out the best or to keep a lone march alive; or else the lowest."""
+    """Lead a master if there is one; else the highest, to force out the best or save a lone march; else the lowest."""
     trump = table.trump
     best, top = masters(game, trump, trumps, against), top_card(game, trump, trumps)
     if best:
@@ -95,6 +99,7 @@ def _trump_lead(game: Game, table: Table, trumps: int, against: int) -> int:
 
 @inlined
 def _side_lead_merit(game: Game, table: Table, card: int, opponents: int, against: int) -> float:
+    """Score a side-suit card as a lead, by the ``LEAD_`` constants."""
     trump, hand = table.trump, table.hand[table.player]
     suit, trumps = suit_mates(game, trump, card), trump_cards(game, trump)
     length, above = copies(game, hand, suit), count(against & higher_in_suit(game, trump, card))
@@ -104,9 +109,9 @@ def _side_lead_merit(game: Game, table: Table, card: int, opponents: int, agains
             cards = could_hold(game, table, 1 << seat)
             if cards & trumps and not cards & suit:
                 merit += -LEAD_TO_VOID if has(opponents, seat) else LEAD_TO_VOID
-    if above == 0:  # of masters, the one least likely to be ruffed
+    if above == 0:  # among masters, prefer the one least likely to be ruffed
         lone_stopper = table.alone and table.trick == 0 and not masters(game, trump, hand & ~suit, against)
-        if lone_stopper and has(opponents, table.maker):  # it will be as good later
+        if lone_stopper and has(opponents, table.maker):  # keep the only card that can stop the loner
             return -LEAD_MASTER
         return merit + LEAD_MASTER + (length if trump >= NO_TRUMP else count(against & suit))
     if table.alone and table.player == table.maker:
@@ -117,6 +122,7 @@ def _side_lead_merit(game: Game, table: Table, card: int, opponents: int, agains
 
 @inlined
 def _follow(game: Game, table: Table, choices: int, opponents: int, against: int) -> int:
+    """Win the trick as cheaply as is safe, unless a partner is likely to win it; else play the least useful card."""
     trump = table.trump
     winners = choices & game.beaten_by[trump, table.best_card]
     if winners:
@@ -137,7 +143,7 @@ def _follow(game: Game, table: Table, choices: int, opponents: int, against: int
 
 @inlined
 def _ruff(game: Game, table: Table, winners: int, against: int) -> int:
-    """The lowest that wins, unless that would bare the left bower to the right."""
+    """Ruff with the lowest winner, unless that leaves a bower unguarded against a higher trump: then use the bower."""
     trump = table.trump
     top = top_card(game, trump, winners)
     guarded_once = copies(game, table.hand[table.player], trump_cards(game, trump)) == 2

@@ -7,26 +7,26 @@ from euchre_env.engine.table import NO_TRUMP, NONE
 from euchre_env.tactics import copies, higher_in_suit, suit_mates, top_card, trump_cards
 
 # In tricks.
-SMALL_TRUMP = 0.5  # however many trumps are above it
+SMALL_TRUMP = 0.5  # the least that any trump is worth
 SIDE_MASTER = 0.55  # the best card of a side suit, before the risk of a ruff
-LONE_SIDE_MASTER = 1.0  # a loner draws trumps first
+LONE_SIDE_MASTER = 1.0  # more for a loner, who draws the opponents' trumps first
 NO_TRUMP_MASTER = 0.9  # less than 1, since its owner may never gain the lead
-VOID = 0.3  # with a trump to spare
+VOID = 0.3  # for each side suit not held, if there is a spare trump to ruff it
 
 RUFF_RISK = 0.9  # the chance that an opponent who cannot follow will ruff
 OUTRANKED = 0.6  # a discount for each higher card, even one that no opponent holds
 
-# What it costs to part with a card, on a scale of their own.
+# The cost of discarding a card. The units are arbitrary, and the cheapest card goes.
 KEEP_TRUMP = 100.0
 KEEP_MASTER = 18.0
-KEEP_GUARD = 3.0  # the only card under a second-best one
-KEEP_LENGTH = 6.0  # any card whose going leaves no void to ruff
-LOWER_CARD_DISCOUNT = 3.0  # for any but the best of its suit in the hand
+KEEP_GUARD = 3.0  # for the only card that protects the suit's second-best card
+KEEP_LENGTH = 6.0  # if the hand has a trump, and discarding this card would not make a void
+LOWER_CARD_DISCOUNT = 3.0  # divides the cost of a card that is not the hand's best in its suit
 
 
 @rule
 def own_tricks(game: Game, trump: int, hand: int, unseen: int, shown: int, opponents: int, alone: bool) -> float:
-    """The tricks that ``hand`` should take by itself. The opponents hold ``shown``, and their share of ``unseen``."""
+    """Estimate the tricks that ``hand`` takes unaided. The opponents hold ``shown``, and their share of ``unseen``."""
     hidden = max(opponents * game.hand_size - count(shown), 0)
     elsewhere = max(1 - hidden / max(count(unseen), 1), 0.0)  # the chance that no opponent has a given unseen card
     trumps = copies(game, hand, trump_cards(game, trump))
@@ -42,7 +42,7 @@ def own_tricks(game: Game, trump: int, hand: int, unseen: int, shown: int, oppon
             cards ^= 1 << card
             higher = higher_in_suit(game, trump, card)
             above = copies(game, unseen, higher)
-            unbeaten = 0.0 if shown & higher else _repeated(elsewhere * OUTRANKED, above)
+            unbeaten = 0.0 if shown & higher else _power(elsewhere * OUTRANKED, above)
             for _ in range(copies(game, hand, 1 << card)):
                 if suit == trump:
                     tricks += SMALL_TRUMP + (1 - SMALL_TRUMP) * unbeaten
@@ -54,15 +54,15 @@ def own_tricks(game: Game, trump: int, hand: int, unseen: int, shown: int, oppon
 
 @inlined
 def _all_follow(game: Game, unseen: int, shown: int, suit: int, opponents: int) -> float:
-    """The chance that a round of a side suit goes unruffed."""
+    """Estimate the chance that no opponent ruffs a lead of this side suit."""
     misses = max(1 - game.hand_size / max(count(unseen | shown), 1), 0.0)
-    void = _repeated(misses, copies(game, unseen | shown, suit))
-    return _repeated(1 - RUFF_RISK * void, opponents)
+    void = _power(misses, copies(game, unseen | shown, suit))
+    return _power(1 - RUFF_RISK * void, opponents)
 
 
 @inlined
-def _repeated(chance: float, times: int) -> float:
-    """A power by multiplication alone, which gives the same bits on every machine."""
+def _power(chance: float, times: int) -> float:
+    """Return ``chance ** times`` by multiplying, which unlike ``pow`` gives the same bits on every machine."""
     product = 1.0
     for _ in range(times):
         product *= chance
@@ -71,7 +71,7 @@ def _repeated(chance: float, times: int) -> float:
 
 @rule
 def least_useful(game: Game, trump: int, hand: int, choices: int, against: int) -> int:
-    """The card of ``choices`` to throw from ``hand``, when the opponents could hold ``against``."""
+    """Choose the card of ``choices`` to discard from ``hand``, when the opponents could hold the cards ``against``."""
     cheapest, least = NONE, 0.0
     while choices:
         cost = _cost(game, trump, hand, lowest(choices), against)

@@ -1,4 +1,4 @@
-"""What the player to move can work out about the other seats."""
+"""What the player to move (the mover) can infer about the other seats. Sets of seats and cards are bit sets."""
 
 from euchre_env.engine.bitsets import bit, has, next_in_play, remove_card, side_of
 from euchre_env.engine.game import Game
@@ -9,11 +9,12 @@ from euchre_env.engine.table import NONE, Table
 from euchre_env.engine.visibility import outstanding
 from euchre_env.tactics import higher_in_suit, play_at, suit_mates, top_card
 
-_FAR = 1000  # points, where no target ends the game
+_NO_TARGET = 1000  # stands for the points needed to win, in a game with no target score
 
 
 @inlined
 def in_play(game: Game, table: Table) -> int:
+    """Return the seats that are not sitting out."""
     return ((1 << game.seats) - 1) & ~table.sitting_out
 
 
@@ -26,7 +27,7 @@ def rivals(game: Game, table: Table) -> int:
 
 @inlined
 def _called_partner(game: Game, table: Table) -> int:
-    """Whoever has shown the best card of the called suit, once no better one is likely to appear."""
+    """Guess the maker's partner in call-ace: whoever has the called suit's best card, or NONE while that is unclear."""
     if table.called_suit == NONE:
         return NONE
     called, hand = game.suit_cards[table.trump, table.called_suit], table.hand[table.player]
@@ -55,7 +56,7 @@ def still_to_play(game: Game, table: Table) -> int:
 
 @rule
 def could_hold(game: Game, table: Table, seats: int) -> int:
-    """The cards that any of some other seats could play, once trump is made."""
+    """Return the cards that any of ``seats`` could hold, as far as the mover knows, once trump is made."""
     unseen = outstanding(game, table, table.player) & ~table.face_up
     if table.picked_up and not has(seats, table.dealer) and has(unseen, table.upcard) and game.cards == game.faces:
         unseen = remove_card(game, unseen, table.upcard)
@@ -71,14 +72,14 @@ def could_hold(game: Game, table: Table, seats: int) -> int:
 
 @inlined
 def we_need(game: Game, table: Table) -> int:
-    """The points that would win the game for the mover."""
-    return points_needed(game, table, side_of(game, table.player)) if game.target else _FAR
+    """Return the points that the mover's side still needs to win the game."""
+    return points_needed(game, table, side_of(game, table.player)) if game.target else _NO_TARGET
 
 
 @rule
 def they_need(game: Game, table: Table) -> int:
-    """The fewest points that would win the game for another side."""
-    needed = _FAR
+    """Return the fewest points that any other side still needs to win the game."""
+    needed = _NO_TARGET
     for side in range(game.sides):
         if game.target and side != side_of(game, table.player):
             needed = min(needed, points_needed(game, table, side))
@@ -93,12 +94,13 @@ def surplus_pays(game: Game) -> bool:
 
 @inlined
 def maker_was_stuck(game: Game, table: Table) -> bool:
+    """Return whether the maker is a dealer who had to name trump because everyone else passed."""
     return game.stick_the_dealer and table.maker == table.dealer and count(table.passed) == game.seats - 1
 
 
 @rule
 def suits_led(game: Game, table: Table) -> int:
-    """All the cards of the suits that finished tricks began with."""
+    """Return every card of the suits that were led to the finished tricks."""
     led = 0
     for trick in range(table.trick):
         led |= suit_mates(game, table.trump, play_at(table, trick, 0)[1])

@@ -1,4 +1,9 @@
-"""The Columbus book on making trump, going alone and discarding. Scores are given as in a game to 10."""
+"""The Columbus book's ploys for making trump, going alone and discarding.
+
+Each ploy returns the bit set of the actions that it allows, or SILENT if it does not apply. Its docstring has the form
+"trigger: action", and `euchre study` reports it as the ploy's summary. "We have 8" and "they have 6" are scores in a
+game to 10. docs/ploys.md defines next, sure trick, likely trick, coup hand and lone hand.
+"""
 
 from euchre_env.agents.rulebased.heuristic.bidding import upcard_stops_march
 from euchre_env.agents.rulebased.heuristic.inference import surplus_pays
@@ -30,13 +35,13 @@ def _call(game: Game, suit: int) -> int:
 
 @inlined
 def _fears_loner(game: Game, now: Moment) -> bool:
-    """They have 6 or 7: a lone march would put them out, and a euchre would not."""
+    """Whether the opponents have 6 or 7, so that a lone march would win them the game and a euchre would not."""
     return game.loners and game.euchre_points < now.they_need <= game.lone_march_points
 
 
 @inlined
 def _at_eight(game: Game, now: Moment) -> bool:
-    """We have 8 or 9, so a march with partner is enough."""
+    """Whether we have 8 or 9, so that a march wins the game without going alone."""
     return now.we_need <= game.march_points
 
 
@@ -47,7 +52,7 @@ def _jack_is_up(game: Game, table: Table) -> bool:
 
 @rule
 def _calls_with(game: Game, table: Table, now: Moment, sure: int, likely: int) -> int:
-    """The legal calls that would have this many sure tricks, and this many likely ones."""
+    """The legal calls with which the hand has at least ``sure`` sure tricks and ``likely`` likely ones."""
     calls = 0
     for suit in range(4):
         if (
@@ -72,7 +77,7 @@ def _right_and_two(game: Game, now: Moment) -> int:
 
 @rule
 def _suits_stopped(game: Game, table: Table, now: Moment) -> int:
-    """In how many of the other suits the dealer has a sure trick, were he to turn the card down."""
+    """Count the suits, other than the upcard's, in which the dealer would have a sure trick if they were trump."""
     stopped = 0
     for suit in range(4):
         stopped += suit != now.trump and sure_tricks(game, suit, table.hand[table.player], now.unseen) > 0
@@ -102,8 +107,8 @@ def columbus_coup(game: Game, table: Table, now: Moment) -> int:
 def bubinski(game: Game, table: Table, now: Moment) -> int:
     """First seat, we have 6 or more and they under 4, a jack is up, a coup hand with no ace: order up."""
     far_ahead = now.we_need <= game.lone_march_points < now.they_need - game.euchre_points
-    hunch = game.loners and now.coup_hand and _jack_is_up(game, table) and not now.hand & of_rank(game, ACE)
-    return when(now.seat == FIRST_SEAT and far_ahead and hunch, _call(game, now.trump))
+    hopeless_hand = game.loners and now.coup_hand and _jack_is_up(game, table) and not now.hand & of_rank(game, ACE)
+    return when(now.seat == FIRST_SEAT and far_ahead and hopeless_hand, _call(game, now.trump))
 
 
 @inlined
@@ -131,8 +136,8 @@ def never_order_a_bower(game: Game, table: Table, now: Moment) -> int:
 def dealer_cannot_pass(game: Game, table: Table, now: Moment) -> int:
     """Dealer, the upcard would be his only trump, it is a jack or he has two aces, they do not have 8: pick up."""
     lone_trump = now.ordering and now.seat == DEALER and count(now.trumps) == 1
-    dares = _jack_is_up(game, table) or count(now.side & of_rank(game, ACE)) >= 2
-    return when(lone_trump and dares and now.they_need != game.euchre_points, _call(game, now.trump))
+    strong_enough = _jack_is_up(game, table) or count(now.side & of_rank(game, ACE)) >= 2
+    return when(lone_trump and strong_enough and now.they_need != game.euchre_points, _call(game, now.trump))
 
 
 @inlined

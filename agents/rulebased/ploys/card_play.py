@@ -1,4 +1,9 @@
-"""The Columbus book on leading and following."""
+"""The Columbus book's ploys for leading and following.
+
+Each ploy returns the bit set of the actions that it allows, or SILENT if it does not apply. Its docstring has the form
+"trigger: action", and `euchre study` reports it as the ploy's summary. "First seat" is a position from the dealer's
+left, while "second hand" is the second player to a trick. docs/ploys.md defines next, master and tenace.
+"""
 
 from euchre_env.agents.rulebased.heuristic.inference import maker_was_stuck
 from euchre_env.agents.rulebased.ploys.moment import SILENT, Moment, side_suits_of_length, when
@@ -45,19 +50,20 @@ def _partner_is_winning(game: Game, table: Table) -> bool:
 
 @inlined
 def _on_partners_ace(game: Game, table: Table, now: Moment) -> bool:
+    """Whether the partner is winning the trick with a side ace."""
     side_ace = has(of_rank(game, ACE) & ~trump_cards(game, now.trump), table.best_card)
     return side_ace and _partner_is_winning(game, table)
 
 
 @rule
 def _has_tenace(game: Game, now: Moment) -> bool:
-    """Two trumps, of which only the higher is a master."""
+    """Whether the hand has exactly two trumps, of which only the higher is a master."""
     return count(now.trumps) == 2 and count(masters(game, now.trump, now.trumps, now.against)) == 1
 
 
 @rule
 def _should_draw_trump(game: Game, table: Table, now: Moment) -> bool:
-    """A maker on lead, with trumps not yet led, unless that would drain partner or he was stuck with the call."""
+    """Whether the making side is on lead with trump not yet led, opponents may hold some, and partner called freely."""
     trumps = trump_cards(game, now.trump)
     partner_was_stuck = now.seat != now.maker and maker_was_stuck(game, table)
     undrawn = now.trumps != 0 and now.against & trumps != 0 and not now.led_before & trumps
@@ -75,9 +81,9 @@ def _suit_just_won(game: Game, table: Table, now: Moment) -> int:
 
 @rule
 def _guarded_kings(game: Game, now: Moment) -> int:
-    """Side kings with a card under them and no ace above them."""
+    """The side kings that are held with a lower card of their suit, and without its ace."""
     kings = now.side & of_rank(game, KING) & ~side_suits_of_length(game, now.trump, now.side, 1)
-    return kings & ~(now.side >> 4)
+    return kings & ~(now.side >> 4)  # an ace's id is its king's plus 4
 
 
 @inlined
@@ -171,7 +177,7 @@ def spare_partners_ace(game: Game, table: Table, now: Moment) -> int:
 
 @rule
 def _weak_lead_to_ruff(game: Game, table: Table, now: Moment) -> bool:
-    """Second to the first trick, able to ruff a card below the king, and not with a bare left bower."""
+    """Whether the mover plays second to an opening lead below the king and can ruff, but not with a bare left bower."""
     if not (_can_ruff(game, table, now) and table.trick == 0 and table.in_trick == 1 and table.active == game.seats):
         return False
     top = top_card(game, now.trump, now.trumps)

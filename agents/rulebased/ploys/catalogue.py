@@ -66,13 +66,15 @@ PloyRule = Callable[[Game, Table, Moment], int]
 
 
 class Ploy(NamedTuple):
+    """One of the book's maxims: its name, its compiled rule, and whether it is enabled by default."""
+
     name: str
     rule: PloyRule  # returns the set of actions that it allows, or SILENT
     default: bool
 
     @property
     def summary(self) -> str:
-        """Its trigger, a colon, and its action."""
+        """The rule's docstring, which has the form "trigger: action"."""
         return self.rule.__doc__ or ""
 
 
@@ -80,8 +82,8 @@ def _on(rule: PloyRule, name: str = "") -> Ploy:
     return Ploy(name or rule.__name__, rule, True)
 
 
-def _rival(rule: PloyRule) -> Ploy:
-    """A version that the book reports and does not adopt, or later replaced."""
+def _off(rule: PloyRule) -> Ploy:
+    """A ploy that is disabled by default, because the book reports it without adopting it, or later replaced it."""
     return Ploy(rule.__name__, rule, False)
 
 
@@ -91,7 +93,7 @@ PLOYS = (
     _on(alone_for_stakes),
     _on(not_alone_at_eight),
     _on(order_at_the_bridge),
-    _rival(strict_coup),
+    _off(strict_coup),
     _on(columbus_coup),
     _on(bubinski),
     _on(third_seat_response),
@@ -102,7 +104,7 @@ PLOYS = (
     _on(two_sure_tricks),
     _on(dealer_cannot_pass),
     _on(never_turn_down_a_bower),
-    _rival(older_bloomington),
+    _off(older_bloomington),
     _on(bloomington),
     _on(second_seat_quiet),
     _on(third_seat_needs_more),
@@ -114,8 +116,8 @@ PLOYS = (
     _on(discard_next),
     _on(discard_singleton),
     # Following, and the leads that go with it
-    _rival(shufelt),
-    _rival(woods),
+    _off(shufelt),
+    _off(woods),
     _on(spare_partners_ace),
     _on(save_the_only_trump),
     _on(second_hand_low),
@@ -159,7 +161,7 @@ else:
 
 @kernel
 def consult_ploys(games: Array, tables: Array, allowed: Array) -> None:
-    """``allowed[row, ploy]``: the legal actions that a ploy leaves open, or SILENT if it rules none out."""
+    """Fill ``allowed[row, ploy]`` with the legal actions that the ploy allows, or SILENT if it rules none out."""
     for row in range(len(tables)):
         table = tables[row]
         answers = _ask_each(games[0], table, moment_of(games[0], table))

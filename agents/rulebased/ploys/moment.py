@@ -1,4 +1,4 @@
-"""`Moment`: a decision in the terms that the Columbus book uses. A ploy reads one, and returns a set of actions."""
+"""`Moment`, the input of every ploy, and the helpers that the ploys share."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,9 @@ SILENT = 0  # what a ploy returns when its trigger is not met
 
 
 class Moment(NamedTuple):
-    # The kind of decision. The book says nothing of play without trumps, where none of these holds.
+    """The decision that the player to move faces, in the terms that the Columbus book uses."""
+
+    # The kind of decision. All are false in a no-trump contract, which the book does not cover.
     ordering: bool
     naming: bool
     choosing_alone: bool
@@ -24,22 +26,22 @@ class Moment(NamedTuple):
     leading: bool
     following: bool
 
-    seat: int  # DEALER, FIRST_SEAT and so on
-    maker: int  # likewise, or NONE
+    seat: int  # the mover's position: DEALER, FIRST_SEAT and so on
+    maker: int  # the maker's position, or NONE before trump is made
     defending: bool
     trump: int  # while bidding, the upcard's suit
     next: int  # the other suit of the upcard's colour
-    we_need: int  # points, to win the game
+    we_need: int  # the points still needed to win the game
     they_need: int
 
-    # Sets of cards. A dealer deciding whether to pick up or go alone is taken to have discarded.
+    # Bit sets of cards. A dealer deciding whether to pick up or go alone is treated as having picked up and discarded.
     hand: int
     trumps: int  # in the hand
     side: int  # the rest of the hand
     unseen: int  # what any other player could hold
     against: int  # what the opponents could hold, once trump is made
-    with_partner: int  # likewise
-    led_before: int  # the suits led to finished tricks
+    with_partner: int  # what the partner could hold, once trump is made
+    led_before: int  # every card of the suits led to finished tricks
 
     coup_hand: bool  # at most one trump, and no sure trick
     lone_hand: bool  # three sure tricks, or a hand that the heuristic would play alone
@@ -47,6 +49,7 @@ class Moment(NamedTuple):
 
 @rule
 def moment_of(game: Game, table: Table) -> Moment:
+    """Describe the decision at a table, from what the player to move can see."""
     player, phase = table.player, table.phase
     trump = table.upcard & 3 if table.maker == NONE else table.trump & 7
     if trump >= NO_TRUMP:
@@ -95,12 +98,13 @@ def moment_of(game: Game, table: Table) -> Moment:
 
 @inlined
 def when(trigger: bool, actions: int) -> int:
+    """Return ``actions`` if the trigger is met, and otherwise SILENT."""
     return actions if trigger else SILENT
 
 
 @rule
 def likely_tricks(game: Game, trump: int, hand: int, unseen: int) -> int:
-    """The book's "probable tricks", as we read it: side aces, plus the bowers and ace of trump or the sure tricks."""
+    """Count the book's "probable tricks": side aces, plus the bowers and ace of trump or, if more, the sure tricks."""
     trumps, aces = hand & trump_cards(game, trump), hand & of_rank(game, ACE)
     honours = trumps & (aces | of_rank(game, JACK) | ~game.suited)
     return max(count(honours), sure_tricks(game, trump, hand, unseen)) + count(aces & ~trumps)
@@ -108,7 +112,7 @@ def likely_tricks(game: Game, trump: int, hand: int, unseen: int) -> int:
 
 @rule
 def side_suits_of_length(game: Game, trump: int, side: int, length: int) -> int:
-    """The cards of ``side`` whose suit has just this many there."""
+    """Return the cards of ``side`` that belong to suits of which it has exactly ``length`` cards."""
     cards = 0
     for suit in range(4):
         if count(side & game.suit_cards[trump, suit]) == length:

@@ -1,4 +1,4 @@
-"""``euchre bench``."""
+"""The ``euchre bench`` command, which measures speed."""
 
 from collections.abc import Mapping
 
@@ -13,15 +13,15 @@ _BYTES = {"GB": 1e9, "MB": 1e6, "kB": 1e3, "B": 1}
 def bench(
     *only: str, seconds: float = 1.0, rules: RulesOption = "standard", seed: Seed = 0, json: Json = False
 ) -> None:
-    """Time this package beside its peers, in one run.
+    """Time this package and other libraries (its peers) on the same work, in the same run.
 
     Parameters
     ----------
     only
-        The suites. By default step, playouts, aec, gymnasium, match, solve and pimc. Also presets, threads, sizes,
-        options, vectors, views, agents, sampler, resets, copies, ppo, startup, commands and memory; or all.
+        The suites to run. By default step, playouts, aec, gymnasium, match, solve and pimc. Also presets, threads,
+        sizes, options, vectors, views, agents, sampler, resets, copies, ppo, startup, commands and memory; or all.
     seconds
-        How long to time each side of each comparison.
+        How long to time each workload, ours and the peer's.
     """
     with working("timing") as progress:
         result = experiments.bench(only, rules=rules, seed=seed, seconds=seconds, progress=progress)
@@ -34,9 +34,9 @@ def bench(
         ours = [_rate(timing.per_second), _scaled(1 / timing.per_second, _SECONDS)]
         memory = _scaled(timing.memory, _BYTES) if timing.memory else ""
         rows.append([f"{timing.work} ({timing.unit})", timing.peer or "", *ours, *peer, memory])
-    print_table(["work", "peer", "ours a second", "each", "theirs", "ratio", "memory"], rows, text_columns=2)
+    print_table(["work", "peer", "ours per second", "time each", "theirs", "ratio", "memory"], rows, text_columns=2)
     if not result.has_peers:
-        print('\nThe peers are not installed. In a clone: pip install ".[peers]"')
+        print('\nThe libraries to compare with are not installed. In a clone: pip install ".[peers]"')
 
 
 def _rate(rate: float) -> str:

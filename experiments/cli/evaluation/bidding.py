@@ -1,4 +1,4 @@
-"""``euchre bidding``."""
+"""The ``euchre bidding`` command, which benchmarks bidding policies."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -40,17 +40,17 @@ def bidding(
     policies
         Agent specs: balanced, cautious, three-trumps, my_system.toml, my_bot.py:name, heuristic and so on.
     against
-        Who bids for the opponents.
+        The agent that bids for the opponents.
     play
-        Who plays the cards in every seat.
+        The agent that plays the cards in every seat.
     check_play
-        A card player that reads nothing into the bids, under which the ranking is checked.
+        A second card player, which infers nothing from the bids. It checks that the ranking does not depend on --play.
     deals
         Duplicate deals for each policy.
     matches
         Duplicate matches for the match-win probability: by default one for 20 deals, up to 2,000. 0 for none.
     lost_deals
-        Deals on which rollouts look for lost points: 200 by default, or 0 for none.
+        Deals on which rollouts measure the points that each decision loses: 200 by default, or 0 for none.
     worlds
         Rollouts of each option, on those deals.
     out
@@ -62,7 +62,7 @@ def bidding(
     seat
         With --hand: first, second, third or dealer.
     score
-        With --hand, your side's and then theirs: 9-6.
+        With --hand, the score, with your side's points first: 9-6.
     """
     if not policies:
         raise EuchreError("name at least one bidding policy, such as balanced or my_system.toml")
@@ -92,20 +92,22 @@ def bidding(
         print_json(benchmark.to_dict())
         return
 
-    from euchre_env.experiments.bidding_benchmark import report
-    from euchre_env.experiments.bidding_benchmark import text_tables as wording  # here, so that --help stays quick
+    from euchre_env.experiments.bidding_benchmark import (
+        report,
+        text_tables,  # imported late to keep --help fast
+    )
 
-    print(wording.setting(benchmark), "Intervals are 95%.\n")
-    print_table(*wording.standings(benchmark))
+    print(text_tables.setting(benchmark), "Intervals are 95%.\n")
+    print_table(*text_tables.standings(benchmark))
     print(f"\n{benchmark.ranking_check()['verdict']}")
     if benchmark.pairs:
         print("\nPaired differences:\n")
-        print_table(*wording.differences(benchmark))
+        print_table(*text_tables.differences(benchmark))
     for policy in benchmark.ranking:
         print(f"\n{policy.name}\n")
-        print_table(*wording.rates(policy))
+        print_table(*text_tables.rates(policy))
         if policy.losses:
-            _print_costliest(policy.losses.costliest()[: wording.KINDS_SHOWN])
+            _print_costliest(policy.losses.costliest()[: text_tables.KINDS_SHOWN])
     if out:
         print(f"\nThe report is {out / report.PAGE}")
 
@@ -113,13 +115,16 @@ def bidding(
 def _print_costliest(kinds: list[dict[str, Any]]) -> None:
     from euchre_env.experiments.bidding_benchmark.text_tables import lost
 
-    print("\nCostliest, in points a hand:" if kinds else "\nNo kind of decision has a cost that is clear of the noise.")
+    print("\nCostliest, in points a hand:" if kinds else "\nNo kind of decision has a statistically significant cost.")
     for kind in kinds:
         example = kind["examples"][0]
         print(f"  {lost(kind)}  {kind['kind']}")
-        cards = " ".join(example["hand"]) + f" with {example['upcard']} up" * bool(example["upcard"])
-        trump = f", {example['trump']} trump" * bool(example["trump"])
-        print(f"{'':24}such as {cards}{trump}: {example['chose']} instead of {example['better']}")
+        position = " ".join(example["hand"])
+        if example["upcard"]:
+            position += f" with {example['upcard']} up"
+        if example["trump"]:
+            position += f", {example['trump']} trump"
+        print(f"{'':24}such as {position}: {example['chose']} instead of {example['better']}")
 
 
 def _show_arithmetic(
@@ -147,6 +152,6 @@ def _arithmetic_row(record: dict[str, Any]) -> list[str]:
         f"{' '.join(term['cards']) or term['term'].removeprefix('bonus.')} {term['points']:+g}"
         for term in record["terms"]
     ]
-    does = "goes alone" if record["alone"] else "calls" * record["called"]
+    does = "goes alone" if record["alone"] else "calls" if record["called"] else ""
     numbers = ("-" if record[key] is None else f"{record[key]:g}" for key in ("count", "to_call", "to_go_alone"))
     return [str(record["round"]), f"{record['trump']} ({record['call']})", ", ".join(terms), does, *numbers]

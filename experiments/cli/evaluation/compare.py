@@ -1,4 +1,4 @@
-"""``euchre compare``."""
+"""The ``euchre compare`` command, which plays groups of training runs against each other."""
 
 from pathlib import Path
 
@@ -26,11 +26,11 @@ def compare(
     Parameters
     ----------
     groups
-        Each a folder that holds a run for each seed, or any one agent.
+        Two or more. Each is a folder that holds a run for each seed, or a single agent's spec.
     csv
         Also write the table to this new file.
     latex
-        Also write it to this new file, as a LaTeX tabular.
+        Also write the table to this new file, as a LaTeX tabular.
     """
     require_all_free([path for path in (csv, latex) if path])
     if csv and latex and user_path(csv).resolve() == user_path(latex).resolve():

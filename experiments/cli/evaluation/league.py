@@ -1,4 +1,4 @@
-"""``euchre league``."""
+"""The ``euchre league`` command, which plays a round robin or cross-play."""
 
 from euchre_env import experiments
 from euchre_env.experiments.cli.options import Address, Deals, Json, Logdir, Matches, RulesOption, Seed, Threads
@@ -26,9 +26,9 @@ def league(
     specs
         Two agents or more.
     cross_play
-        Partner each agent with each, against fixed opponents, instead.
+        Instead of a round robin, play every partnership of two of the agents against fixed opponents.
     against
-        Those opponents; heuristic by default. It implies --cross-play.
+        The opponents in cross-play; heuristic by default. It implies --cross-play.
     workers
         Processes to share the pairings among, which helps agents written in plain Python.
     """

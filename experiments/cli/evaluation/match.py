@@ -1,4 +1,4 @@
-"""``euchre match``."""
+"""The ``euchre match`` command, which plays one agent against another."""
 
 from pathlib import Path
 
@@ -26,9 +26,9 @@ def match(
     Parameters
     ----------
     specs
-        A and B; or an agent for each seat, clockwise, where A is the first one's side.
+        The two agents, A and B. Or an agent for each seat, clockwise, in which case A is the first seat's side.
     record
-        Write the games to this folder as EGN files: for each seating, one for each match or 100 deals.
+        Write the games to this folder as EGN files: one for each seating of each match, or of each 100 deals.
     """
     game = Rules.of(rules)
     if len(specs) not in (2, game.seats):
@@ -60,7 +60,7 @@ def match(
         if game.money:
             print(f"money a match: {result.reward:+.2f}")
         if contest.truncated:
-            print(f"{contest.truncated:,} playings reached the cap of {game.max_hands} hands, and count as draws")
+            print(f"{contest.truncated:,} games reached the cap of {game.max_hands} hands, and count as draws")
     else:
         print(f"points a hand: {result.reward} (95% interval)")
     if contest.recorder:

@@ -1,4 +1,4 @@
-"""``euchre study``."""
+"""The ``euchre study`` command, which tests maxims of play by experiment."""
 
 from pathlib import Path
 
@@ -25,15 +25,16 @@ def study(
     Parameters
     ----------
     names
-        Ploys such as next or columbus_coup; claims; my_maxim.py:name; or ploys, claims or all (the default).
+        What to test: a ploy such as next or columbus_coup, a claim by its name, or my_maxim.py:name. The words ploys,
+        claims and all (the default) select whole groups.
     agent
-        Who sits in every seat, and chooses the best way to follow a ploy and to break it.
+        The agent in every seat. It also chooses the best action that follows a ploy, and the best that breaks it.
     hands
-        The most hands to deal in looking for situations.
+        The most hands to deal while searching for situations in which a ploy applies.
     situations
-        A ploy is no longer looked for once it has this many.
+        Stop searching for a ploy's situations after finding this many.
     bidding_only
-        Your maxim is about the bidding: judge it by matches won, and play no cards in looking for it.
+        Your maxim is about the bidding: judge it by matches won, and skip the card play while searching.
     out
         A folder for verdicts.md, verdicts.png and result.json.
     """
@@ -54,10 +55,11 @@ def study(
         print_json(result.to_dict())
         return
 
-    from euchre_env.experiments.studies.summary import tables  # here, so that --help stays quick
+    from euchre_env.experiments.studies.summary import tables  # imported late to keep --help fast
 
     print(f"{printable(result.agent.label)} in every seat of {result.agent.rules}, seed {seed}.", end=" ")
-    print(f"The intervals hold together at 95% over {result.comparisons} comparison{'s' * (result.comparisons > 1)}.")
+    plural = "s" if result.comparisons > 1 else ""
+    print(f"The intervals hold together at 95% over {result.comparisons} comparison{plural}.")
     if len(result.ploys) == 1 and (summary := result.ploys[0].design.summary):
         print(f"\n{printable(summary)}")
     for title, table in tables(result).items():

@@ -1,4 +1,4 @@
-"""``euchre advise``."""
+"""The ``euchre advise`` command, which values the options in one position."""
 
 import textwrap
 from typing import TYPE_CHECKING, Annotated
@@ -39,19 +39,19 @@ def advise(
     up
         The upcard.
     seat
-        first, second, third or dealer.
+        Your position: first (on the dealer's left), second, third or dealer.
     score
-        Your side's, then theirs: 9-6. By default the game has just begun.
+        The score, with your side's points first: 9-6. By default the game has just begun.
     history
-        Every seat's actions from the first bid, such as "pass pass hearts alone". Leave out another's discard.
-        Without it the seats before you have passed.
+        Every seat's actions from the first bid, such as "pass pass hearts alone". Leave out the dealer's discard
+        unless you dealt. By default the seats before you have passed.
     round
-        2 for the second round of bidding, after passes, instead of a history.
+        Give 2, instead of --history, for the second round of bidding when everyone so far has passed.
     agent
-        The model of every seat, and of your own later play.
+        The agent assumed to play the other seats, and your own later moves.
     precision
-        The half-width in points to aim for in the 95% intervals. The gain that ranks the options is narrowed to
-        what so many points are worth at this score.
+        The half-width, in points, to aim for in the 95% intervals. Where options are ranked by the chance of winning
+        or by money, the target for that gain is what this many points are worth at this score.
     """
     with working("playing") as progress:
         advice = experiments.advise(

@@ -1,4 +1,4 @@
-"""``euchre chart``."""
+"""The ``euchre chart`` command, which tabulates an agent's call with every hand."""
 
 from pathlib import Path
 from typing import Annotated
@@ -31,20 +31,20 @@ def chart(
     up
         The upcard.
     seat
-        first, second, third or dealer. The seats before have passed.
+        The bidder's position: first, second, third or dealer. The seats before it have passed.
     score
-        That seat's side's, then the other's: 9-6. By default 0-0.
+        The score, with the bidder's side first: 9-6. By default 0-0.
     round
-        1, or 2 once the upcard is turned down.
+        The round of bidding: 1, or 2 once the upcard is turned down.
     agent
-        Whose calls to chart. search checks each by rollouts, and is far slower.
+        The agent whose calls to chart. The agent named search checks each call by rollouts, and is far slower.
     deals
-        To fit the point count on, and as many again to measure its cost; 0 leaves it out.
+        Deals to fit the point count on. As many others measure how it scores against the agent. 0 skips the fit.
     out
         A folder for chart.csv, with every hand; chart.png; and system.toml.
     """
     with working("charting") as progress:
-        made = experiments.chart(
+        charted = experiments.chart(
             up,
             seat,
             score,
@@ -58,19 +58,19 @@ def chart(
             progress=progress,
         )
     if json:
-        print_json(made.to_dict())
+        print_json(charted.to_dict())
         return
-    from euchre_env.experiments.advice.chart_plot import (  # --help stays quick
+    from euchre_env.experiments.advice.chart_plot import (  # imported late to keep --help fast
         by_suit,
         cell_text,
         grid_of,
         row_name,
     )
 
-    print(f"{made.title}, over {len(made.hands):,} hands.")
+    print(f"{charted.title}, over {len(charted.hands):,} hands.")
     print("A cell is the % that call / the % that go alone, of the hands that call no other suit.")
     print("A column is the number of side aces, and of side suits held.")
-    for suit, groups in by_suit(made.groups).items():
+    for suit, groups in by_suit(charted.groups).items():
         rows, columns, cells = grid_of(groups)
         print()
         print_table(
@@ -80,11 +80,10 @@ def chart(
                 for row in rows
             ),
         )
-    if made.fit:
-        system = made.fit.system.model_dump(exclude_defaults=True)
-        print(
-            f"\nA point count for every seat, which repeats {made.fit.agreement:.1%} of the fitted calls and passes:\n"
-        )
+    if charted.fit:
+        system = charted.fit.system.model_dump(exclude_defaults=True)
+        agreement = charted.fit.agreement
+        print(f"\nA point count for every seat, which matches {agreement:.1%} of the fitted calls and passes:\n")
         for kind in ("trump", "side", "bonus"):
             values = sorted(system.get(kind, {}).items(), key=lambda item: -item[1])
             print(f"{kind:<6} {', '.join(f'{name} {points:g}' for name, points in values) or 'none'}")
@@ -97,7 +96,7 @@ def chart(
                 for call, bars in system.get(aim, {}).items()
             ),
         )
-        result = made.fit.result
-        print(f"\nWith the same card play, against {made.agent.label} it scores {result.reward} points a hand")
+        result = charted.fit.result
+        print(f"\nWith the same card play, against {charted.agent.label} it scores {result.reward} points a hand")
         print(f"(95% interval; {result.contest.schedule}).")
     print(f"\nWritten to {out}." if out else "\n--out DIR saves every hand's call, the picture and the point count.")

@@ -1,4 +1,4 @@
-"""``euchre equity``."""
+"""The ``euchre equity`` command, which prints a match equity table."""
 
 from typing import TYPE_CHECKING
 
@@ -20,16 +20,16 @@ def equity(
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """The chance of winning the match from every score, with and without the deal; and the money, if any.
+    """Tabulate the chance of winning the match from every score, for each dealer, and the expected money if any.
 
     Parameters
     ----------
     agent
-        It plays every seat.
+        The agent that plays every seat.
     precision
-        The half-width to reach in every 95% interval of a chance; 0.01 by default.
+        Play until every probability's 95% interval has at most this half-width; 0.01 by default.
     hands
-        Instead, the deals to play at each score.
+        Play this many deals at each score, instead of aiming for a precision.
     """
     with working("playing") as progress:
         table = experiments.equity(

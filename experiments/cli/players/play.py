@@ -1,4 +1,4 @@
-"""``euchre play``."""
+"""The ``euchre play`` command, which plays a match against agents in the terminal."""
 
 import sys
 from contextlib import redirect_stdout
@@ -30,9 +30,9 @@ def play(
         One agent for all of the other seats, or one for each, from your left. By default champion, or ismcts where
         champion cannot play the rules.
     partner
-        Your partner, if not the same agent.
+        The agent for your partner, if it differs from your opponents'.
     hints
-        Who gives the hints; the default is as for the other seats.
+        The agent that gives hints. By default champion, or ismcts where champion cannot play the rules.
     record
         Save the finished hands to this .egn file. A crash leaves them in NAME.unfinished-1.egn.
     pause
@@ -43,8 +43,8 @@ def play(
     if pause is None:
         pause = _PAUSE if sys.stdin.isatty() else 0
     with redirect_stdout(sys.stderr if json else sys.stdout):
-        sitting = experiments.play(
+        result = experiments.play(
             *specs, partner=partner, hints=hints, rules=rules, seed=seed, record=record, pause=pause, threads=threads
         )
     if json:
-        print_json(sitting.to_dict())
+        print_json(result.to_dict())

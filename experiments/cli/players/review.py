@@ -1,4 +1,4 @@
-"""``euchre review``."""
+"""The ``euchre review`` command, which marks the mistakes in a recorded game or match."""
 
 from pathlib import Path
 from typing import Annotated
@@ -38,7 +38,7 @@ def review(
     file
         A game's .egn file, or a match's .emn file.
     html
-        Also write the review to this file as a page.
+        Also write the review to this file as an HTML page.
     egn
         Also write a copy of the record to this file, with the review as its annotations. A match's copy is EMN.
     overwrite
@@ -46,13 +46,13 @@ def review(
     every_move
         List every move, not only the mistakes.
     agent
-        Who plays the alternatives out: champion by default, or ismcts where champion cannot play the rules.
+        The agent that plays out the alternatives: champion by default, or ismcts where champion cannot play the rules.
     worlds
-        Deals of the unseen cards for a first look at each choice. More find smaller mistakes.
+        How many deals of the unseen cards to sample in the first pass over each decision. More find smaller mistakes.
     rules
         Play by these rules instead of the record's: a preset, with any options.
     seed
-        Chooses the worlds.
+        Chooses the sampled deals.
     """
     source, page, copy = (path and user_path(path).resolve() for path in (file, html, egn))
     if page and page == copy:
@@ -60,7 +60,7 @@ def review(
     if page == source:
         raise EuchreError(f"the page would replace the record {file}: choose another name")
     for path, place in ((html, page), (egn, copy)):
-        if path:  # a file that is there may be this very review's, and only its bytes can tell
+        if path:  # an existing file is accepted if it is identical to the output, which is checked when writing
             require_free(path, overwrite or place != source)
     with working("reviewing") as progress:
         reviewed = experiments.review(
@@ -105,14 +105,17 @@ def _print_game(reviewed: Review, every_move: bool) -> None:
         print(
             f"\nDeal {deal.number}, at {deal.score[0]}-{deal.score[1]}. {names[deal.dealer]} turned up {deal.upcard}."
         )
-        print(f"  {outcome(each, names)}{f' ({label_names(each)})' * bool(each.labels)}")
+        labels = f" ({label_names(each)})" if each.labels else ""
+        print(f"  {outcome(each, names)}{labels}")
         for move in each.moves if every_move else each.mistakes:
             made, mark = move.decision, MARKS.get(move.grade or "", "")
             print(f"  {mark:<2} {names[made.seat]}, {when(made)}, {made.action or 'not recorded'}: {verdict(move)}")
     print()
-    chances = reviewed.equity is not None
     print_table(*totals(reviewed.players))
-    print("\n?! dubious, ? mistake, ?? blunder" + "; chances are those of winning the game" * chances)
+    legend = "?! dubious, ? mistake, ?? blunder"
+    if reviewed.equity is not None:
+        legend += "; chances are those of winning the game"
+    print(f"\n{legend}")
     for note in reviewed.notes:
         print(f"Note: {printable(note)}.")
     print(f"Final score: {reviewed.final_score[0]}-{reviewed.final_score[1]}, {sides}")

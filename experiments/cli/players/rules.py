@@ -1,4 +1,4 @@
-"""``euchre rules``."""
+"""The ``euchre rules`` command, which lists the presets or explains one."""
 
 import textwrap
 
@@ -18,7 +18,7 @@ def rules(preset: str | None = None, /, *, rules: str | None = None, json: Json 
     preset
         The game to explain, with any options: standard:stick_the_dealer=false
     rules
-        The same, spelled as the other commands take it.
+        Another way to name the game, as in the other commands.
     """
     if preset is not None and rules is not None:
         raise EuchreError("name the game once, with or without --rules")
