@@ -12,24 +12,24 @@ from cyclopts import App, CycloptsError, Parameter
 from euchre_env.errors import EuchreError, user_traceback
 from euchre_env.util.files import one_command
 
-# Each command's module within this package, and its line in `euchre --help`. The module has a function of its own name.
+# Each command's folder and its line in `euchre --help`. The command `name` is the function `name` in `folder/name.py`.
 COMMANDS = {
-    "training.train": "Train an agent by self-play.",
-    "evaluation.match": "Play one agent against another on duplicate deals.",
-    "evaluation.league": "Play a round robin, and rate the agents.",
-    "evaluation.bidding": "Benchmark bidding policies.",
-    "evaluation.study": "Test the Columbus book's maxims, or your own.",
-    "training.exploit": "Train a best response to an agent.",
-    "training.sweep": "Train many settings over several seeds.",
-    "evaluation.compare": "Play groups of runs against each other.",
-    "players.advise": "Value every option in a position.",
-    "players.chart": "Chart the call for every hand, and fit a point count.",
-    "players.equity": "Tabulate the chance of winning from every score.",
-    "players.review": "Value every bid and card of a recorded game.",
-    "players.play": "Play a match in the terminal.",
-    "training.export": "Save self-play as arrays for offline learning.",
-    "players.rules": "List the games, or explain one.",
-    "evaluation.bench": "Benchmark this package's speed against other libraries.",
+    "train": ("training", "Train an agent by self-play."),
+    "match": ("evaluation", "Play one agent against another on duplicate deals."),
+    "league": ("evaluation", "Play a round robin, and rate the agents."),
+    "bidding": ("evaluation", "Benchmark bidding policies."),
+    "study": ("evaluation", "Test the Columbus book's maxims, or your own."),
+    "exploit": ("training", "Train a best response to an agent."),
+    "sweep": ("training", "Train many settings over several seeds."),
+    "compare": ("evaluation", "Play groups of runs against each other."),
+    "advise": ("players", "Value every option in a position."),
+    "chart": ("players", "Chart the call for every hand, and fit a point count."),
+    "equity": ("players", "Tabulate the chance of winning from every score."),
+    "review": ("players", "Value every bid and card of a recorded game."),
+    "play": ("players", "Play a match in the terminal."),
+    "export": ("training", "Save self-play as arrays for offline learning."),
+    "rules": ("players", "List the games, or explain one."),
+    "bench": ("evaluation", "Benchmark this package's speed against other libraries."),
 }
 USER_MISTAKE, INTERRUPTED = 2, 130  # exit codes
 
@@ -44,9 +44,8 @@ def build() -> App:
         suppress_keyboard_interrupt=False,
         result_action="return_value",
     )
-    for order, (module, summary) in enumerate(COMMANDS.items()):
-        name = module.rpartition(".")[2]
-        app.command(f"euchre_env.experiments.cli.{module}:{name}", name=name, help=summary, sort_key=order)
+    for order, (name, (folder, summary)) in enumerate(COMMANDS.items()):
+        app.command(f"euchre_env.experiments.cli.{folder}.{name}:{name}", name=name, help=summary, sort_key=order)
     return app
 
 

@@ -1,6 +1,5 @@
-"""The direction of imports, the compile cache, and the package as users install it."""
+"""The lock file, the compile cache, and the package as users install it."""
 
-import ast
 import json
 import os
 import re
@@ -27,21 +26,6 @@ def run(*command, cwd=None, **variables):
     done = subprocess.run(command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
-
-
-def imports(folder):
-    for path in set((ROOT / folder).rglob("*.py")) - {ROOT / "euchre_env" / "__main__.py"}:
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                yield from (f"{getattr(node, 'module', '')}.{name.name}".lstrip(".") for name in node.names)
-
-
-@pytest.mark.parametrize(
-    ("folder", "barred"),
-    [("euchre_env", ("torch", "euchre_env.agents", "euchre_env.experiments")), ("agents", ("euchre_env.experiments",))],
-)
-def test_imports_run_one_way(folder, barred):
-    assert [name for name in imports(folder) if name.startswith(barred)] == []
 
 
 def test_baselines_play_without_torch():

@@ -66,7 +66,7 @@ def in_cp1252(command, size, out="résultats ♥"):
 
 
 def test_every_command_is_tried():
-    assert set(RUNS) == {module.rpartition(".")[2] for module in COMMANDS} - {"bench"}
+    assert set(RUNS) == set(COMMANDS) - {"bench"}
 
 
 @pytest.mark.parametrize(

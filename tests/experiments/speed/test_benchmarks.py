@@ -29,9 +29,7 @@ def test_a_rate_is_the_median_slices_after_the_warm_up_and_an_absent_peer_is_lef
 
 def test_every_suite_is_in_the_help_and_every_command_is_timed():
     assert all(name in bench.__doc__ for name in suites.SUITES)
-    assert {each.work.split()[1] for each in suites.SUITES["commands"](Rules(), 0)} == {
-        module.rpartition(".")[2] for module in COMMANDS
-    } - {"bench"}
+    assert {each.work.split()[1] for each in suites.SUITES["commands"](Rules(), 0)} == set(COMMANDS) - {"bench"}
 
 
 def test_memory_a_table_is_what_the_arrays_take(monkeypatch):
