@@ -1,4 +1,8 @@
-"""Taking back a step that was interrupted. Each table is replayed from its deal, so stepping keeps no backup."""
+"""Undoing a step that was interrupted, as by Ctrl-C, so that a step that raises leaves every table as it was.
+
+Each table is restored by replaying its hand from the deal, without the last step's moves. So stepping, which must be
+fast, does not have to keep a backup.
+"""
 
 from euchre_env.engine.dealing import start_hand
 from euchre_env.engine.game import Game
@@ -11,18 +15,23 @@ from euchre_env.util.types import Array
 
 @kernel
 def take_back_step(games: Array, modes: Array, spare: Array, tables: Array, ended: Array, hand_over: Array) -> None:
-    """Undo `step_tables`, given its ``hand_over`` as int8. Rows are marked NONE there, so none is undone twice."""
+    """Undo `step_tables` at the tables that it reached.
+
+    ``hand_over`` is that step's array of the same name as int8, with NONE at the tables that the step did not reach.
+    Each row is set to NONE once it is undone, so if this call is interrupted too, it can safely be repeated.
+    ``spare`` is an array of one table, used as scratch space.
+    """
     game, played = games[0], spare[0]
     for row in range(len(tables)):
         table = tables[row]
-        if hand_over[row] == 1:
+        if hand_over[row] == 1:  # the table may have been dealt a new hand, so first bring back the finished one
             copy_record(table, ended[row])
             table.status, table.winners, ended[row].phase = RUNNING, 0, NONE
-        if hand_over[row] != NONE and table.status == RUNNING:  # an idle table did not move
+        if hand_over[row] != NONE and table.status == RUNNING:  # if its episode was over already, it did not move
             copy_record(played, table)
-            if played.forfeiter != NONE:  # a forfeit is not in the history
+            if played.forfeiter != NONE:  # the step was a forfeit, which adds no move to the history
                 kept = played.moves
-            elif modes[0].skip_forced:
+            elif modes[0].skip_forced:  # the step was the last real choice and the forced moves after it
                 kept = _replay(game, played, played.moves, table)
             else:
                 kept = played.moves - 1
@@ -32,7 +41,10 @@ def take_back_step(games: Array, modes: Array, spare: Array, tables: Array, ende
 
 @rule
 def _replay(game: Game, played: Table, moves: int, table: Table) -> int:
-    """Deal again and make the first ``moves`` of a hand. Returns the place of the last that was not forced, or 0."""
+    """Deal ``table`` again from its deck, and make the first ``moves`` moves of the history in ``played``.
+
+    Return the index of the last of those moves that had an alternative, or 0 if none had.
+    """
     start_hand(game, table, played.dealer)
     last_choice = 0
     for move in range(moves):

@@ -1,1 +1,1 @@
-"""Compiled code that writes a seat's view of a table as an observation."""
+"""Compiled code that turns what a seat knows into observations, action masks and views, in true or relative suits."""

@@ -1,1 +1,4 @@
-"""How the engine is compiled. All that touches LLVM or Numba's private members is here."""
+"""How the engine is compiled: Numba decorators, the disk cache of machine code, and low-level operations.
+
+All the code that touches LLVM or Numba's private members is in this package.
+"""

@@ -1,4 +1,15 @@
-"""The two decorators for compiled code, and records whose fields have names and types."""
+"""The decorators that compile the engine with Numba, and a way to declare the records that it works on.
+
+Numba translates a Python function into machine code when it is first called. There are three decorators:
+
+* `kernel` is for a function that Python calls, usually a loop over the tables of a batch.
+* `rule` is for a function that compiled code calls.
+* `inlined` is a `rule` whose body is copied into its callers, for speed.
+
+Compiled code keeps its state in *records*: the elements of a numpy structured array, whose fields it can read and
+write as attributes. A class such as `Table` only declares those fields, for `record_dtype` and for the type checker.
+It is never instantiated.
+"""
 
 import hashlib
 import re
@@ -16,29 +27,33 @@ from euchre_env.engine.jit.cache import jit_enabled, keep_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# The types of a record's fields: the Python type that the type checker sees, and the numpy type that is stored.
 Flag = Annotated[bool, np.bool_]
 Small = Annotated[int, np.int8]
 Short = Annotated[int, np.int16]
 Word = Annotated[int, np.int64]
 
-# Compiled code allocates nothing, which spares it all reference counting.
+# `_nrt=False` turns off Numba's runtime, so compiled code cannot allocate arrays or lists, and in return spends no time
+# on reference counting. numpy's error model leaves out the test for division by zero. The decorators also pass
+# `no_cfunc_wrapper`, which saves compiling an entry point for callers in C.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 
 def rule(function: Function) -> Function:
-    """Compile a function for use by other compiled code."""
+    """Let compiled code call a function. A call from Python still runs it as plain, uncompiled Python."""
     return cast(Function, register_jitable(**_OPTIONS, no_cfunc_wrapper=True)(function))
 
 
 def inlined(function: Function) -> Function:
-    """A `rule` that is hot enough to copy into each of its callers."""
+    """Make a `rule` whose body is copied into each caller, which saves the cost of a call but compiles more slowly."""
     return cast(Function, register_jitable(**_OPTIONS, no_cfunc_wrapper=True, forceinline=True)(function))
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function for Python to call. It releases the GIL and is cached on disk."""
-    # Numba's cache notices a change only in the kernel's own file. It files the code under the
-    # function's name, so a digest there makes it notice a change in any callee too.
+    """Compile a function for Python to call. It releases the GIL, and its machine code is cached on disk."""
+    # Numba recompiles only when the kernel's own file changes, so an edit to a function that it calls from another
+    # file would be ignored. Cache files are named after `__qualname__`, so adding a hash of all that source to the name
+    # makes any such edit miss the cache.
     function.__qualname__ += "_" + source_digest(function.__module__)
     with jit_enabled():
         dispatcher = numba.njit(**_OPTIONS, nogil=True, no_cfunc_wrapper=True)(function)
@@ -48,7 +63,10 @@ def kernel(function: Function) -> Function:
 
 @cache
 def source_digest(module: str) -> str:
-    """A hash of a module's source and of every module of ours that it imports from."""
+    """Return a hash of a module's source and, recursively, of the modules of ours that it imports from.
+
+    Only unindented imports of the form ``from euchre_env.x import name`` are followed.
+    """
     source = Path(cast(str, sys.modules[module].__file__)).read_bytes()
     imports = re.findall(rb"^from (euchre_env[\w.]+) import", source, re.MULTILINE)
     below = "".join(source_digest(name.decode()) for name in imports)
@@ -56,7 +74,11 @@ def source_digest(module: str) -> str:
 
 
 def record_dtype(record: type) -> np.dtype[np.void]:
-    """The numpy dtype of a class whose fields are ``Annotated[type, scalar, *shape]`` or such classes."""
+    """Return the numpy structured dtype that a class declares, with its fields in the same order.
+
+    Each annotation is either ``Annotated[python_type, numpy_type, *shape]``, or another such class for a nested
+    record.
+    """
     fields: list[Any] = []
     for name, annotation in record.__annotations__.items():
         origin: object = get_origin(annotation)
