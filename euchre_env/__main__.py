@@ -1,4 +1,4 @@
-"""``python -m euchre_env``, which is the ``euchre`` command."""
+"""The entry point of the ``euchre`` command and of ``python -m euchre_env``."""
 
 import atexit
 import gc
@@ -7,7 +7,9 @@ from euchre_env.experiments.cli import app
 
 
 def main() -> None:
-    # PyTorch and Numba load a million long-lived objects. Searching them for garbage costs a second.
+    """Run the command line."""
+    # Importing PyTorch and Numba creates about a million long-lived objects, and the garbage collector would spend a
+    # second scanning them. So collect less often, and exempt all objects from the collection at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     app.main()

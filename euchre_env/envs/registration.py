@@ -1,10 +1,12 @@
-"""Our environments' ids in Gymnasium's and PettingZoo's registries."""
+"""Registering the environments' ids, such as ``euchre_env/euchre-v0``, with Gymnasium and PettingZoo."""
 
 import gymnasium
 import pettingzoo
 
-# Entry points are text, so that nothing is imported until it is made.
+# Entry points are strings, so an environment's module is imported only when that environment is created.
 _ENVS = "euchre_env.agents.envs"
+# For the whole game, the bidding alone and the card play alone: the name in the id, PettingZoo's AEC (turn-based) and
+# parallel entry points, and the arguments for the Gymnasium environment.
 _FORMS: tuple[tuple[str, str, str, dict[str, str]], ...] = (
     ("euchre", "euchre_env.envs.pettingzoo_env:env", "euchre_env.envs.pettingzoo_env:parallel_env", {}),
     ("bidding", f"{_ENVS}.half_games:BiddingEnv", f"{_ENVS}.half_games:parallel_bidding_env", {"player": "heuristic"}),

@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of euchre: files, options, threads and memory."""
+"""Utilities that do not depend on the rules of euchre: files, options, threads, memory and type aliases."""

@@ -1,4 +1,4 @@
-"""The memory of large batches: refusing what cannot fit, and using again what has been let go."""
+"""Memory for large batches: refusing a batch that cannot fit, and reusing the memory of discarded arrays."""
 
 import os
 import weakref
@@ -13,15 +13,17 @@ import numpy as np
 from euchre_env.errors import EuchreError
 from euchre_env.util.types import Array
 
+# Where Linux gives a container's memory limit, under cgroups v2 and v1.
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-_SPARES = 3  # one that the caller holds, one that another thread may still refer to, and one to fill
+# A `Recycler` needs a block for the array that the caller holds, for one that a thread may still refer to, and to fill.
+_BLOCKS_KEPT = 3
 
 
 @cache
 def memory_limit() -> float:
-    """The bytes that this machine has, or this container may use. Infinite where the system does not say."""
+    """Return the machine's memory in bytes, or the container's limit if that is lower. Infinite if both are unknown."""
     limits = [float("inf")]
-    if hasattr(os, "sysconf"):  # Windows has no sysconf, but its allocations fail at once
+    if hasattr(os, "sysconf"):  # absent on Windows, where too large an allocation raises MemoryError at once
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
     for path in _CONTAINER_LIMITS:
         with suppress(ValueError, OSError):
@@ -31,10 +33,14 @@ def memory_limit() -> float:
 
 @contextmanager
 def room_for(tables: int, bytes_each: int, most: int) -> Iterator[None]:
-    """Refuse more than ``most`` tables, or more than fit, with an estimate. The body allocates them."""
+    """Guard a ``with`` block that allocates ``tables`` tables of ``bytes_each`` bytes.
+
+    Raise an `EuchreError` that estimates the memory needed if there are more than ``most`` tables, if they exceed
+    `memory_limit`, or if the block raises MemoryError.
+    """
 
     def refusal(reason: str) -> EuchreError:
-        tenths = -(-tables * bytes_each // 10**8)
+        tenths = -(-tables * bytes_each // 10**8)  # of a GB, rounded up; in integers, since a float could overflow
         return EuchreError(f"{tables:,} tables need about {tenths // 10:,}.{tenths % 10} GB of memory, and {reason}")
 
     if tables > most:
@@ -48,25 +54,31 @@ def room_for(tables: int, bytes_each: int, most: int) -> Iterator[None]:
 
 
 class Recycler:
-    """Large arrays of bytes, each in the memory of an earlier one to which nothing refers any more.
+    """A source of large uint8 arrays that reuses the memory of earlier ones, once nothing refers to them.
 
-    The allocator gives a large block back to the system, and faulting it in again costs more than filling it.
+    When a large array is freed, its memory goes back to the operating system. A new array then causes a page fault on
+    the first write to each page, which takes longer than computing the observations that fill it.
     """
 
     def __init__(self) -> None:
-        self._lent: list[tuple[memoryview, weakref.ref[Array]]] = []
+        # Each block of memory, oldest first, with a weak reference to the array that was last made from it.
+        self._blocks: list[tuple[memoryview, weakref.ref[Array]]] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle or copy as a new `Recycler` with no blocks."""
         return Recycler, ()
 
     def empty(self, shape: tuple[int, ...]) -> Array:
-        for place, (block, borrower) in enumerate(self._lent):
-            if borrower() is None and block.shape == shape:
-                del self._lent[place]
+        """Return an uninitialised uint8 array, as ``np.empty`` does, in a free block of this shape if there is one."""
+        for place, (block, array_ref) in enumerate(self._blocks):
+            if array_ref() is None and block.shape == shape:
+                del self._blocks[place]
                 break
         else:
             block = np.empty(shape, np.uint8).data
-            del self._lent[: 1 - _SPARES]
-        array = np.asarray(block)  # a view of it keeps it alive, since its own base is no array
-        self._lent.append((block, weakref.ref(array)))
+            del self._blocks[: 1 - _BLOCKS_KEPT]  # forget the oldest, to make room for this one
+        # `block` is a memoryview, not an array, so numpy makes `array` the base of every slice taken from it. The weak
+        # reference therefore stays alive for as long as any slice does.
+        array = np.asarray(block)
+        self._blocks.append((block, weakref.ref(array)))
         return array

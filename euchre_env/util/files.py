@@ -1,4 +1,9 @@
-"""What we write for users: files that are whole or absent, and their own text kept harmless."""
+"""Writing output files safely: none is left half written, and none of the user's is overwritten by accident.
+
+A file is first written as a *draft*, ``.NAME.part``, and is renamed once it is complete. A *marker* is a file whose
+presence says that a result is unfinished, so that running the same command again may replace or complete the result.
+Problems are raised as `EuchreError`. `printable`, which escapes a user's text for the terminal, is here too.
+"""
 
 import hashlib
 import os
@@ -16,11 +21,12 @@ PathLike = str | os.PathLike[str]
 Content = bytes | Iterable[bytes]
 
 _READER_SECONDS = 30.0  # how long to wait for a reader to close a file
-_MARKERS: ContextVar[set[Path] | None] = ContextVar("markers", default=None)  # that the command has yet to remove
+# Inside `one_command`, the markers to remove when it ends. Outside it, None.
+_PENDING_MARKERS: ContextVar[set[Path] | None] = ContextVar("markers", default=None)
 
 
 def user_path(path: PathLike) -> Path:
-    """With ``~`` as the home folder, since no shell expands it in a notebook or after ``--out=``."""
+    """Return a user's path with ``~`` expanded, since no shell does that in a notebook or after ``--out=``."""
     if "\0" in os.fspath(path):
         raise EuchreError(f"no file can have the name {path!r}")
     return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises on an unknown user)
@@ -28,7 +34,7 @@ def user_path(path: PathLike) -> Path:
 
 @contextmanager
 def writing(path: PathLike) -> Iterator[None]:
-    """Report a full disk or the like with the file's name, which the system's own error lacks."""
+    """Turn an OSError in the block, such as a full disk, into an `EuchreError` that names the file."""
     try:
         yield
     except OSError as error:
@@ -37,25 +43,29 @@ def writing(path: PathLike) -> Iterator[None]:
 
 @contextmanager
 def new_file(path: PathLike, overwrite: bool = False) -> Iterator[BinaryIO]:
-    """A file to write, which takes its name only once it is whole. Until then an older one is unharmed.
+    """Yield a draft to write to, and rename it to ``path`` if the block succeeds.
 
-    A file that already holds exactly these bytes is no clash, so a command that was cut short can be run again.
+    Until then, any existing file is untouched. Without ``overwrite``, an existing file is an error unless it holds
+    exactly the new bytes. That exception lets a command that was interrupted be run again.
     """
     path = user_path(path)
-    require_free(path, overwrite=True)
-    with _draft_removed(path):
+    require_free(path, overwrite=True)  # an existing file can be judged only once the new bytes are known
+    with _cleaning_up_draft(path):
         with _open_draft(path) as file:
             yield file
         _require_same_or_free(path, overwrite)
-        _publish(path)
+        _rename_draft(path)
 
 
 def write_together(contents: Mapping[Path, Content | None], overwrite: bool = False) -> None:
-    """Write the files of one result, so that a rerun works wherever this stops. ``None`` leaves a file out.
+    """Write the files of one result, in such a way that it can be run again wherever it is interrupted.
 
-    All are drafted first, so a full disk leaves none. While they take their names a journal lists their hashes, by
-    which a rerun tells them from a finished result and from the user's own files. Give the paths in the same order
-    as to `require_all_free`, since the journal lies beside the first.
+    ``contents`` maps each path to its bytes, or to None for a file that this result does not have. All the drafts are
+    written before any is renamed, so a full disk leaves no files. Before the renaming, their hashes are saved in a
+    marker called the *journal*. From it, a rerun can tell the files of an interrupted run, which it may replace, from
+    a finished result and from the user's own files.
+
+    The journal is named after the first path, so give the paths in the same order as to `require_all_free`.
     """
     if not (paths := [user_path(path) for path in contents]):
         return
@@ -63,7 +73,7 @@ def write_together(contents: Mapping[Path, Content | None], overwrite: bool = Fa
     with ExitStack() as drafts:
         for path in paths:
             require_free(path, overwrite=True)
-            drafts.enter_context(_draft_removed(path))
+            drafts.enter_context(_cleaning_up_draft(path))
         for path, content in wanted.items():
             with _open_draft(path) as file:
                 file.writelines([content] if isinstance(content, bytes) else content)
@@ -76,13 +86,13 @@ def write_together(contents: Mapping[Path, Content | None], overwrite: bool = Fa
         hashes = [sha256_of(draft_of(path)) for path in wanted if not path.exists()]
         write_atomically(_journal_of(paths), "\n".join(hashes).encode())
         for path in wanted:
-            _publish(path)
+            _rename_draft(path)
         mark_finished(_journal_of(paths))
 
 
 def mark_finished(marker: Path) -> None:
-    """Remove the file that says a result is unfinished: at once, or at the end of `one_command`."""
-    if (markers := _MARKERS.get()) is None:
+    """Remove the marker of an unfinished result: now, or inside `one_command`, when that block ends."""
+    if (markers := _PENDING_MARKERS.get()) is None:
         marker.unlink(missing_ok=True)
     else:
         markers.add(marker)
@@ -90,28 +100,36 @@ def mark_finished(marker: Path) -> None:
 
 @contextmanager
 def one_command() -> Iterator[None]:
-    """Results written inside stay unfinished until it ends, so a command killed while it prints can be run again."""
+    """Delay every `mark_finished` until this block ends, and keep the markers if it fails or is interrupted.
+
+    So a command that is killed after it has written its files, but before it has printed its result, can be run
+    again.
+    """
     markers: set[Path] = set()
-    token = _MARKERS.set(markers)
+    token = _PENDING_MARKERS.set(markers)
     try:
         yield
     except (Exception, KeyboardInterrupt):
         markers.clear()
         raise
     finally:
-        _MARKERS.reset(token)
+        _PENDING_MARKERS.reset(token)
         for marker in markers:
             mark_finished(marker)
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Replace a file of our own."""
+    """Write a file in one step, replacing any that exists. Use it only for files that this package owns."""
     with new_file(path, overwrite=True) as file:
         file.write(content)
 
 
 def claim_folder(path: PathLike, names: Sequence[str]) -> Path:
-    """Make a folder before the work is done, and refuse one where `write_together` would overwrite any of ``names``."""
+    """Create a folder for results and return its path. Call this before the work, so that a mistake shows early.
+
+    Refuse a folder that already holds any of the files ``names``, unless an interrupted `write_together` left them
+    there.
+    """
     folder = user_path(path)
     if folder.is_file():
         raise EuchreError(f"{folder} is a file: name a folder for the results")
@@ -125,7 +143,7 @@ def claim_folder(path: PathLike, names: Sequence[str]) -> Path:
 
 
 def require_all_free(paths: Sequence[PathLike], overwrite: bool = False) -> None:
-    """`require_free` before the work is done, for files that `write_together` will write."""
+    """Check each path by `require_free` before the work, allowing files left by an interrupted `write_together`."""
     files = [user_path(path) for path in paths]
     leftovers = _leftovers(files)
     for path in files:
@@ -133,7 +151,7 @@ def require_all_free(paths: Sequence[PathLike], overwrite: bool = False) -> None
 
 
 def require_free(path: PathLike, overwrite: bool = False) -> None:
-    """Refuse a place where a file cannot go, or where it would replace another."""
+    """Refuse a path that is a folder or a device, whose folder is missing, or (without ``overwrite``) that exists."""
     path = user_path(path)
     if path.exists() and not path.is_file():
         raise EuchreError(f"{path} is a folder or a device: name a file")
@@ -144,13 +162,16 @@ def require_free(path: PathLike, overwrite: bool = False) -> None:
 
 
 def draft_of(path: Path) -> Path:
+    """Return the path of the hidden file in which ``path`` is written before it is renamed."""
     return path.with_name(f".{path.name}.part")
 
 
 @contextmanager
 def _open_draft(path: Path) -> Iterator[BinaryIO]:
+    """Yield a new draft of ``path``, open for writing, and flush it to the disk at the end."""
     with writing(path):
-        draft_of(path).unlink(missing_ok=True)  # in someone else's folder it may be a link to any file
+        # Never write through an existing draft: in a folder from someone else, it could be a link to any file.
+        draft_of(path).unlink(missing_ok=True)
         with draft_of(path).open("xb") as file:
             with suppress(OSError):  # a private file stays private when it is replaced
                 shutil.copymode(path, draft_of(path))
@@ -160,7 +181,8 @@ def _open_draft(path: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _draft_removed(path: Path) -> Iterator[None]:
+def _cleaning_up_draft(path: Path) -> Iterator[None]:
+    """Delete the draft of ``path``, if it is still there, however the block ends."""
     with writing(path):
         try:
             yield
@@ -169,11 +191,15 @@ def _draft_removed(path: Path) -> Iterator[None]:
 
 
 def _require_same_or_free(path: Path, overwrite: bool) -> None:
+    """Check ``path`` by `require_free`, but allow an existing file that is identical to the draft."""
     require_free(path, overwrite or (path.is_file() and sha256_of(path) == sha256_of(draft_of(path))))
 
 
-def _publish(path: Path) -> None:
-    """Windows refuses to replace a file that a reader or a virus scanner has open, so wait for it."""
+def _rename_draft(path: Path) -> None:
+    """Rename the draft to ``path``, replacing any file there.
+
+    Windows refuses to replace a file that a reader or a virus scanner has open, so this retries for a while.
+    """
     deadline = time.monotonic() + _READER_SECONDS
     with writing(path):
         while True:
@@ -191,7 +217,7 @@ def _journal_of(paths: Sequence[Path]) -> Path:
 
 
 def _leftovers(paths: Sequence[Path]) -> list[Path]:
-    """The files that an interrupted `write_together` made, and that nobody has changed since."""
+    """Return the files that an interrupted `write_together` made, and that nobody has changed since."""
     if not paths or not _journal_of(paths).is_file():
         return []
     hashes = _journal_of(paths).read_text(encoding="ascii", errors="replace").split()
@@ -199,10 +225,11 @@ def _leftovers(paths: Sequence[Path]) -> list[Path]:
 
 
 def sha256_of(path: Path) -> str:
+    """Return the SHA-256 hash of a file, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def printable(text: str) -> str:
-    """A user's text with its control characters spelled out, so that it cannot steer a terminal."""
+    """Return a user's text with its control characters escaped, so that a terminal cannot act on them."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

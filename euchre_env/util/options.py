@@ -1,4 +1,4 @@
-"""Frozen, validated groups of options, and their ``key=value,key=value`` spelling."""
+"""`Settings`, the base class for frozen and validated options, and a parser for options written as ``key=value``."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -9,7 +9,10 @@ from euchre_env.errors import EuchreError, unknown
 
 
 class Settings(BaseModel):
-    """Options that refuse an unknown key with the nearest valid one, and a bad value by name."""
+    """A frozen pydantic model that reports mistakes as `EuchreError`.
+
+    The message for an unknown key suggests the nearest valid one, and the message for a bad value names its option.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
@@ -18,7 +21,9 @@ class Settings(BaseModel):
         for key, value in values.items():
             if key not in fields:
                 raise unknown("option", key, self.option_names())
-            if isinstance(value, bool) and "bool" not in str(fields[key].annotation):  # it would be read as 0 or 1
+            if isinstance(value, bool) and "bool" not in str(
+                fields[key].annotation
+            ):  # pydantic would take it as 0 or 1
                 raise EuchreError(f"{key}={value}: this option is not a switch")
         try:
             super().__init__(**values)
@@ -27,7 +32,7 @@ class Settings(BaseModel):
 
     @classmethod
     def option_names(cls) -> list[str]:
-        """Every key, with those of nested groups as ``group.key``."""
+        """Return the name of every option, with those of nested `Settings` as ``group.key``."""
         names = []
         for name, field in cls.model_fields.items():
             names.append(name)
@@ -37,6 +42,7 @@ class Settings(BaseModel):
 
 
 def _describe(problem: Any) -> str:
+    """Return one entry of a pydantic `ValidationError` as a short message."""
     where = ".".join(str(part) for part in problem["loc"])
     if problem["type"] == "value_error":
         return f"{where}: {problem['ctx']['error']}" if where else str(problem["ctx"]["error"])
@@ -44,7 +50,11 @@ def _describe(problem: Any) -> str:
 
 
 def parse_options(pairs: Iterable[str]) -> dict[str, Any]:
-    """``key=value`` texts as a dict. `Settings` gives the values their types."""
+    """Return ``key=value`` strings as a dict, skipping blank ones and refusing a malformed or repeated one.
+
+    Hyphens in a key become underscores. The value ``none`` becomes None, and digits become an int. Other values stay
+    strings, for `Settings` to convert.
+    """
     options: dict[str, Any] = {}
     for pair in filter(str.strip, pairs):
         key, equals, value = (part.strip() for part in pair.partition("="))
@@ -58,4 +68,5 @@ def parse_options(pairs: Iterable[str]) -> dict[str, Any]:
 
 
 def _is_digits(text: str) -> bool:
+    """Return whether ``text`` is an unsigned integer of at most 20 digits, which is enough for any 64-bit seed."""
     return text.isdecimal() and len(text) <= 20

@@ -11,12 +11,14 @@ from euchre_env.errors import whole_number
 from euchre_env.util.types import Array
 
 MAX_THREADS = 256
-_LARGEST_PIECE = 256  # in grains. Python notices Ctrl-C only between calls to compiled code.
-_UNEVEN_PIECES = 8  # for each thread, so that a costly piece does not leave the others idle
+# The most rows in one call of a kernel, as a multiple of `grain`. Python notices Ctrl-C only between calls.
+_LARGEST_PIECE = 256
+# Pieces for each thread when rows differ in cost, so that one slow piece does not leave the other threads idle.
+_UNEVEN_PIECES = 8
 
 
 def thread_count(threads: int | None) -> int:
-    """Return ``threads`` once it is checked; or for None, the number of cores that this process may use."""
+    """Validate and return ``threads``. For None, return the number of cores that this process may use."""
     if threads is not None:
         return whole_number("threads", threads, 1, MAX_THREADS)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -38,11 +40,11 @@ def run_rows(
     Parameters
     ----------
     kernel
-        It writes its results into some of the arrays.
+        The function to call. It writes its results into some of the arrays of ``rows``.
     shared
-        The arguments that every call gets whole.
+        The first arguments of every call, passed unchanged.
     rows
-        Arrays of one length.
+        The arrays to cut into pieces, all of the same length.
     threads
         The most threads to use, counting the caller's.
     grain
@@ -59,7 +61,7 @@ def run_rows(
         kernel(*shared, *rows)
         return
     pieces = deque((size * piece // count, size * (piece + 1) // count) for piece in range(count))
-    stopped: list[bool] = []
+    stopped: list[bool] = []  # a flag for all the threads: once it is not empty, they call the kernel no more
 
     def work() -> None:
         start = stop = 0
@@ -81,7 +83,7 @@ def run_rows(
         helpers += (_pool(os.getpid()).submit(work) for _ in range(threads - 1))
         work()
         for helper in helpers:
-            if not helper.cancel():
+            if not helper.cancel():  # a helper that has not started yet has nothing left to do
                 helper.result()
     except BaseException:  # such as Ctrl-C while this thread waits for the others
         stopped.append(True)
@@ -91,5 +93,5 @@ def run_rows(
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
-    """Return this process's pool. Threads do not survive a fork, so a child needs its own."""
+    """Return the thread pool of the process with this id. Threads do not survive a fork, so a child needs its own."""
     return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="euchre")
