@@ -1,4 +1,7 @@
-"""Players and how they learn. The public names are listed in ``__init__.pyi`` and load on first use."""
+"""Agents that play euchre (rule-based, search and neural), and the code that trains and evaluates them.
+
+The public names are listed in ``__init__.pyi``, and each is imported when it is first used.
+"""
 
 import lazy_loader
 

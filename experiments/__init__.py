@@ -1,4 +1,7 @@
-"""Questions about players. The public names are listed in ``__init__.pyi`` and load on first use."""
+"""Experiments and tools built on the agents: contests, benchmarks, advice, reviews, studies and the command line.
+
+The public names are listed in ``__init__.pyi``, and each is imported when it is first used.
+"""
 
 import lazy_loader
 

@@ -1,1 +1,1 @@
-"""Self-play saved as arrays, for offline learning."""
+"""Datasets for offline learning: self-play saved as numpy arrays."""

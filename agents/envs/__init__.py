@@ -1,1 +1,1 @@
-"""Environments in which agents make some of the decisions."""
+"""Environments in which agents make some of the decisions: one learning seat, bidding only, or card play only."""

@@ -1,1 +1,1 @@
-"""Measuring agents: playing batches out, duplicate matches, and the intervals and logs of their results."""
+"""Evaluating agents: playing out batches, duplicate matches, confidence intervals, and logs of the results."""

@@ -1,1 +1,1 @@
-"""Match equity: what each score is worth, how that is measured, and where the measurements are kept."""
+"""Match equity, the value of each score in a match: computing it, measuring the hands behind it, and storing them."""

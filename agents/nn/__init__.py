@@ -1,1 +1,1 @@
-"""Neural-network agents: their features, networks and weights files, and the champions."""
+"""Neural-network agents: their input features, networks and weights files, and the trained champions that ship."""

@@ -1,1 +1,1 @@
-"""Players that follow written rules."""
+"""Rule-based agents: the heuristic, point-count bidders, and the ploys of The Columbus Book of Euchre."""

@@ -1,1 +1,1 @@
-"""Sampling the hidden cards, and the agents that search over those samples."""
+"""Search agents, such as PIMC and ISMCTS, and the sampling of the hidden cards that they search over."""

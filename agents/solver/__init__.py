@@ -1,1 +1,1 @@
-"""The exact solver, for hands in which every seat sees every card. docs/solver.md is the manual."""
+"""The exact (double-dummy) solver, for hands in which every seat sees every card. See docs/solver.md."""

@@ -1,1 +1,1 @@
-"""Running users' own Python files: as agents, with a record of what they load and of which are trusted."""
+"""Running a user's own Python code as an agent, recording the files that it loads, and deciding what code to trust."""

@@ -1,1 +1,1 @@
-"""The environments: `BatchEnv`, its PettingZoo form, and their registration."""
+"""The environments: `BatchEnv`, the PettingZoo environments built on it, their spaces, and their registration."""

@@ -1,1 +1,1 @@
-"""A table as Python sees it: a deal, a seat's view, a situation in words, and a finished hand."""
+"""Python classes for the state of a table: `Deal`, `View`, `Situation` and `Finished`."""

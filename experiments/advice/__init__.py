@@ -1,1 +1,1 @@
-"""The answers to "should I call this?": advice on one position, and charts of every hand."""
+"""Advice for players: the value of each option in a position, bidding charts, and match equity tables."""

@@ -1,1 +1,1 @@
-"""Benchmarking bidding policies. docs/bidding.md is the manual."""
+"""The bidding benchmark: comparing bidding policies on the same deals with the same card play. See docs/bidding.md."""

@@ -1,1 +1,1 @@
-"""What several experiments share: typed positions, the default agent, and worker processes."""
+"""Code that several experiments share: positions that a user describes, the default agent, and worker processes."""

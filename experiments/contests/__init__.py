@@ -1,1 +1,1 @@
-"""Contests among agents: leagues, comparisons over seeds, and best responses."""
+"""Contests among agents: leagues, comparisons of training runs over seeds, and best responses."""

@@ -1,1 +1,1 @@
-"""Results as records, tables, CSV and HTML."""
+"""Formatting the results of experiments as rows, text tables, CSV files and HTML pages."""

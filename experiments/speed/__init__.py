@@ -1,4 +1,4 @@
-"""Our speed beside our peers', as ratios from one run. `suites.py` lists what is timed."""
+"""Speed benchmarks, which time this package and other libraries in the same run. `suites.py` lists what is timed."""
 
 from euchre_env.experiments.speed.timing import bench
 

@@ -1,1 +1,1 @@
-"""The Columbus book put to the test. docs/columbus.md has the method and the verdicts."""
+"""Experiments that test the ploys and claims of The Columbus Book of Euchre. See docs/columbus.md."""

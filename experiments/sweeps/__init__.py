@@ -1,1 +1,1 @@
-"""Sweeps over training configs."""
+"""Hyperparameter sweeps: many training runs from one TOML file, with their learning curves and a summary."""

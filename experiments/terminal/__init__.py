@@ -1,1 +1,1 @@
-"""A person at the table, in the terminal."""
+"""Playing a match against agents in the terminal: reading moves, describing the table, and saving the record."""

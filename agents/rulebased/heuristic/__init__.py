@@ -1,1 +1,1 @@
-"""The `heuristic` agent: its bidding, its card play, and what it infers."""
+"""The `heuristic` agent: its hand evaluation, bidding and card play, and what it infers about the other hands."""

@@ -1,1 +1,1 @@
-"""The ploys of The Columbus Book of Euchre, each as a compiled function."""
+"""The ploys (tactics for particular situations) of The Columbus Book of Euchre, each as a compiled function."""

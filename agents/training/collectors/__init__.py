@@ -1,1 +1,1 @@
-"""Collectors: they play the hands of a training iteration, and keep the learner's decisions."""
+"""Collectors, which play the hands of a training iteration and record the learner's decisions and rewards."""

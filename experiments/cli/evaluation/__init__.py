@@ -1,1 +1,1 @@
-"""The commands that measure agents."""
+"""The commands that evaluate agents or measure speed: match, league, compare, bidding, study and bench."""

@@ -1,1 +1,1 @@
-"""The commands that answer a player's questions."""
+"""The commands for people who play euchre: advise, chart, equity, review, play and rules."""
