@@ -2,7 +2,7 @@
 
 from euchre_env.engine.bitsets import add_cards, bit, has, next_in_play, remove_card, seat_after, seats_from
 from euchre_env.engine.deck import dealt_cards
-from euchre_env.engine.game import AGAINST_LONER, ALWAYS, BY_CALL, BY_FORCE, BY_UPCARD, CALL_ACE, Game
+from euchre_env.engine.game import AGAINST_LONER, ALWAYS, BY_CALL, BY_FORCE, BY_UPCARD, CALL_ACE, LONER_LEFT, Game
 from euchre_env.engine.jit.decorators import inlined, rule
 from euchre_env.engine.jit.intrinsics import count
 from euchre_env.engine.table import (
@@ -237,4 +237,4 @@ def _discard_awaits_lead(game: Game, table: Table) -> bool:
 def _before_next_card(game: Game, table: Table) -> int:
     if table.in_trick:  # the discard came after the opening lead
         return table.leader
-    return table.maker if table.alone and game.loner_left_leads else table.dealer
+    return table.maker if table.alone and game.loner_lead == LONER_LEFT else table.dealer

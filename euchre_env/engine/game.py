@@ -1,7 +1,7 @@
-"""`Game`: a `Rules` value turned into the tables and switches that compiled code reads."""
+"""`Game`: a `Rules` value as the record of options and look-up tables that compiled code reads."""
 
 from functools import cache
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
@@ -10,18 +10,36 @@ from euchre_env.engine.jit.decorators import Flag, Short, Small, Word, record_dt
 from euchre_env.engine.table import LOW_TRUMP, MAX_CARDS, NO_TRUMP, NONE, UNDECIDED
 from euchre_env.layout import OPTION_FLAGS, PHASES, layout_of
 from euchre_env.rules.definition import Rules
+from euchre_env.rules.options import RuleOptions, allowed_values, changed_options, declarations
 from euchre_env.util.types import Array
 
-MAX_FACES = 33
-TRUMPS = UNDECIDED + 1
-TRUMP_POWER = 16  # added to the power of a trump
-
-BY_UPCARD, BY_CALL, BY_AUCTION, BY_FORCE = range(4)
-FIXED_TEAMS, CUTTHROAT, CALL_ACE = range(3)
-NEVER, AGAINST_LONER, ALWAYS = range(3)
-
+MAX_FACES = 33  # different cards in a pack: 32 and the joker
+TRUMPS = UNDECIDED + 1  # the values of `Table.trump`
+TRUMP_POWER = 16  # added to a trump's rank, so that it exceeds that of any other card
 
 Real = Annotated[float, np.float64]
+
+
+def choice_code(option: str, value: str) -> Any:
+    """The number that `Game` holds for one value of an option whose values are words, such as ``bidding``.
+
+    It is an int. It is typed Any because mypy takes the field that it is compared with for the word.
+    """
+    return allowed_values(option).choices.index(value)
+
+
+BY_UPCARD, BY_CALL, BY_AUCTION, BY_FORCE = (
+    choice_code("bidding", value) for value in ("upcard", "call", "auction", "forced")
+)
+NEVER, AGAINST_LONER, ALWAYS = (choice_code("defend_alone", value) for value in ("off", "vs_loner", "always"))
+CALL_ACE = choice_code("teams", "call-ace")
+LONER_LEFT = choice_code("loner_lead", "loner_left")
+
+# `GAME` has a field for every option. This base class tells mypy so, and lets it check their names and types.
+if TYPE_CHECKING:
+    _OptionFields = RuleOptions
+else:
+    _OptionFields = object
 
 
 class Offsets:
@@ -70,53 +88,25 @@ class Offsets:
     options: Short
 
 
-class Game:
-    """A field named after an option of `Rules` holds that option."""
+class Game(_OptionFields):
+    """Every option of `Rules` under its own name, and the fields below.
 
-    seats: Small
-    sides: Small
-    hand_size: Small
-    cards: Small  # with both copies of a Pinochle card
-    faces: Small  # different cards; the bit of a second copy is `faces + card`
-    joker_card: Small
-    teams: Small
-    bidding: Small
-    defend_alone: Small
-    covered: Flag
-    first_packet: Small
-    min_bid: Small
-    stick_the_dealer: Flag
-    dealer_needs_trump: Flag
-    may_discard_upcard: Flag
-    discard_before_alone: Flag
-    going_under: Flag
-    under_repeated: Flag
-    show_cards: Flag
-    ace_only: Flag
-    loners: Flag
-    loner_left_leads: Flag
-    canadian_loner: Flag
-    brownstown: Flag
-    trump_lead: Flag
+    A word, such as the "auction" of ``bidding``, is held as its `choice_code`: compare it with that, never with a
+    string. None is held as NONE, except in the options listed first here.
+    """
 
-    made_points: Small
-    march_points: Small
-    march_tricks: Small
-    lone_march_points: Small
-    euchre_points: Small
-    euchred_loner_points: Small
-    lone_defender_points: Small
-    most_points: Small  # that a side can gain in a hand
-    fewest_points: Small
-    countdown: Flag
-    lapping: Flag
-    money: Flag
-    games_to_win: Small
+    first_packet: Small  # 0 unless trump is forced
+    march_tricks: Small  # the hand's size, if the option is None
+    euchred_loner_points: Small  # `euchre_points`, if the option is None
     target: Short  # 0 in a match of fixed length
     deals: Short  # 0 in a match to a target
-    max_hands: Short
-    stake_per_game: Real
-    stake_per_point: Real
+
+    sides: Small
+    cards: Small  # counting both copies of a Pinochle card
+    faces: Small  # different cards; in a set of cards, the bit of a second copy is `faces + card`
+    joker_card: Small
+    most_points: Small  # the most that a side can score in a hand
+    fewest_points: Small
 
     # A card's action is its id. An action that this game lacks is NONE.
     actions: Small
@@ -124,41 +114,58 @@ class Game:
     alone_action: Small
     partner_action: Small
     under_action: Small
-    first_bid_action: Small  # for one trick
-    trump_action: Annotated[list[int], np.int8, TRUMPS]
-    trump_named: Annotated[list[int], np.int8, 64]  # by action
+    first_bid_action: Small  # the bid of one trick; the higher bids follow it
+    trump_action: Annotated[list[int], np.int8, TRUMPS]  # by trump: the action that names it
+    trump_named: Annotated[list[int], np.int8, 64]  # by action: the trump that it names
     suit_actions: Word
     trump_actions: Word  # the suits, and no trump and low trump if allowed
 
     all_cards: Word
     all_faces: Word
-    suited: Word  # all but the joker
+    suited: Word  # every card but the joker
     under_low: Word  # the nines and tens
     under_high: Word  # the queens, if they may go under
     side_seats: Annotated[list[int], np.int8, 6]  # by seat: the seats that share its score
-    pack: Annotated[list[int], np.int8, MAX_CARDS]  # unshuffled
+    pack: Annotated[list[int], np.int8, MAX_CARDS]  # the card ids before shuffling
 
-    # By trump; UNDECIDED ranks the cards as no trump does.
+    # These are indexed by trump first. UNDECIDED ranks the cards as no trump does.
     suit_of: Annotated[Array, np.int8, TRUMPS, MAX_FACES]  # by card: the suit that it follows
-    power: Annotated[Array, np.int8, TRUMPS, MAX_FACES]  # by card: its rank in that suit, from 0
-    suit_cards: Annotated[Array, np.int64, TRUMPS, 4]
+    power: Annotated[Array, np.int8, TRUMPS, MAX_FACES]  # by card: its rank in that suit, plus any TRUMP_POWER
+    suit_cards: Annotated[Array, np.int64, TRUMPS, 4]  # by suit: the cards that follow it
     beaten_by: Annotated[Array, np.int64, TRUMPS, MAX_FACES]  # by card: those that take the trick from it
 
-    standard_layout: Flag
+    standard_layout: Flag  # whether the encoder compiled for `standard`'s offsets can be used
     at: Offsets
-    phase_column: Annotated[list[int], np.int8, len(PHASES)]
-    option_flags: Short
+    phase_column: Annotated[list[int], np.int8, len(PHASES)]  # by phase: its place in the `phase` feature
+    option_flags: Short  # the `options` feature, as bits
 
 
-GAME = record_dtype(Game)
+def _option_dtype(name: str) -> type[np.generic]:
+    allowed = allowed_values(name)
+    if allowed.kind is bool:
+        return np.bool_
+    if allowed.kind is float:
+        return np.float64
+    largest = len(allowed.choices) if allowed.kind is str else max(map(abs, allowed.limits or allowed.choices))
+    return np.int8 if largest < 2**7 else np.int16 if largest < 2**15 else np.int64
+
+
+def _game_dtype() -> np.dtype[np.void]:
+    listed = record_dtype(Game)
+    fields = {name: _option_dtype(name) for name in declarations()} | {
+        name: listed[name] for name in listed.names or ()
+    }
+    return np.dtype(list(fields.items()), align=True)
+
+
+GAME = _game_dtype()
 
 
 @cache
 def game_of(rules: Rules) -> Array:
     """The `Game` of ``rules``, as an array of one. Kernels take it as ``games`` and read ``games[0]``."""
     games = np.zeros(1, GAME)
-    values = {key: value or 0 for key, value in rules.model_dump().items() if key in Game.__annotations__}
-    for key, value in (values | _switches(rules) | _actions(rules) | _card_sets(rules)).items():
+    for key, value in (_options(rules) | _derived_fields(rules) | _actions(rules) | _card_sets(rules)).items():
         games[key] = value
     for trump in range(TRUMPS):
         _rank_cards(games[0], rules, trump)
@@ -167,27 +174,34 @@ def game_of(rules: Rules) -> Array:
     return games
 
 
-def _switches(rules: Rules) -> dict[str, object]:
+def _options(rules: Rules) -> dict[str, object]:
+    values: dict[str, object] = {}
+    for name in declarations():
+        value = getattr(rules, name)
+        values[name] = choice_code(name, value) if isinstance(value, str) else NONE if value is None else value
     euchred_loner = rules.euchre_points if rules.euchred_loner_points is None else rules.euchred_loner_points
-    awards = [rules.made_points, rules.march_points, rules.euchre_points, euchred_loner]
-    awards += [rules.lone_march_points] * (rules.loners or rules.teams == "call-ace")
-    awards += [rules.lone_defender_points] * (rules.defend_alone != "off")
-    auction, phases = rules.bidding == "auction", layout_of(rules).phases
-    changed = [getattr(rules, flag) != Rules.model_fields[flag].default for flag in OPTION_FLAGS]
-    return {
-        "sides": rules.sides,
-        "teams": {"fixed": FIXED_TEAMS, "cutthroat": CUTTHROAT, "call-ace": CALL_ACE}[rules.teams],
-        "bidding": {"upcard": BY_UPCARD, "call": BY_CALL, "auction": BY_AUCTION, "forced": BY_FORCE}[rules.bidding],
-        "defend_alone": {"off": NEVER, "vs_loner": AGAINST_LONER, "always": ALWAYS}[rules.defend_alone],
-        "loner_left_leads": rules.loner_lead == "loner_left",
+    return values | {
+        "first_packet": rules.first_packet or 0,
         "march_tricks": rules.march_tricks or rules.hand_size,
         "euchred_loner_points": euchred_loner,
+        "target": rules.target or 0,
+        "deals": rules.deals or 0,
+    }
+
+
+def _derived_fields(rules: Rules) -> dict[str, object]:
+    awards = [
+        getattr(rules, name) for name, option in declarations().items() if option.awarded and option.awarded(rules)
+    ]
+    auction, phases, changed = rules.bidding == "auction", layout_of(rules).phases, changed_options(rules)
+    return {
+        "sides": rules.sides,
         "most_points": rules.hand_size if auction else max(awards),
         "fewest_points": -rules.hand_size if auction else -int(rules.countdown),
         "side_seats": [sum(1 << s for s in range(seat % rules.sides, rules.seats, rules.sides)) for seat in range(6)],
         "standard_layout": layout_of(rules) == layout_of(Rules()),
         "phase_column": [phases.index(phase) if phase in phases else NONE for phase in PHASES],
-        "option_flags": sum(flag << index for index, flag in enumerate(changed)),
+        "option_flags": sum(1 << index for index, flag in enumerate(OPTION_FLAGS) if flag in changed),
     }
 
 
@@ -216,7 +230,7 @@ def _card_sets(rules: Rules) -> dict[str, object]:
         "all_faces": (1 << len(names)) - 1,
         "suited": (1 << rules.deck) - 1,
         "under_low": sum(1 << card for card, name in enumerate(names) if name[0] in "9T"),
-        "under_high": sum(1 << card for card, name in enumerate(names) if name[0] == "Q") * rules.under_queens,
+        "under_high": sum(1 << card for card, name in enumerate(names) if name[0] == "Q" and rules.under_queens),
         "pack": np.arange(MAX_CARDS) % len(names),
     }
 
@@ -227,11 +241,14 @@ def _suits_in_order(names: tuple[str, ...], trump: int) -> list[list[str]]:
     suits = [[rank + letter for rank in ranks if rank + letter in names] for letter in SUIT_LETTERS]
     top_trumps = ["J" + SUIT_LETTERS[trump ^ 3], "J" + SUIT_LETTERS[trump]] if trump < NO_TRUMP else []
     suits = [[name for name in suit if name not in top_trumps] for suit in suits]
-    suits[trump % 4] += top_trumps + [JOKER] * (JOKER in names)
+    if JOKER in names:
+        top_trumps.append(JOKER)
+    suits[trump % 4] += top_trumps
     return suits
 
 
 def _rank_cards(game: np.void, rules: Rules, trump: int) -> None:
+    """Fill in ``suit_of``, ``power``, ``suit_cards`` and ``beaten_by`` for one trump."""
     names = card_names(rules.deck, rules.joker)
     suits = [[names.index(name) for name in suit] for suit in _suits_in_order(names, trump)]
     for suit, cards in enumerate(suits):

@@ -1,1 +1,1 @@
-"""`Rules`: the options of a game, the presets, and their validation."""
+"""`Rules`: the options of a game, the presets, their validation and their explanation in words."""

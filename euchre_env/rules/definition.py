@@ -1,82 +1,33 @@
-"""`Rules`: one game of the euchre family as a frozen value. docs/rules.md explains each option."""
+"""`Rules`: one game of the euchre family as a frozen value. options.py declares its fields."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Self
 
-from pydantic import Field, TypeAdapter, ValidationError, model_validator
+from pydantic import TypeAdapter, ValidationError, model_validator
 
 from euchre_env.errors import EuchreError, unknown
+from euchre_env.rules.options import RuleOptions, declarations, setting
 from euchre_env.rules.presets import NAMED_FOR, PRESET_OPTIONS
 from euchre_env.rules.validation import find_clashes
-from euchre_env.util.options import Settings, parse_options
-
-# These limits keep a whole match's score within 16 bits.
-Points = Annotated[int, Field(ge=0, le=24)]
-Hands = Annotated[int, Field(ge=1, le=1000)]
-Tricks = Annotated[int, Field(ge=1, le=12)]
-Money = Annotated[float, Field(ge=0, le=1e6)]
+from euchre_env.util.options import parse_options
 
 
-class Rules(Settings):
-    """A game and its house rules. The defaults are the `standard` preset."""
+class Rules(RuleOptions):
+    """A game and its house rules, as a frozen, hashable and validated value.
 
-    # The table
-    seats: int = Field(4, ge=2, le=6)
-    teams: Literal["fixed", "cutthroat", "call-ace"] = "fixed"
-    deck: Literal[20, 24, 28, 32, 48] = 24
-    joker: bool = False
-    hand_size: int = Field(5, ge=2, le=12)
-    covered: bool = False
+    Parameters
+    ----------
+    **options
+        Any of the options in docs/rules.md, which become attributes. The defaults are the `standard` preset.
 
-    # Making trump
-    bidding: Literal["upcard", "call", "auction", "forced"] = "upcard"
-    first_packet: Tricks | None = None
-    min_bid: Tricks = 1
-    stick_the_dealer: bool = True
-    no_trump: bool = False
-    low_trump: bool = False
-    dealer_needs_trump: bool = False
-    may_discard_upcard: bool = False
-    discard_before_alone: bool = False
-    going_under: bool = False
-    under_queens: bool = False
-    under_repeated: bool = False
-    show_cards: bool = False
-    ace_only: bool = False
-
-    # Going alone
-    loners: bool = True
-    loner_lead: Literal["dealer_left", "loner_left"] = "dealer_left"
-    canadian_loner: bool = False
-    brownstown: bool = False
-    defend_alone: Literal["off", "vs_loner", "always"] = "off"
-
-    # Card play
-    trump_lead: bool = False
-    duplicate_wins: Literal["first", "second"] = "first"
-
-    # Scoring a hand
-    made_points: Points = 1
-    march_points: Points = 2
-    march_tricks: Tricks | None = None
-    lone_march_points: Points = 4
-    euchre_points: Points = 2
-    euchred_loner_points: Points | None = None
-    lone_defender_points: Points = 4
-
-    # The match
-    target: Annotated[int, Field(ge=1, le=200)] | None = 10
-    deals: Hands | None = None
-    countdown: bool = False
-    games_to_win: int = Field(1, ge=1, le=100)
-    lapping: bool = False
-    money: bool = False
-    stake_per_game: Money = 1.0
-    stake_per_point: Money = 0.25
-    max_hands: Hands = 200
+    Raises
+    ------
+    EuchreError
+        If an option is unknown, has a value that it does not allow, or clashes with another.
+    """
 
     def __init__(self, /, **options: Any) -> None:
-        super().__init__(**_spelled_out(options))
+        super().__init__(**_normalized(options))
 
     @model_validator(mode="after")
     def _refuse_clashes(self) -> Self:
@@ -86,18 +37,52 @@ class Rules(Settings):
 
     @classmethod
     def preset(cls, name: str = "standard", /, **options: Any) -> Self:
-        """A named game with options over it. ``name`` may carry some too: ``"standard:target=5"``."""
+        """Build a named game, with any options changed.
+
+        Parameters
+        ----------
+        name
+            One of `PRESETS`, which options may follow: ``"standard:target=5,joker=true"``.
+        **options
+            More options. They override those in ``name``.
+
+        Returns
+        -------
+        Rules
+            The preset with those options.
+
+        Raises
+        ------
+        EuchreError
+            If the preset or an option is unknown, a value is not allowed, or options clash.
+        """
         if not isinstance(name, str):
             raise unknown("preset", name, PRESET_OPTIONS)
         preset, _, listed = name.partition(":")
         base = PRESET_OPTIONS.get(preset.strip().lower())
         if base is None:
             raise unknown("preset", preset, PRESET_OPTIONS)
-        return cls(**base | _spelled_out(parse_options(listed.split(",")) | options))
+        return cls(**base | _normalized(parse_options(listed.split(",")) | options))
 
     @classmethod
     def of(cls, rules: "RulesLike") -> "Rules":
-        """Whatever may be given where rules are asked for, as `Rules`."""
+        """Convert anything that is accepted as rules to `Rules`.
+
+        Parameters
+        ----------
+        rules
+            A `Rules`, a text that `preset` reads, or a mapping of options to values.
+
+        Returns
+        -------
+        Rules
+            The same object, if it was a `Rules` already.
+
+        Raises
+        ------
+        EuchreError
+            If ``rules`` is none of these, or does not describe a valid game.
+        """
         if isinstance(rules, Rules):
             return rules
         if isinstance(rules, str):
@@ -107,34 +92,57 @@ class Rules(Settings):
         raise EuchreError(f"rules must be a preset's name or a Rules, not {rules!r}")
 
     def replace(self, **options: Any) -> Self:
-        """These rules with some options changed."""
-        return type(self)(**self.model_dump() | _spelled_out(options))
+        """Copy these rules with some options changed.
+
+        Parameters
+        ----------
+        **options
+            The new values.
+
+        Returns
+        -------
+        Rules
+            The copy. The original is unchanged.
+
+        Raises
+        ------
+        EuchreError
+            If an option is unknown, a value is not allowed, or options clash.
+        """
+        return type(self)(**self.model_dump() | _normalized(options))
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """`replace`. Pydantic's own would skip the checks that compiled code relies on."""
+        """Do the same as `replace`. Pydantic's own method would skip the validation that compiled code relies on.
+
+        Parameters
+        ----------
+        update
+            The options to change.
+        deep
+            Ignored, since every option's value is immutable.
+
+        Returns
+        -------
+        Rules
+            The copy.
+
+        Raises
+        ------
+        EuchreError
+            If an option is unknown, a value is not allowed, or options clash.
+        """
         return self.replace(**update or {})
 
-    @property
-    def sides(self) -> int:
-        """How many scores are kept. A seat's side is ``seat % sides``."""
-        return 2 if self.teams == "fixed" else self.seats
-
-    @property
-    def cards(self) -> int:
-        """The cards in the pack, counting the joker and both copies of a Pinochle card."""
-        return self.deck + self.joker
-
-    @property
-    def stock(self) -> int:
-        """The cards that are neither dealt nor turned up."""
-        return self.cards - self.seats * self.hand_size - (self.bidding == "upcard")
-
     def __str__(self) -> str:
-        """The shortest text that `Rules.preset` reads back as these rules, among those whose name is true of them."""
-        ours, defaults = self.model_dump(), Rules.model_construct().model_dump()
+        """The text that `Rules.preset` reads back as these rules: a preset's name, then the options that differ.
+
+        The preset is the one with the fewest differences, among those whose name fits the game (see `NAMED_FOR`).
+        """
+        ours = self.model_dump()
+        defaults = {key: option.default for key, option in declarations(type(self)).items()}
         presets = {name: defaults | base for name, base in PRESET_OPTIONS.items()}
         differences = {
-            name: [f"{key}={ours[key]}".lower() for key, value in preset.items() if ours[key] != value]
+            name: [setting(self, key) for key, value in preset.items() if ours[key] != value]
             for name, preset in presets.items()
             if all(ours[key] == preset[key] for key in NAMED_FOR[name])
         }
@@ -148,8 +156,8 @@ class Rules(Settings):
 RulesLike = Rules | str | Mapping[str, Any]
 
 
-def _spelled_out(options: dict[str, Any]) -> dict[str, Any]:
-    """Options with what they imply, and with OpenSpiel's name for defending alone translated."""
+def _normalized(options: dict[str, Any]) -> dict[str, Any]:
+    """Clear ``target`` if ``deals`` is given without it, and translate OpenSpiel's name for ``defend_alone``."""
     options = dict(options)
     if options.get("deals") is not None:
         options.setdefault("target", None)

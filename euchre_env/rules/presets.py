@@ -34,7 +34,8 @@ PRESET_OPTIONS: dict[str, dict[str, Any]] = {
 
 PRESETS = tuple(PRESET_OPTIONS)
 
-# What each preset's name stands for. Rules that differ in one of these options are never written with that name.
+# The options that define each preset. `str(rules)` never uses a preset's name for rules that differ from it in one of
+# these: a game without the joker is not written as `british`.
 NAMED_FOR: dict[str, tuple[str, ...]] = {
     "standard": (),
     "columbus": ("brownstown",),

@@ -7,6 +7,8 @@ import pytest
 
 from euchre_env import PRESETS, EuchreError, Rules
 from euchre_env.rules.explain import explain, summary
+from euchre_env.rules.options import declarations, option
+from euchre_env.rules.rule_book import with_current_tables
 
 from support.paths import ROOT
 from support.playing import random_rules
@@ -179,8 +181,37 @@ def test_the_rule_book_has_every_preset_and_every_option_with_its_default():
     rows = {cells[0]: cells for cells in table if len(cells) >= 4}
     for preset in PRESETS:
         assert f"`{preset}`" in rows
-    for option, field in Rules.model_fields.items():
-        assert rows[f"`{option}`"][2] == f"`{field.default}`".lower()
+    for name, field in Rules.model_fields.items():
+        assert rows[f"`{name}`"][2] == f"`{field.default}`".lower()
+
+
+def test_the_rule_books_tables_are_current():
+    page = RULE_BOOK.read_text("utf-8")
+    assert with_current_tables(page) == page, "run: python -m euchre_env.rules.rule_book docs/rules.md"
+    stale = re.sub(r"\| `joker` \|.*\n", "", page)
+    assert stale != page == with_current_tables(stale)
+    with pytest.raises(EuchreError, match="no table headed"):
+        with_current_tables("# Another page")
+
+
+def test_one_declaration_gives_an_option_its_text_explanation_and_clashes():
+    class WithHouseRule(Rules):
+        lead_low: bool = option(False, "Play", "A loner leads low", label="low lead", needs={"loners": [True]})
+
+    rules = WithHouseRule(lead_low=True)
+    assert (str(WithHouseRule()), str(rules)) == ("standard", "standard:lead_low=true")
+    assert explain(rules) == explain("standard").replace("leads next.", "leads next. A loner leads low.")
+    assert "low lead" in summary(rules)
+    with pytest.raises(EuchreError, match="lead_low=true clashes with loners=false: it needs loners=true"):
+        rules.replace(loners=False)
+
+
+def test_an_option_without_a_declaration_is_a_mistake():
+    class Undeclared(Rules):
+        lead_low: bool = False
+
+    with pytest.raises(TypeError, match="lead_low must be declared"):
+        declarations(Undeclared)
 
 
 @pytest.mark.parametrize(
@@ -212,5 +243,5 @@ def test_a_departure_from_the_texts_names_the_option_that_follows_them(preset, o
     assert re.findall(r"[\w-]+=\w+", explain(preset)) == options
     assert "our choice" not in explain(f"{preset}:{','.join(options)}") + explain("standard")
     departures = RULE_BOOK.read_text("utf-8").partition("## Departures from the texts")[2].partition("##")[0]
-    for option in options:
-        assert re.search(rf"`{preset}`.*`{option.partition('=')[0].replace('-', '_')}=", departures)
+    for setting in options:
+        assert re.search(rf"`{preset}`.*`{setting.partition('=')[0].replace('-', '_')}=", departures)
