@@ -4,7 +4,8 @@ from typing import Any
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.search.tie_breaks import best_actions
-from euchre_env.agents.solver.solve import require_two_sides, solve_actions
+from euchre_env.agents.solver.solve import solve_actions
+from euchre_env.agents.solver.supported_rules import require_solvable
 from euchre_env.rules.definition import Rules
 from euchre_env.state.view import View
 from euchre_env.util.types import Array
@@ -16,7 +17,7 @@ class Oracle(Agent):
     sees_all = True
 
     def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
-        require_two_sides(rules, name)
+        require_solvable(rules, name)
         super().__init__(name, rules, seed, threads, options)
 
     def choose(self, view: View) -> Array:

@@ -9,7 +9,8 @@ from euchre_env.agents.base import Agent
 from euchre_env.agents.search.tie_breaks import best_actions
 from euchre_env.agents.search.worlds import sample_worlds
 from euchre_env.agents.solver.card_numbers import distinct_actions, rankings_of
-from euchre_env.agents.solver.solve import require_two_sides, solve_tables
+from euchre_env.agents.solver.solve import solve_tables
+from euchre_env.agents.solver.supported_rules import require_solvable
 from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.jit.intrinsics import count, lowest
 from euchre_env.engine.table import NONE
@@ -42,7 +43,7 @@ class Pimc(Agent):
     sampled = True
 
     def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
-        require_two_sides(rules, name)
+        require_solvable(rules, name)
         super().__init__(name, rules, seed, threads, options)
 
     def choose(self, view: View) -> Array:

@@ -5,6 +5,7 @@ import threading
 import numpy as np
 
 from euchre_env.agents.solver.minimax import solve_rows, workspace
+from euchre_env.agents.solver.supported_rules import require_solvable
 from euchre_env.engine.encode.view_kernels import true_actions
 from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError
@@ -37,11 +38,6 @@ def solve_actions(batch: BatchEnv | View, threads: int | None = None) -> Array:
     return rewards
 
 
-def require_two_sides(rules: Rules, who: str) -> None:
-    if rules.teams != "fixed":
-        raise EuchreError(f"{who} needs a game with two fixed sides, and {rules} has teams={rules.teams}")
-
-
 def solve_tables(rules: Rules, tables: Array, threads: int, *, by_action: bool) -> Array:
     """`solve` or `solve_actions` for complete `Table` records, in true ids and with nothing checked."""
     rewards = np.empty((len(tables), len(layout_of(rules).action_names) if by_action else rules.seats), np.float32)
@@ -63,6 +59,6 @@ def _checked(batch: BatchEnv | View, threads: int | None) -> tuple[Rules, Array,
         raise EuchreError(f"the solver takes a BatchEnv or a revealed View, not a {type(batch).__name__}")
     elif not batch.revealed:
         raise EuchreError("the solver needs every card: give it the batch, or batch.view(reveal=True)")
-    require_two_sides(batch.rules, "the solver")
+    require_solvable(batch.rules, "the solver")
     own_threads = batch.threads if isinstance(batch, BatchEnv) else 1
     return batch.rules, batch.tables, own_threads if threads is None else thread_count(threads)

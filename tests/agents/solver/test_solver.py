@@ -5,6 +5,7 @@ import pytest
 
 from euchre_env import PRESETS, BatchEnv, Deal, Rules, agents
 from euchre_env.agents.solver import solve as solver
+from euchre_env.agents.solver.supported_rules import KNOWN_OPTIONS
 from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.jit.intrinsics import copy_record, lowest
 from euchre_env.engine.moves import make_move
@@ -12,6 +13,7 @@ from euchre_env.engine.scoring import hand_reward
 from euchre_env.engine.table import MAX_MOVES, OVER, PLAY, TABLE
 from euchre_env.errors import EuchreError
 from euchre_env.layout import PHASES
+from euchre_env.rules.options import allowed_values, option
 
 from support.playing import play, positions, random_actions
 
@@ -24,6 +26,7 @@ HOUSE_RULES = [
     "standard:deck=20,hand_size=4,going_under=true,under_repeated=true,under_queens=true",
     "standard:no_trump=true,low_trump=true,trump_lead=true",
     "columbus:hand_size=3,defend_alone=vs_loner",
+    "standard:deck=28,hand_size=3,defend_alone=always,lone_defender_points=1",
     "michigan:hand_size=2",
     "canadian:hand_size=2",
     "british:hand_size=2,deck=20",
@@ -224,3 +227,34 @@ def test_refusals_name_the_cause(solve):
         other.reset()
         with pytest.raises(EuchreError, match="two fixed sides"):
             solve(other)
+
+
+@pytest.mark.parametrize("name", sorted(KNOWN_OPTIONS))
+def test_every_option_that_the_solver_accepts_is_checked_against_minimax(name):
+    checked = {getattr(Rules.preset(rules), name) for rules in TWO_SIDED + HOUSE_RULES}
+    assert len(checked) > 1
+    assert checked >= set(allowed_values(name).choices)
+
+
+class NewerRules(Rules):
+    lead_low: bool = option(False, "Play", "A loner leads low")
+    best_of_luck: bool = option(False, "The match", "A tied match is decided by a cut")
+
+
+def test_a_rule_of_play_that_the_solver_does_not_know_is_refused():
+    rules = NewerRules(lead_low=True)
+    batch = BatchEnv(1, rules)
+    batch.reset()
+    for solve in (agents.solve, agents.solve_actions):
+        with pytest.raises(EuchreError, match=r"the solver cannot play .* does not support lead_low=true"):
+            solve(batch)
+    for name in ("oracle", "pimc"):
+        with pytest.raises(EuchreError, match=f"{name} cannot play .* does not support lead_low=true"):
+            agents.load(name, rules)
+
+
+def test_a_new_option_is_accepted_if_it_is_off_or_cannot_change_a_hand():
+    newer, standard = BatchEnv(8, NewerRules(best_of_luck=True)), BatchEnv(8)
+    newer.reset()
+    standard.reset()
+    np.testing.assert_array_equal(agents.solve(newer), agents.solve(standard))
