@@ -2,21 +2,31 @@
 
 from euchre_env.engine.bitsets import has, side_of, tricks_of
 from euchre_env.engine.game import BY_AUCTION, CALL_ACE, Game
-from euchre_env.engine.jit.decorators import inlined, rule
+from euchre_env.engine.jit.decorators import inlined, kernel, rule
 from euchre_env.engine.jit.intrinsics import count, lowest
 from euchre_env.engine.table import NONE, TERMINATED, TRUNCATED, Table
 from euchre_env.util.types import Array
 
 
+@inlined
+def tricks_needed(game: Game, table: Table, alone: bool) -> int:
+    """The fewest tricks with which the makers avoid a euchre."""
+    if game.bidding == BY_AUCTION:
+        return table.bid
+    if alone and game.seats == 2:  # with no partner to do without, going alone is a promise to take every trick
+        return game.hand_size
+    return game.hand_size // 2 + 1
+
+
 @rule
 def contract_points(game: Game, table: Table, tricks: int, alone: bool) -> tuple[int, int]:
     """The points of the makers and of the defenders, when the makers take ``tricks``."""
+    made = tricks >= tricks_needed(game, table, alone)
     if game.bidding == BY_AUCTION:
-        return tricks if tricks >= table.bid else -table.bid, game.hand_size - tricks
+        return tricks if made else -table.bid, game.hand_size - tricks
     if alone and tricks == game.hand_size:
         return game.lone_march_points, 0
-    announced_sweep = alone and game.seats == 2
-    if 2 * tricks > game.hand_size and not announced_sweep:
+    if made:
         return game.march_points if tricks >= game.march_tricks and not alone else game.made_points, 0
     setback = -1 if game.countdown else 0
     if table.lone_defender != NONE:
@@ -42,6 +52,12 @@ def making_seats(game: Game, table: Table) -> int:
     return makers | 1 << partner
 
 
+@inlined
+def _scores_as_loner(game: Game, table: Table) -> bool:
+    """Whether the maker of a finished hand went alone or, in call-ace, found no partner."""
+    return table.alone or (game.teams == CALL_ACE and count(table.makers) == 1)
+
+
 @rule
 def score_hand(game: Game, table: Table) -> None:
     """Fill in ``table.points`` for a hand that is over."""
@@ -50,10 +66,19 @@ def score_hand(game: Game, table: Table) -> None:
             table.points[side] = game.fewest_points if side == side_of(game, table.forfeiter) else game.most_points
     elif table.maker != NONE:
         table.makers = makers = making_seats(game, table)
-        alone = table.alone or (game.teams == CALL_ACE and count(makers) == 1)
-        made, defended = contract_points(game, table, tricks_of(game, table, makers), alone)
+        made, defended = contract_points(game, table, tricks_of(game, table, makers), _scores_as_loner(game, table))
         for side in range(game.sides):
             table.points[side] = made if has(makers, side) else defended
+
+
+@kernel
+def mark_euchres(games: Array, tables: Array, euchred: Array) -> None:
+    """Set ``euchred[row]`` to whether that table's hand was played out and its makers took too few tricks."""
+    game = games[0]
+    for row in range(len(tables)):
+        table = tables[row]
+        needed = tricks_needed(game, table, _scores_as_loner(game, table))
+        euchred[row] = table.makers != 0 and tricks_of(game, table, table.makers) < needed
 
 
 @inlined

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from euchre_env.engine.game import game_of
+from euchre_env.engine.scoring import mark_euchres
 from euchre_env.engine.table import NONE, UNDECIDED, take
 from euchre_env.layout import layout_of
 from euchre_env.rules.definition import Rules
@@ -73,9 +75,9 @@ class Finished:
     @property
     def euchred(self) -> Array:
         """Whether the makers failed."""
-        needed = np.where(self.tables["bid"] > 0, self.tables["bid"], self.rules.hand_size // 2 + 1)
-        needed = np.where(self.alone & (self.rules.seats == 2), self.rules.hand_size, needed)
-        return np.asarray((self.tables["makers"] != 0) & ((self.tricks * self.makers).sum(axis=1) < needed))
+        euchred = np.empty(len(self), np.bool_)
+        mark_euchres(game_of(self.rules), self.tables, euchred)
+        return euchred
 
     @property
     def score(self) -> Array:

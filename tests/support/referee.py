@@ -28,7 +28,7 @@ class Referee:
         self.tricks, self.winners, self.trick = [], [], []  # a trick is a list of (seat, card)
         self.voids, self.out, self.makers = set(), set(), set()
         self.trump = self.maker = self.called = self.lone_defender = None
-        self.picked_up = self.alone = False
+        self.picked_up = self.alone = self.euchred = False
         self.bid, self.points = 0, [0] * rules.sides
         self._script = self._hand()
         next(self._script)
@@ -203,8 +203,9 @@ class Referee:
         alone = self.alone or (rules.teams == "call-ace" and len(self.makers) == 1)
         if rules.bidding == "auction":
             made, defended = won if won >= self.bid else -self.bid, size - won
+            self.euchred = won < self.bid
         elif won < (size if alone and rules.seats == 2 else size // 2 + 1):
-            made, defended = -rules.countdown, rules.euchre_points
+            made, defended, self.euchred = -rules.countdown, rules.euchre_points, True
             if self.lone_defender is not None:
                 defended = rules.lone_defender_points
             elif alone and rules.euchred_loner_points is not None:

@@ -64,6 +64,7 @@ def test_every_move_and_score_agrees_with_the_referee(rules, rng):
 
     finished, points = batch.finished(), np.array([referee.points for referee in referees])
     assert finished.points.tolist() == points.tolist()
+    assert finished.euchred.tolist() == [referee.euchred for referee in referees]
     assert finished.tricks.tolist() == [[r.winners.count(seat) for seat in range(rules.seats)] for r in referees]
     assert [set(np.flatnonzero(makers)) for makers in finished.makers] == [r.makers for r in referees]
     assert finished.plays == [tuple(map(tuple, r.tricks)) for r in referees]
