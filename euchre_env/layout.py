@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cache
-from itertools import accumulate
 
 from euchre_env.cards import CONTRACTS, SUITS, card_names
 from euchre_env.rules.definition import Rules
@@ -12,6 +11,7 @@ PHASES = ("order", "name", "alone", "discard", "play", "auction", "defend", "cal
 PILES = 4  # of a face-up card on a covered one, in front of each player of a twelve-card game
 SWAPPED = 3  # cards exchanged in going under
 CLOSE_TO_WINNING = 4  # points; within one lone march the exact gap changes the bidding
+MAX_COUNT = 255  # the largest value of a feature that holds a count
 
 OPTION_FLAGS = (
     "stick_the_dealer",
@@ -79,13 +79,13 @@ def layout_of(rules: Rules) -> Layout:
         "over": True,
     }
     phases = tuple(phase for phase in PHASES if not absent.get(phase))
-    rows = [row for row in _feature_rows(rules, len(phases)) if row[2]]
-    starts = accumulate((row[2] for row in rows), initial=0)
-    features = tuple(
-        Feature(name, group, start, width, 255 if meaning.startswith("Count") else 1, meaning)
-        for (name, group, width, meaning), start in zip(rows, starts, strict=False)
-    )
-    return Layout(_action_names(rules), features, phases, hidden_size=(rules.seats + 1) * rules.cards)
+    features, start = [], 0
+    for high, rows in ((1, _binary_features(rules, len(phases))), (MAX_COUNT, _count_features(rules))):
+        for name, group, width, meaning in rows:
+            if width:
+                features.append(Feature(name, group, start, width, high, meaning))
+                start += width
+    return Layout(_action_names(rules), tuple(features), phases, hidden_size=(rules.seats + 1) * rules.cards)
 
 
 def _action_names(rules: Rules) -> tuple[str, ...]:
@@ -96,8 +96,8 @@ def _action_names(rules: Rules) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _feature_rows(rules: Rules, phases: int) -> list[tuple[str, str, int, str]]:
-    """Name, group, width and meaning. A width of 0 leaves the feature out of this game."""
+def _binary_features(rules: Rules, phases: int) -> list[tuple[str, str, int, str]]:
+    """The name, group, width and meaning of each feature of zeros and ones. A game lacks those of width 0."""
     cards, seats, sides, tricks = rules.cards, rules.seats, rules.sides, rules.hand_size
     faces = len(card_names(rules.deck, rules.joker))
     upcard, auction, forced = (rules.bidding == kind for kind in ("upcard", "auction", "forced"))
@@ -145,6 +145,13 @@ def _feature_rows(rules: Rules, phases: int) -> list[tuple[str, str, int, str]]:
             "For each of `OPTION_FLAGS`, whether it differs from `standard`",
         ),
         ("close", "score", sides * CLOSE_TO_WINNING, "For each side, whether it needs exactly 1, 2, 3 or 4"),
+    ]
+
+
+def _count_features(rules: Rules) -> list[tuple[str, str, int, str]]:
+    """The same for the features whose entries are counts, up to MAX_COUNT. They come last in an observation."""
+    sides = rules.sides
+    return [
         ("points", "score", sides, "Count: each side's progress in the game"),
         ("needed", "score", sides, "Count: the points that each side needs"),
         ("games", "score", sides, "Count: each side's games won in a series"),
