@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from euchre_env import PRESETS, BatchEnv, Rules
-from euchre_env.engine.table import GIVE, MAX_MOVES
+from euchre_env.engine.table import AUCTION, GIVE, MAX_MOVES, NAME
 from euchre_env.render import render_text
 
 from support.playing import OPTION_VALUES, RARE_GAMES, random_rules, reshuffled, scattered, varied_actions
@@ -114,12 +114,40 @@ def test_every_match_ends_and_always_has_a_legal_action(rules, rng):
         assert (paid == np.where(winners, 1, -1) * decided[:, None]).all()
 
 
+def slowest_actions(batch, mask):
+    """The actions that draw a hand out: go under, pass until the last chance, bid low, and never play alone."""
+    view, names = batch.view(), np.array(batch.action_names)
+    liking = np.tile(2.0 + 3 * (names == "under") - (names == "alone"), (len(batch), 1))
+    must_call = (view.phase == AUCTION) | ((view.phase == NAME) & (view.player == batch.tables["dealer"]))
+    liking[:, names == "pass"] = np.where(must_call, 1, 3)[:, None]
+    return (mask * liking).argmax(axis=1)
+
+
 @every_game
 def test_the_history_has_room_for_the_longest_hand(rules):
-    bidding = {"upcard": 2 * rules.seats + 1, "call": rules.seats, "auction": rules.hand_size + 2, "forced": 1}
-    swaps = 4 * rules.going_under * (rules.seats if rules.under_repeated else 1)
-    alone_defend_and_call = 1 + rules.seats // 2 + 1
-    assert bidding[rules.bidding] + swaps + alone_defend_and_call + rules.seats * rules.hand_size <= MAX_MOVES
+    batch = BatchEnv(48, rules, autoreset=False)
+    step, made = batch.reset(), [[] for _ in range(48)]
+    while not step.terminated.all():
+        actions = slowest_actions(batch, step.action_mask)
+        for row in np.flatnonzero(~step.terminated):
+            made[row].append((int(step.player[row]), batch.action_names[actions[row]]))
+        step = batch.step(actions)
+    for table, moves in zip(batch.tables, made, strict=True):
+        recorded = zip(table["mover"][: table["moves"]], table["action"][: table["moves"]], strict=True)
+        assert [(seat, batch.action_names[action]) for seat, action in recorded] == moves
+
+    # A swap is four moves. Few deals let every player make one, so the most that the rules allow are added on.
+    longest = max(len(moves) - 4 * sum(action == "under" for _, action in moves) for moves in made)
+    most_swaps = rules.going_under * (rules.seats if rules.under_repeated else 1)
+    assert rules.seats * rules.hand_size < longest <= MAX_MOVES - 4 * most_swaps
+    bidding = {
+        "upcard": 2 * rules.seats,
+        "call": rules.seats,
+        "auction": rules.hand_size - rules.min_bid + 3,
+        "forced": 1,
+    }
+    declarations = rules.loners + (rules.teams == "call-ace") + (rules.defend_alone == "always") * rules.seats // 2
+    assert longest == bidding[rules.bidding] + declarations + rules.seats * rules.hand_size
 
 
 def all_that_is_shown(view):
