@@ -22,9 +22,10 @@ _SPELLINGS = {"jk": JOKER, "joker": JOKER, "benny": JOKER} | {
 
 @cache
 def card_names(deck: int, joker: bool = False) -> tuple[str, ...]:
-    """The different cards of a pack; the index is the id. A Pinochle pack has each of its 24 twice."""
+    """The names of a pack's different cards, indexed by id. A Pinochle pack has two copies of each of its 24."""
     ranks = RANKS[-6:] if deck == 48 else RANKS[-deck // 4 :]
-    return tuple(rank + suit for rank in ranks for suit in SUIT_LETTERS) + (JOKER,) * joker
+    names = tuple(rank + suit for rank in ranks for suit in SUIT_LETTERS)
+    return (*names, JOKER) if joker else names
 
 
 def parse_card(text: str) -> str:
@@ -36,7 +37,7 @@ def parse_card(text: str) -> str:
 
 
 def parse_cards(cards: str | Iterable[str]) -> tuple[str, ...]:
-    """Several cards, given as a list or as text with spaces or commas between them."""
+    """The standard spellings of several cards, given as a list or as text with spaces or commas between them."""
     if not isinstance(cards, Iterable):
         raise EuchreError(f"{cards!r} is not a list of cards: write them as 'Jh Ah Ad 9c Tc'")
     return tuple(map(parse_card, re.findall(r"[^\s,]+", cards) if isinstance(cards, str) else cards))

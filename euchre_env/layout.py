@@ -8,11 +8,12 @@ from euchre_env.rules.definition import Rules
 
 OBSERVATION_VERSION = 1
 PHASES = ("order", "name", "alone", "discard", "play", "auction", "defend", "call-partner", "give", "over")
-PILES = 4  # of a face-up card on a covered one, in front of each player of a twelve-card game
+PILES = 4  # for each player in the twelve-card layout; a pile is a face-up card on a face-down one
 SWAPPED = 3  # cards exchanged in going under
-CLOSE_TO_WINNING = 4  # points; within one lone march the exact gap changes the bidding
+CLOSE_TO_WINNING = 4  # within this many points (a lone march), the exact number needed changes the bidding
 MAX_COUNT = 255  # the largest value of a feature that holds a count
 
+# The options that an observation shows. Adding one would change every layout, and so break every stored network.
 OPTION_FLAGS = (
     "stick_the_dealer",
     "loners",
@@ -30,7 +31,23 @@ OPTION_FLAGS = (
 
 @dataclass(frozen=True)
 class Feature:
-    """A run of observation entries."""
+    """A named range of consecutive entries in an observation.
+
+    Attributes
+    ----------
+    name
+        Its name, such as ``"hand"``.
+    group
+        The group by which a network chooses its inputs: cards, order, table, options or score.
+    start
+        The index of its first entry.
+    width
+        The number of its entries.
+    high
+        The largest value of an entry: 1, or 255 for a count.
+    meaning
+        A description for the manual.
+    """
 
     name: str
     group: str
@@ -41,12 +58,27 @@ class Feature:
 
     @property
     def columns(self) -> slice:
+        """The slice of an observation that holds this feature."""
         return slice(self.start, self.start + self.width)
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The actions and features of a game. Games with equal layouts can share a network."""
+    """The actions and observation features of a game. Games with equal layouts can share a network.
+
+    ``layout[name]`` is the `Feature` of that name.
+
+    Attributes
+    ----------
+    action_names
+        The name of each action, indexed by its id.
+    features
+        The features, in their order in an observation.
+    phases
+        The phases that the game has, in their order in the ``phase`` feature.
+    hidden_size
+        The length of the encoding of the hidden cards: a set of cards for each seat, and one for those out of play.
+    """
 
     action_names: tuple[str, ...]
     features: tuple[Feature, ...]
@@ -55,20 +87,38 @@ class Layout:
 
     @property
     def size(self) -> int:
+        """The length of an observation."""
         return self.features[-1].start + self.features[-1].width
 
     def __getitem__(self, name: str) -> Feature:
         return {feature.name: feature for feature in self.features}[name]
 
     def markdown(self) -> str:
-        """The observation's index table."""
+        """Describe the observation as a table.
+
+        Returns
+        -------
+        str
+            A Markdown table with each feature's start, width, name, group and meaning.
+        """
         rows = [f"| {f.start} | {f.width} | `{f.name}` | {f.group} | {f.meaning} |" for f in self.features]
         return "\n".join(["| Start | Width | Feature | Group | Meaning |", "|--:|--:|---|---|---|", *rows])
 
 
 @cache
 def layout_of(rules: Rules) -> Layout:
-    """The layout of ``rules``."""
+    """Find what each action id and each entry of an observation means in a game.
+
+    Parameters
+    ----------
+    rules
+        The game, as a `Rules`.
+
+    Returns
+    -------
+    Layout
+        Its action names and observation features.
+    """
     absent = {
         "order": rules.bidding != "upcard",
         "discard": rules.bidding != "upcard",
@@ -90,7 +140,8 @@ def layout_of(rules: Rules) -> Layout:
 
 def _action_names(rules: Rules) -> tuple[str, ...]:
     names = [*card_names(rules.deck, rules.joker), "pass", *SUITS, "alone", "partner"]
-    names += [CONTRACTS[4]] * rules.no_trump + [CONTRACTS[5]] * rules.low_trump + ["under"] * rules.going_under
+    optional = {CONTRACTS[4]: rules.no_trump, CONTRACTS[5]: rules.low_trump, "under": rules.going_under}
+    names += [name for name, allowed in optional.items() if allowed]
     if rules.bidding == "auction":
         names += [f"bid-{tricks}" for tricks in range(1, rules.hand_size + 1)]
     return tuple(names)

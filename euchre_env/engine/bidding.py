@@ -27,7 +27,7 @@ SECOND_SEAT, THIRD_SEAT = 2, 3  # places to the dealer's left
 
 @rule
 def legal_calls(game: Game, table: Table) -> int:
-    """The actions open in any phase but the play."""
+    """The set of legal actions, in any phase but the card play."""
     phase, seat = table.phase, table.player
     may_pass = 1 << game.pass_action
     if phase == ORDER:
@@ -59,12 +59,13 @@ def legal_calls(game: Game, table: Table) -> int:
 
 @inlined
 def is_blind_call(game: Game, table: Table) -> bool:
-    """Whether the joker was turned up."""
+    """Whether the upcard is the joker, so that the dealer names trump before looking at any cards."""
     return table.upcard == game.joker_card and table.upcard != NONE
 
 
 @inlined
 def _may_order(game: Game, table: Table) -> int:
+    """The action that orders up the upcard, as a set. It is empty if Michigan's rule bars the dealer from it."""
     suit = table.upcard & 3
     if game.dealer_needs_trump and table.player == table.dealer:
         printed_suit = game.suit_cards[NO_TRUMP, suit] & game.suited
@@ -93,20 +94,20 @@ def _may_give(game: Game, table: Table) -> int:
 
 @inlined
 def given_cards(table: Table, seat: int) -> int:
-    """The cards that a seat gave up in going under. Only for games that allow it."""
+    """The set of cards that a seat gave up in going under. Call it only in a game that allows going under."""
     return bit(table.given[seat, 0]) | bit(table.given[seat, 1]) | bit(table.given[seat, 2])
 
 
 @rule
 def make_call(game: Game, table: Table, action: int) -> None:
-    """Carry out a legal action in any phase but the play."""
+    """Carry out a legal action in any phase but the card play."""
     phase, seat = table.phase, table.player
     if action == game.pass_action:
         _pass(game, table)
     elif phase == AUCTION:
         table.bid = action - game.first_bid_action + 1
         table.bids[seat] |= 1 << (table.bid - 1)
-        if table.passed:  # nobody is left to raise
+        if table.passed:  # the opponent has passed, so this bid wins
             table.phase = NAME
         else:
             table.player = seat_after(game, seat, 1)
@@ -150,6 +151,7 @@ def _pass(game: Game, table: Table) -> None:
 
 @inlined
 def _give(table: Table, card: int) -> None:
+    """Give up one card in going under. With the third, the player takes the stock and goes back to bidding."""
     seat = table.player
     earlier = given_cards(table, seat)
     table.given[seat, count(earlier)] = card
@@ -166,7 +168,7 @@ def _make_trump(game: Game, table: Table, trump: int) -> None:
     table.maker = table.player
     table.trump = trump
     table.picked_up = table.phase == ORDER or is_blind_call(game, table)
-    if game.bidding == BY_FORCE or is_blind_call(game, table):  # the cards not yet seen are taken up
+    if game.bidding == BY_FORCE or is_blind_call(game, table):  # everyone picks up the rest of their cards
         for seat in range(game.seats):
             table.hand[seat] = dealt_cards(game, table, seat, 0, game.hand_size)
     if table.picked_up:
@@ -228,13 +230,14 @@ def _next_phase(game: Game, table: Table) -> None:
 
 @inlined
 def _discard_awaits_lead(game: Game, table: Table) -> bool:
-    """The Brownstown maneuver."""
+    """Whether the dealer's discard waits until after the opening lead (the Brownstown maneuver)."""
     third_seat_alone = table.alone and seats_from(game, table.dealer, table.maker) == THIRD_SEAT
     return game.brownstown and third_seat_alone and table.lone_defender == NONE and table.in_trick == 0
 
 
 @inlined
 def _before_next_card(game: Game, table: Table) -> int:
+    """The seat from whose left the card play starts or resumes."""
     if table.in_trick:  # the discard came after the opening lead
         return table.leader
     return table.maker if table.alone and game.loner_lead == LONER_LEFT else table.dealer

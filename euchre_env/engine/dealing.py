@@ -1,4 +1,4 @@
-"""Shuffling, and laying out a new hand."""
+"""Shuffling and dealing a new hand."""
 
 from euchre_env.engine.bidding import legal_calls
 from euchre_env.engine.bitsets import index, seat_after
@@ -10,19 +10,22 @@ from euchre_env.engine.rng import below, derive
 from euchre_env.engine.table import AUCTION, HAND_BYTES, NAME, NONE, ORDER, UNDECIDED, Table
 from euchre_env.layout import PILES, SWAPPED
 
-# Places in a hand's random stream, after the shuffle's.
+# Indices into a hand's random stream. The shuffle uses those below the size of the pack.
 _DEALER_DRAW, _NONCE_DRAW = 100, 101
 
 
 @rule
 def shuffle(game: Game, table: Table, key: int) -> int:
-    """Put the pack in the order that belongs to this episode and hand. Returns a random seat."""
+    """Shuffle ``table.deck`` and set ``table.nonce``, and return a random seat for use as the first dealer.
+
+    All three depend only on ``key``, the table's episode and its hand number.
+    """
     hand_key = derive(derive(key, table.episode), table.hand_number)
     for place in range(game.cards):
         other = index(below(derive(hand_key, place), place + 1))
         table.deck[place] = table.deck[other]
         table.deck[other] = game.pack[place]
-    # The mixing can be run backwards, so agents get only half of a word.
+    # Agents see the nonce. `derive` is invertible, so all 64 bits would let them recover the key, and so the deal.
     table.nonce = derive(hand_key, _NONCE_DRAW) & 0xFFFF_FFFF
     return below(derive(hand_key, _DEALER_DRAW), game.seats)
 
@@ -54,7 +57,7 @@ def start_hand(game: Game, table: Table, dealer: int) -> None:
         table.upcard = table.deck[game.seats * game.hand_size]
         if game.going_under:
             table.stock = dealt_cards(game, table, game.seats, 1, 1 + SWAPPED)
-        if table.upcard == game.joker_card:  # the dealer names trump before looking at his cards
+        if table.upcard == game.joker_card:  # the dealer names trump before looking at any cards
             table.player = dealer
             table.hand[dealer] = 0
         else:

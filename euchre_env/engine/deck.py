@@ -9,7 +9,10 @@ from euchre_env.layout import PILES
 
 @inlined
 def dealt_cards(game: Game, table: Table, seat: int, start: int, stop: int) -> int:
-    """The cards in some places of a seat's deal. The upcard and the stock follow the last seat."""
+    """The set of cards dealt to a seat in places ``start`` up to ``stop`` of its hand.
+
+    With ``seat == game.seats``, place 0 is the upcard and the stock follows.
+    """
     cards = 0
     for place in range(seat * game.hand_size + start, seat * game.hand_size + stop):
         cards = add_cards(game, cards, 1 << table.deck[index(place)])
@@ -18,9 +21,11 @@ def dealt_cards(game: Game, table: Table, seat: int, start: int, stop: int) -> i
 
 @inlined
 def face_up_place(game: Game, seat: int, pile: int) -> int:
+    """The index in the deck of the face-up card of one of a seat's piles, in the twelve-card layout."""
     return seat * game.hand_size + PILES + pile
 
 
 @inlined
 def covered_place(game: Game, seat: int, pile: int) -> int:
+    """The index in the deck of the face-down card of one of a seat's piles, in the twelve-card layout."""
     return seat * game.hand_size + 2 * PILES + pile

@@ -21,9 +21,9 @@ Real = Annotated[float, np.float64]
 
 
 def choice_code(option: str, value: str) -> Any:
-    """The number that `Game` holds for one value of an option whose values are words, such as ``bidding``.
+    """The number that `Game` holds for one value of an option whose values are strings, such as ``bidding``.
 
-    It is an int. It is typed Any because mypy takes the field that it is compared with for the word.
+    The result is an int. It is typed Any because mypy believes that the field it is compared with is a string.
     """
     return allowed_values(option).choices.index(value)
 
@@ -91,8 +91,8 @@ class Offsets:
 class Game(_OptionFields):
     """Every option of `Rules` under its own name, and the fields below.
 
-    A word, such as the "auction" of ``bidding``, is held as its `choice_code`: compare it with that, never with a
-    string. None is held as NONE, except in the options listed first here.
+    An option whose values are strings, such as ``bidding``, holds a `choice_code`: compare it with one of those, never
+    with a string. None is held as NONE, except in the five options listed first here.
     """
 
     first_packet: Small  # 0 unless trump is forced

@@ -13,7 +13,7 @@ from euchre_env.engine.table import OVER, PLAY, Table
 
 @inlined
 def make_move(game: Game, table: Table, action: int) -> None:
-    """Take an action from ``table.legal``. The hand's last move leaves it OVER, with its points."""
+    """Take an action from ``table.legal``. After the hand's last move the phase is OVER and the points are set."""
     move = index(table.moves)
     table.mover[move], table.action[move], table.moves = table.player, action, move + 1
     if table.phase == PLAY:
@@ -30,7 +30,7 @@ def make_move(game: Game, table: Table, action: int) -> None:
 
 @rule
 def forfeit(game: Game, table: Table) -> None:
-    """End the hand at the worst score for the player to move."""
+    """End the hand with the worst possible score for the player to move."""
     table.forfeiter = table.player
     table.phase = OVER
     table.legal = 0
@@ -39,7 +39,7 @@ def forfeit(game: Game, table: Table) -> None:
 
 @inlined
 def random_action(actions: int, word: int) -> int:
-    """One of a non-empty set of actions, chosen by a random word."""
+    """Choose uniformly from a non-empty set of actions, using the random 64-bit ``word``."""
     return nth(actions, below(word, count(actions)))
 
 

@@ -1,4 +1,4 @@
-"""The card play."""
+"""The card play: which cards are legal, and who wins each trick."""
 
 from euchre_env.engine.bitsets import has, index, next_in_play, remove_card
 from euchre_env.engine.deck import covered_place, face_up_place
@@ -11,7 +11,7 @@ from euchre_env.layout import PILES
 
 @inlined
 def suit_to_play(game: Game, table: Table) -> int:
-    """The suit that the player must play if he can, or NONE."""
+    """The suit that the player must play if able, or NONE."""
     if game.trump_lead and table.gone == 0 and table.trump < NO_TRUMP:
         return table.trump
     return table.led_suit
@@ -19,6 +19,7 @@ def suit_to_play(game: Game, table: Table) -> int:
 
 @inlined
 def legal_cards(game: Game, table: Table) -> int:
+    """The set of cards that the player may play."""
     hand = table.hand[index(table.player)] & game.all_faces
     suit = suit_to_play(game, table)
     following: int = hand & game.suit_cards[index(table.trump), suit & 3]
@@ -27,12 +28,13 @@ def legal_cards(game: Game, table: Table) -> int:
 
 @inlined
 def play_card(game: Game, table: Table, card: int) -> None:
+    """Play a legal card. Then pass the turn on, or finish the trick if this was its last card."""
     seat, trump, card = index(table.player), index(table.trump), index(card)
     suit, wanted = game.suit_of[trump, card], suit_to_play(game, table)
     table.voids |= ((wanted != NONE) & (suit != wanted)) << (4 * seat + (wanted & 3))
 
     table.hand[seat] = remove_card(game, table.hand[seat], card)
-    # Identical cards are told apart by the order in which they fall.
+    # Of two identical cards, the first played takes the card's own bit and the second takes `faces + card`.
     this_copy = 1 << (card + game.faces * has(table.gone, card))
     table.gone |= this_copy
     table.played[seat] |= this_copy
@@ -47,7 +49,7 @@ def play_card(game: Game, table: Table, card: int) -> None:
 
     if table.in_trick == table.active:
         _finish_trick(game, table)
-    elif table.pending:  # the Brownstown discard
+    elif table.pending:  # the dealer has yet to discard (the Brownstown maneuver)
         table.phase, table.player = DISCARD, table.dealer
     else:
         table.player = next_in_play(game, table, seat)
@@ -68,6 +70,7 @@ def _finish_trick(game: Game, table: Table) -> None:
 
 @rule
 def _turn_uncovered_cards(game: Game, table: Table) -> None:
+    """In the twelve-card layout, turn up each card whose covering card was played to the last trick."""
     for seat in range(game.seats):
         for pile in range(PILES):
             if has(table.trick_cards[table.trick - 1], table.deck[face_up_place(game, seat, pile)]):

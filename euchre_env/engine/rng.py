@@ -1,4 +1,7 @@
-"""Counter-based randomness: every draw is a pure function of a key and a number (SplitMix64)."""
+"""Counter-based random numbers: every draw is a pure function of a key and an index (SplitMix64).
+
+A "word" here is a random 64-bit integer.
+"""
 
 import hashlib
 
@@ -21,7 +24,7 @@ def seed_key(seed: int, purpose: str) -> int:
 
 @inlined
 def derive(key: int, number: int) -> int:
-    """The ``number``-th word of a key's stream. It serves as a key in turn."""
+    """The word at index ``number`` of a key's stream. It can be used as the key of another stream."""
     word = np.uint64(key) + (np.uint64(number) + np.uint64(1)) * _GOLDEN
     word = (word ^ (word >> np.uint64(30))) * _FIRST
     word = (word ^ (word >> np.uint64(27))) * _SECOND
@@ -30,23 +33,29 @@ def derive(key: int, number: int) -> int:
 
 @inlined
 def below(word: int, limit: int) -> int:
-    """A random word as a number under ``limit`` (at most 2**15), with a bias under ``limit / 2**48``."""
+    """Turn a word into an integer from 0 to ``limit - 1``, with a bias under ``limit / 2**48``.
+
+    ``limit`` is at most 2**15.
+    """
     return ((word & 0xFFFF_FFFF_FFFF) * limit) >> 48
 
 
 @inlined
 def uniform(word: int) -> float:
-    """A random word as a number strictly between 0 and 1."""
+    """Turn a word into a uniform number strictly between 0 and 1."""
     return ((word & 0xF_FFFF_FFFF_FFFF) + 0.5) / 2.0**52
 
 
 @inlined
 def gumbel(word: int) -> float:
-    """A random word as Gumbel noise: the largest of some logits plus this is a draw from their softmax."""
+    """Turn a word into Gumbel noise. Adding it to logits and taking the argmax samples from their softmax."""
     return float(-np.log(-np.log(uniform(word))))
 
 
 @inlined
 def decision_key(agent_key: int, table: Table) -> int:
-    """An agent's randomness for this decision: the same in any batch, and in both halves of a duplicate."""
+    """The key for an agent's random choices at this decision.
+
+    It is the same in any batch, and in both playings of a duplicate deal.
+    """
     return derive(derive(agent_key, table.nonce), table.moves)

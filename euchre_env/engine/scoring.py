@@ -13,14 +13,17 @@ def tricks_needed(game: Game, table: Table, alone: bool) -> int:
     """The fewest tricks with which the makers avoid a euchre."""
     if game.bidding == BY_AUCTION:
         return table.bid
-    if alone and game.seats == 2:  # with no partner to do without, going alone is a promise to take every trick
+    if alone and game.seats == 2:  # in a two-hand game, going alone is a promise to take every trick
         return game.hand_size
     return game.hand_size // 2 + 1
 
 
 @rule
 def contract_points(game: Game, table: Table, tricks: int, alone: bool) -> tuple[int, int]:
-    """The points of the makers and of the defenders, when the makers take ``tricks``."""
+    """The points of the makers and of the defenders, when the makers take ``tricks``.
+
+    The engine, the solver and training all score a contract here, so a scoring rule is written only once.
+    """
     made = tricks >= tricks_needed(game, table, alone)
     if game.bidding == BY_AUCTION:
         return tricks if made else -table.bid, game.hand_size - tricks
@@ -36,7 +39,7 @@ def contract_points(game: Game, table: Table, tricks: int, alone: bool) -> tuple
 
 @rule
 def making_seats(game: Game, table: Table) -> int:
-    """The seats on the maker's side. In call-ace this reads every hand."""
+    """The set of seats on the maker's side. In call-ace it reads hidden cards, so it needs an unconcealed table."""
     makers = game.side_seats[table.maker]
     if table.called_suit == NONE:
         return makers
@@ -93,6 +96,7 @@ def hand_reward(game: Game, table: Table, seat: int) -> float:
 
 @inlined
 def best_score(game: Game, table: Table) -> int:
+    """The highest score of any side in the current game."""
     best = table.score[0]
     for side in range(1, game.sides):
         best = max(best, table.score[side])
@@ -101,18 +105,19 @@ def best_score(game: Game, table: Table) -> int:
 
 @inlined
 def winning_score(game: Game, table: Table) -> int:
-    """The score that wins the game or, in a match of fixed length, passes the best one."""
+    """The score that wins the game. In a match of fixed length, one more than the leader's score."""
     return game.target or best_score(game, table) + 1
 
 
 @inlined
 def points_needed(game: Game, table: Table, side: int) -> int:
+    """How far a side is from `winning_score`."""
     return winning_score(game, table) - table.score[side]
 
 
 @rule
 def score_match(game: Game, table: Table, rewards: Array) -> None:
-    """Add a finished hand to the match. If that ends the match, set its status and pay ``rewards``."""
+    """Add a finished hand to the match score. If that ends the match, set its status and each seat's ``rewards``."""
     for side in range(game.sides):
         table.score[side] += table.points[side]
     winners = _game_winners(game, table)
@@ -133,9 +138,9 @@ def score_match(game: Game, table: Table, rewards: Array) -> None:
 
 @inlined
 def _game_winners(game: Game, table: Table) -> int:
-    """The sides that have just won the game, if any."""
+    """The set of sides that won the game with this hand. It is empty if the game goes on."""
     if game.bidding == BY_AUCTION:
-        if table.forfeiter != NONE:  # the worst that can happen is the opponent's shooting the moon
+        if table.forfeiter != NONE:  # a forfeit counts as if the opponent had shot the moon
             return 1 << (1 - table.forfeiter)
         if table.bid == game.hand_size and table.tricks[table.maker] == game.hand_size:
             return 1 << table.maker
@@ -151,6 +156,7 @@ def _game_winners(game: Game, table: Table) -> int:
 
 @inlined
 def _pay(game: Game, table: Table, rewards: Array) -> None:
+    """Set each seat's reward for a finished match: +1 or -1, or the money won or lost."""
     winners = count(table.winners)
     if winners == game.sides:  # a draw
         return

@@ -19,7 +19,8 @@ HIDDEN = -2  # in a view's history, a card that another seat put face down
 
 ORDER, NAME, ALONE, DISCARD, PLAY, AUCTION, DEFEND, CALL_PARTNER, GIVE, OVER = range(len(PHASES))
 
-# `Table.trump` is a suit (clubs, diamonds, hearts, spades) or one of these. Next is `suit ^ 3`.
+# `Table.trump` is a suit (clubs, diamonds, hearts, spades) or one of these.
+# The other suit of its colour, "next", is `suit ^ 3`.
 NO_TRUMP, LOW_TRUMP, UNDECIDED = 4, 5, 6
 
 RUNNING, TERMINATED, TRUNCATED = 0, 1, 2
@@ -30,9 +31,12 @@ Moves = Annotated[list[int], np.int8, MAX_MOVES]
 
 
 class Table:
-    """Sets of cards, seats and actions are bit sets. The fields used at every move come first."""
+    """The fields of a table's record. Those used at every move come first, to share cache lines.
 
-    legal: Word  # the actions open to `player`
+    Sets of cards, seats and actions are bit sets. Compiled code reads a record of dtype `TABLE` as if it were this class.
+    """
+
+    legal: Word  # the legal actions of `player`
     gone: Word  # every card played
     voids: Word  # bit `4 * seat + suit`: that seat failed to follow that suit
     phase: Small
@@ -44,7 +48,7 @@ class Table:
     discard: Small
     picked_up: Flag
     alone: Flag
-    sitting_out: Small  # seats
+    sitting_out: Small  # the set of seats whose partner plays alone
     active: Small  # how many seats play to a trick
     trick: Small  # tricks completed
     in_trick: Small  # cards in the trick being played
@@ -53,53 +57,57 @@ class Table:
     best_card: Small
     winner: Small  # the seat that played `best_card`
     pending: Short  # the phases still to come between making trump and the play
-    moves: Small
-    passed_upcard: Small  # seats
-    passed: Small  # seats
+    moves: Small  # the length of the history in `mover` and `action`
+    passed_upcard: Small  # the set of seats that passed the upcard
+    passed: Small  # the set of seats that passed when they could name trump or bid
     tricks: SeatSmalls
     lone_defender: Small
     declined: Small  # seats that would not defend alone
     called_suit: Small
-    went_under: Small  # seats
-    bid: Small
+    went_under: Small  # the set of seats that went under
+    bid: Small  # the highest bid in an auction, in tricks
     uncovered: Small  # bit `4 * seat + pile`: that covered card has been turned
     makers: Small  # the seats that scored as makers, known only when the hand is over
     forfeiter: Small
-    discard_move: Small  # its place in the history
+    discard_move: Small  # the discard's index in the history
     hand: SeatCards  # the cards that each seat can see and play
     played: SeatCards
     trick_cards: Annotated[list[int], np.int64, MAX_TRICKS]
     mover: Moves
     action: Moves
     points: SeatSmalls  # by side, when the hand is over
-    bids: Annotated[list[int], np.int16, 2]  # bit `tricks - 1`, by seat
+    bids: Annotated[list[int], np.int16, 2]  # by seat: bit `n - 1` is set if it bid n tricks
     face_up: Word  # cards that lie, or once lay, face up in front of a player
     stock: Word  # kept only where players may go under
     packet: SeatCards  # the first packet of a two-part deal, or the cards taken in going under
     given: Annotated[Array, np.int8, MAX_SEATS, SWAPPED]
 
-    # The rest is left alone when a hand starts.
+    # Starting a hand clears the fields above, and keeps those below.
     deck: Annotated[list[int], np.int8, MAX_CARDS]  # as dealt: each hand in turn, the upcard, the stock
     episode: Word
-    nonce: Word  # randomness for agents that says nothing about the cards
-    score: Annotated[list[int], np.int16, MAX_SEATS]  # progress by side: it counts up in every game
+    nonce: Word  # a seed for agents' random choices, which reveals nothing about the cards
+    score: Annotated[list[int], np.int16, MAX_SEATS]  # by side; it counts up from 0 even in a countdown game
     games: SeatSmalls  # won in a series, by side
     hand_number: Short
-    winners: Small  # sides, when a match has ended
+    winners: Small  # the set of sides that won the match, once it has ended
     status: Small
 
 
 TABLE = record_dtype(Table)
+# The size of the fields that are cleared for each hand.
 HAND_BYTES = TABLE.fields["deck"][1]  # type: ignore[index]
-_ROWS_A_COPY = 2**18  # Python sees Ctrl-C only between them
+_ROWS_PER_COPY = 2**18  # large batches are copied in chunks, so that Ctrl-C can interrupt between them
 
 
 class RowError(EuchreError, IndexError):
-    """An index that does not choose among the rows."""
+    """An index into a batch is out of bounds, or is not a valid kind of index."""
 
 
 def row_numbers(size: int, rows: Any) -> Array:
-    """The rows that a numpy index chooses among ``size``, from 0 up. Choosing a few of many costs little."""
+    """The non-negative row numbers that the numpy index ``rows`` selects from ``size`` rows.
+
+    For integers and slices, the cost depends on the rows selected and not on ``size``. A bad index raises `RowError`.
+    """
     try:
         if isinstance(rows, slice):
             return np.arange(*rows.indices(size), dtype=np.int64)
@@ -121,12 +129,12 @@ def take(tables: Array, rows: object) -> Array:
 
 
 def take_numbered(tables: Array, numbers: Array) -> Array:
-    """`take`, given `row_numbers`."""
+    """The same as `take`, for row numbers that `row_numbers` has already checked."""
     # Indexing a structured array copies it field by field, many times slower than `take`.
-    if len(numbers) <= _ROWS_A_COPY:
+    if len(numbers) <= _ROWS_PER_COPY:
         return tables.take(numbers)
     copies = np.empty(len(numbers), tables.dtype)
-    for start in range(0, len(numbers), _ROWS_A_COPY):
-        part = slice(start, start + _ROWS_A_COPY)
+    for start in range(0, len(numbers), _ROWS_PER_COPY):
+        part = slice(start, start + _ROWS_PER_COPY)
         tables.take(numbers[part], out=copies[part], mode="clip")  # the default mode would copy twice
     return copies

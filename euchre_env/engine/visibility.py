@@ -1,4 +1,4 @@
-"""What one seat knows."""
+"""What one seat can know about a table, and erasing the rest."""
 
 from euchre_env.engine.bidding import given_cards
 from euchre_env.engine.bitsets import add_cards, bit, has, remove_cards
@@ -12,13 +12,12 @@ from euchre_env.layout import PILES, SWAPPED
 
 @inlined
 def outstanding(game: Game, table: Table, seat: int) -> int:
-    """The cards that, for all ``seat`` has seen, another player could still play."""
+    """The set of cards that another player could still play, as far as ``seat`` knows."""
     seen = add_cards(game, table.gone, table.hand[seat])
     seen = add_cards(game, seen, bit(table.discard) * (seat == table.dealer))
     seen = add_cards(game, seen, bit(table.upcard) * (not table.picked_up))
-    if (
-        game.going_under and table.went_under and not game.under_repeated
-    ):  # nobody can take these cards back from the stock
+    # If only one player may go under, the cards given up stay in the stock and are out of play.
+    if game.going_under and table.went_under and not game.under_repeated:
         swapper = lowest(table.went_under)
         seen |= given_cards(table, swapper) * (swapper == seat or game.show_cards)
     return remove_cards(game, game.all_cards, seen)
@@ -26,7 +25,7 @@ def outstanding(game: Game, table: Table, seat: int) -> int:
 
 @rule
 def conceal(game: Game, table: Table, seat: int) -> None:
-    """Erase from a copy of a table all that ``seat`` cannot know."""
+    """Erase everything that ``seat`` cannot know. It changes ``table`` in place, so pass a copy."""
     table.stock = 0
     if seat != table.player:
         table.legal = 0
