@@ -1,6 +1,7 @@
 """The solver's numbering of the cards: by suit and then by strength, so that a higher bit is a better card.
 
-Each suit has a lane of bits, and trump has the top one. A Pinochle card has two neighbouring slots.
+A card's bit in this numbering is its *slot*. Each suit has a *lane* of WIDTH consecutive slots, and trump has the
+highest lane. The two copies of a Pinochle card have adjacent slots.
 """
 
 from functools import cache
@@ -27,14 +28,14 @@ ALL_LANES = LANE * LANE_STARTS
 
 
 class Ranking:
-    """The numbering under one trump. Sets here are sets of slots."""
+    """The numbering under one trump. Every set here is a set of slots."""
 
     trumps: Word
     first_copies: Word  # the lower slot of each pair; empty with a single pack
     slot: Annotated[list[int], np.int64, MAX_CARDS]  # by the engine's bit: the card's lower slot, as a set
-    suit: Annotated[list[int], np.int64, SLOTS]  # by slot: its lane
-    beaten_by: Annotated[list[int], np.int64, SLOTS]
-    card: Annotated[list[int], np.int8, SLOTS]
+    suit: Annotated[list[int], np.int64, SLOTS]  # by slot: every slot of its lane
+    beaten_by: Annotated[list[int], np.int64, SLOTS]  # by slot: the slots that take the trick from it
+    card: Annotated[list[int], np.int8, SLOTS]  # by slot: the engine's card id
 
 
 RANKING = record_dtype(Ranking)
@@ -64,7 +65,7 @@ def rankings_of(rules: Rules) -> Array:
 
 @inlined
 def renumber(ranking: Ranking, cards: int, taken: int) -> int:
-    """The slots for a set of the engine's cards. A card whose twin has ``taken`` its slot gets the next."""
+    """Convert a set of the engine's cards to slots. If a card's other copy is in ``taken``, it gets the upper slot."""
     slots = 0
     while cards:
         slot = ranking.slot[lowest(cards)]
@@ -75,27 +76,33 @@ def renumber(ranking: Ranking, cards: int, taken: int) -> int:
 
 @inlined
 def with_twins(ranking: Ranking, slots: int) -> int:
+    """``slots``, plus the slot of the other copy of each Pinochle card in it."""
     return slots | (slots & ranking.first_copies) << 1 | (slots >> 1 & ranking.first_copies)
 
 
 @inlined
 def distinct(ranking: Ranking, choices: int, others: int, covering: int) -> int:
-    """The lowest of each run of ``choices`` that no card of ``others`` divides: the rest play just as it does.
+    """Reduce ``choices`` to one card, the lowest, from each group of equivalent cards.
 
-    A card stands alone if it covers another, or if its twin is one of ``others``.
+    Cards of a suit are equivalent if no card of ``others`` ranks between them. A card is equivalent to no other if it
+    is in ``covering`` (it lies on a face-down card), or if its other copy is in ``others``.
     """
     free, second_copies = choices & ~covering, 0
     if ranking.first_copies:
         free &= ~with_twins(ranking, others)
         second_copies = (choices & ranking.first_copies) << 1
     gaps = ALL_LANES & ~(choices | others)
-    # The carry runs from each card through the gaps above it, and stops at the next card.
+    # Adding 1 just above a card carries through the unused slots to the next card up. If that is a choice too, the two
+    # are equivalent, and the higher is dropped.
     return choices & ~(((free << 1) + gaps) & free | second_copies)
 
 
 @rule
 def distinct_choices(game: Game, ranking: Ranking, table: Table, others: int) -> tuple[int, int]:
-    """The slots of the mover's legal cards, and the `distinct` ones. ``others`` may be played by other seats."""
+    """The slots of the mover's legal cards, and the `distinct` ones among them.
+
+    ``others`` is the set of the engine's cards that other seats may play.
+    """
     hand = table.hand[table.player]
     legal = hand & (table.legal | table.legal << game.faces)
     choices = renumber(ranking, legal, 0)
@@ -109,7 +116,7 @@ def distinct_choices(game: Game, ranking: Ranking, table: Table, others: int) ->
 
 @rule
 def distinct_actions(game: Game, rankings: Array, table: Table) -> int:
-    """The legal actions, with only the lowest of any cards that are equals for all that the mover knows."""
+    """The legal actions, keeping only the lowest of any cards that are equivalent as far as the mover knows."""
     if table.phase != PLAY and table.phase != DISCARD:
         return table.legal
     ranking, actions = rankings[table.trump], 0

@@ -1,7 +1,7 @@
 """Which card the solver tries first. Nothing here can change a result, only the time that it takes."""
 
 from euchre_env.agents.solver.card_numbers import ALL_LANES, LANE, LANE_STARTS, WIDTH, Ranking
-from euchre_env.agents.solver.position import Position, playable
+from euchre_env.agents.solver.position import RootPosition, playable
 from euchre_env.engine.jit.decorators import inlined
 from euchre_env.engine.jit.intrinsics import highest
 
@@ -10,14 +10,14 @@ _SPARE_BITS = LANE_STARTS << WIDTH - 1
 
 @inlined
 def _suits_of(cards: int) -> int:
-    """The whole lanes in which there is a card."""
+    """Every slot of each suit in which ``cards`` has a card."""
     carried = (cards + ALL_LANES) & _SPARE_BITS
     return carried - (carried >> WIDTH - 1)
 
 
 @inlined
 def _at_or_below(cards: int) -> int:
-    """In each lane, the slots up to its highest card."""
+    """In each suit, the slots from the lowest up to the highest of ``cards``."""
     for step in (1, 2, 4, 8):
         cards |= cards >> step & (LANE >> step) * LANE_STARTS
     return cards
@@ -29,8 +29,8 @@ def _first_of(best: int, otherwise: int) -> int:
 
 
 @inlined
-def likely_lead(ranking: Ranking, position: Position, live: int, seat: int, choices: int) -> int:
-    """A winner, or else a card that partner can win, or else a low one."""
+def likely_lead(ranking: Ranking, position: RootPosition, live: int, seat: int, choices: int) -> int:
+    """The lead to try first: a sure winner, or else a card that partner can win, or else a low card."""
     theirs = position.side[~seat & 1] & live
     partners = position.side[seat & 1] & ~position.hand[seat] & live
     we_ruff = they_ruff = 0
@@ -53,7 +53,7 @@ def likely_lead(ranking: Ranking, position: Position, live: int, seat: int, choi
 @inlined
 def likely_follow(
     ranking: Ranking,
-    position: Position,
+    position: RootPosition,
     live: int,
     seat: int,
     choices: int,
@@ -62,7 +62,10 @@ def likely_follow(
     winner: int,
     after: int,
 ) -> int:
-    """The cheapest card that makes sure of the trick, if one is needed; or else a low one."""
+    """The card to try first when following: the lowest that secures the trick if one is needed, or else a low card.
+
+    ``best`` is the slot of the card that is winning, ``winner`` is its seat, and ``after`` seats have yet to play.
+    """
     ours, theirs = (0, 1 << best) if (winner ^ seat) & 1 else (1 << best, 0)
     contenders, other = suit | ranking.trumps, seat
     for _ in range(after):

@@ -1,12 +1,13 @@
-"""The search of the card play. It answers one question: can side 0 force a number of tricks that is in its goal?
+"""The search of the card play, which decides whether side 0 can force a number of tricks that is in its goal.
 
-Every cut holds however the cards are played, so a goal may be any set of numbers and not only "three or more".
+No pruning here assumes that more tricks are better, so a goal may be any set of trick counts (see transposition.py)
+and not only a threshold such as "three or more".
 """
 
 from euchre_env.agents.solver.card_numbers import Ranking, distinct, renumber, with_twins
 from euchre_env.agents.solver.move_ordering import likely_follow, likely_lead
-from euchre_env.agents.solver.position import Index, Position, lay_out, playable
-from euchre_env.agents.solver.transposition import OPEN, entry_for, recall, remember
+from euchre_env.agents.solver.position import Index, RootPosition, playable, set_up_root
+from euchre_env.agents.solver.transposition import UNRESOLVED, entry_for, recall, remember
 from euchre_env.engine.bitsets import bit, has
 from euchre_env.engine.game import Game
 from euchre_env.engine.jit.decorators import Flag, Short, Small, Word, inlined, record_dtype, rule
@@ -15,33 +16,38 @@ from euchre_env.engine.play import suit_to_play
 from euchre_env.engine.table import NONE, Table
 from euchre_env.util.types import Array
 
-_FEWEST_REMEMBERED = 8  # cards: a smaller position is searched faster than it is looked up
+_MIN_CARDS_TO_STORE = 8  # a position with fewer cards is faster to search than to look up
 
 
 class Node:
-    """A position to come back to, because it has untried cards or its result is to be remembered."""
+    """A level of the search stack: a position that has untried cards, or whose result is still to be stored."""
 
     untried: Word
     live: Word  # the cards not yet played
     covered: Word
-    suit: Word  # to be followed
+    suit: Word  # the slots of the suit to follow
     goal: Short
-    tricks: Small  # still to be won, with this one
+    tricks: Small  # still to be played, including this one
     waiting: Small  # seats that have yet to play to this trick
     seat: Index
-    best: Index  # the slot of the card that is winning it
+    best: Index  # the slot of the card that is winning this trick
     winner: Index
-    remembered: Flag
+    remembered: Flag  # whether its result goes in the transposition table
 
 
 NODE = record_dtype(Node)
 
 
 @inlined
-def _settled(game: Game, ranking: Ranking, position: Position, live: int, leader: int, tricks: int, goal: int) -> int:
-    """The side that wins whatever is played, or OPEN. A trump above all of the other side's takes a trick."""
+def _certain_winner(
+    game: Game, ranking: Ranking, position: RootPosition, live: int, leader: int, tricks: int, goal: int
+) -> int:
+    """The side that wins however the cards are played, or UNRESOLVED.
+
+    It counts sure tricks: each trump in one hand that is higher than all of the other side's must take a trick.
+    """
     trumps = live & ranking.trumps
-    if tricks == 1:  # the suit of the leader's last card is as good as low trumps
+    if tricks == 1:  # in the last trick the suit led is known, and its cards act as low trumps
         trumps |= live & ranking.suit[lowest(position.hand[leader] & live)]
     side = int(position.side[1] & trumps > position.side[0] & trumps)
     top = trumps & -(1 << highest(with_twins(ranking, position.side[1 - side] & trumps)) + 1)
@@ -51,15 +57,15 @@ def _settled(game: Game, ranking: Ranking, position: Position, live: int, leader
     possible = ((2 << tricks - sure) - 1) << (0 if side else sure)
     if goal & possible == possible:
         return 0
-    return OPEN if goal & possible else 1
+    return UNRESOLVED if goal & possible else 1
 
 
 @rule
 def can_reach(
-    game: Game, ranking: Ranking, table: Table, goal: int, position: Position, nodes: Array, memory: Array
+    game: Game, ranking: Ranking, table: Table, goal: int, position: RootPosition, nodes: Array, transpositions: Array
 ) -> bool:
     """Whether side 0 can force ``goal`` from a table at which only cards remain to be played."""
-    lay_out(game, ranking, table, position)
+    set_up_root(game, ranking, table, position)
     live, covered = position.side[0] | position.side[1], position.covered
     active, trump, seat, winner = int(table.active), int(table.trump), max(table.player, 0), max(table.winner, 0)
     all_tricks = tricks = game.hand_size - table.trick
@@ -71,30 +77,30 @@ def can_reach(
     depth = work = 0
 
     while True:
-        victor, remembered = OPEN, False
+        winning_side, remembered = UNRESOLVED, False
         if waiting == active:
-            victor = _settled(game, ranking, position, live, seat, tricks, goal)
-            # The first position too, since many auctions lead to the same contract.
-            if victor == OPEN and (tricks * active >= _FEWEST_REMEMBERED or tricks == all_tricks):
-                victor, remembered = recall(entry_for(memory, position, live, trump, seat), goal), True
+            winning_side = _certain_winner(game, ranking, position, live, seat, tricks, goal)
+            # The root is stored however small it is, since many auctions lead to the same contract.
+            if winning_side == UNRESOLVED and (tricks * active >= _MIN_CARDS_TO_STORE or tricks == all_tricks):
+                winning_side, remembered = recall(entry_for(transpositions, position, live, trump, seat), goal), True
 
-        if victor == OPEN:
+        if winning_side == UNRESOLVED:
             card = untried = playable(position.hand[seat] & live & ~covered, suit)
             if untried & (untried - 1):
                 dividers = live & ~untried | (0 if waiting == active else 1 << best)
                 card = untried = distinct(ranking, untried, dividers, position.covering)
         else:
-            # Back up to the last choice of the side that lost.
+            # Backtrack to the latest node at which the losing side has an untried card.
             while True:
                 if depth == 0:
-                    position.work += work
-                    return victor == 0
+                    position.nodes_searched += work
+                    return winning_side == 0
                 depth -= 1
                 node = nodes[depth]
-                if node.untried and node.seat & 1 != victor:
+                if node.untried and node.seat & 1 != winning_side:
                     break
                 if node.remembered:
-                    remember(entry_for(memory, position, node.live, trump, node.seat), node.goal, victor)
+                    remember(entry_for(transpositions, position, node.live, trump, node.seat), node.goal, winning_side)
             card = untried = node.untried
             live, covered, suit, goal, tricks = node.live, node.covered, node.suit, node.goal, node.tricks
             waiting, seat, best, winner, remembered = node.waiting, node.seat, node.best, node.winner, node.remembered

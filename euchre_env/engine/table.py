@@ -31,9 +31,9 @@ Moves = Annotated[list[int], np.int8, MAX_MOVES]
 
 
 class Table:
-    """The fields of a table's record. Those used at every move come first, to share cache lines.
+    """The fields of a table's record. Those used at every move come first.
 
-    Sets of cards, seats and actions are bit sets. Compiled code reads a record of dtype `TABLE` as if it were this class.
+    Sets of cards, seats and actions are bit sets. Compiled code reads a `TABLE` record as if it were this class.
     """
 
     legal: Word  # the legal actions of `player`

@@ -193,5 +193,5 @@ def test_an_agent_takes_a_huge_view_in_parts(monkeypatch):
 def test_a_huge_copy_is_made_in_parts(monkeypatch):
     batch, rows = BatchEnv(9), [8, 0, 3, 3, 7]
     batch.reset()
-    monkeypatch.setattr("euchre_env.engine.table._ROWS_A_COPY", 2)
+    monkeypatch.setattr("euchre_env.engine.table._ROWS_PER_COPY", 2)
     assert same(batch[rows].observe(), [array[rows] for array in batch.observe()])
