@@ -32,6 +32,7 @@ KNOWN_OPTIONS = {
     "lone_march_points",
     "euchre_points",
     "euchred_loner_points",
+    "alone_must_march",
     "lone_defender_points",
     "countdown",
 }

@@ -13,7 +13,8 @@ def tricks_needed(game: Game, table: Table, alone: bool) -> int:
     """The fewest tricks with which the makers avoid a euchre."""
     if game.bidding == BY_AUCTION:
         return table.bid
-    if alone and game.seats == 2:  # in a two-hand game, going alone is a promise to take every trick
+    # In a two-hand game, going alone is always a promise to take every trick.
+    if alone and (game.alone_must_march or game.seats == 2):
         return game.hand_size
     return game.hand_size // 2 + 1
 

@@ -552,6 +552,20 @@ class RuleOptions(Settings):
         ],
         awarded=lambda rules: rules.euchred_loner_points is not None,
     )
+    alone_must_march: bool = option(
+        False,
+        "Scoring",
+        "A loner who loses any trick is euchred",
+        label="loners must march",
+        clashes=[
+            Clash(
+                "alone_must_march loners",
+                when=lambda rules: rules.alone_must_march and not _can_be_alone(rules),
+                reason="nobody goes alone",
+                requirement="`loners` or call-ace",
+            )
+        ],
+    )
     lone_defender_points: Points = option(
         4,
         "Scoring",

@@ -204,7 +204,7 @@ class Referee:
         if rules.bidding == "auction":
             made, defended = won if won >= self.bid else -self.bid, size - won
             self.euchred = won < self.bid
-        elif won < (size if alone and rules.seats == 2 else size // 2 + 1):
+        elif won < (size if alone and (rules.seats == 2 or rules.alone_must_march) else size // 2 + 1):
             made, defended, self.euchred = -rules.countdown, rules.euchre_points, True
             if self.lone_defender is not None:
                 defended = rules.lone_defender_points

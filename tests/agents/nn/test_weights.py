@@ -34,6 +34,9 @@ def test_other_rules_need_a_transfer_and_another_layout_is_refused(file):
     with pytest.raises(EuchreError, match=r"trained on standard, not columbus.*transfer=true"):
         agents.load(file, "columbus")
     assert agents.match(f"{file}:transfer=true", "passer", rules="columbus", deals=4).contest.habits[0].hands == 8
+    with pytest.raises(EuchreError, match=r"not standard:alone_must_march=true.*transfer=true"):
+        agents.load(file, "standard:alone_must_march=true")
+    assert agents.load(f"{file}:transfer=true", "standard:alone_must_march=true").rules.alone_must_march
     with pytest.raises(EuchreError, match="cannot play classic, which has another layout"):
         agents.load(f"{file}:transfer=true", "classic")
 

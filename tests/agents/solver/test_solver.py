@@ -27,6 +27,8 @@ HOUSE_RULES = [
     "standard:no_trump=true,low_trump=true,trump_lead=true",
     "columbus:hand_size=3,defend_alone=vs_loner",
     "standard:deck=28,hand_size=3,defend_alone=always,lone_defender_points=1",
+    "standard:alone_must_march=true",
+    "standard:hand_size=3,alone_must_march=true,defend_alone=vs_loner,euchred_loner_points=3",
     "michigan:hand_size=2",
     "canadian:hand_size=2",
     "british:hand_size=2,deck=20",
@@ -156,6 +158,15 @@ def test_a_lay_down_loner():
     assert agents.solve(batch).tolist() == [[4, -4, 4, -4]]
     rewards = dict(zip(batch.action_names, agents.solve_actions(batch)[0], strict=True))
     assert {name: reward for name, reward in rewards.items() if not np.isnan(reward)} == {"alone": 4, "partner": 2}
+
+
+@pytest.mark.parametrize(("rules", "alone"), [("standard", 1), ("standard:alone_must_march=true", -2)])
+def test_a_loner_that_must_lose_one_trick(rules, alone):
+    hands = ["Jd Ah Kh Qh Th", "Jh Tc Jc Qc Kc", "9s Ts Js Qs Ks", "9d Td Qd Kd Ad"]
+    batch, _ = play(rules, Deal(dealer=3, hands=hands, upcard="9h"), "hearts")
+    rewards = agents.solve_actions(batch)[0]
+    assert [rewards[batch.action_names.index(name)] for name in ("alone", "partner")] == [alone, 1]
+    np.testing.assert_array_equal(rewards, minimax_actions(batch, prune=True, budget=50_000_000))
 
 
 def test_idle_tables_give_their_final_rewards_forfeits_included():

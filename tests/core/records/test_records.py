@@ -281,3 +281,13 @@ def test_no_label_rests_on_a_card_that_the_record_does_not_show():
     found = replayed(game(deal(tricks=tricks, isAlone=True))).deals[0]
     assert found.result.labels["farmers_hand"][0]
     assert "farmers_hand" not in found.labels
+
+
+def test_a_scoring_rule_that_egn_lacks_is_neither_written_nor_dropped_on_reading():
+    rules = Rules(alone_must_march=True)
+    with pytest.raises(EuchreError, match="because of alone_must_march=true"):
+        records.require_recordable(rules)
+    noted = game(deal("Pass Pass Pass Order"))
+    noted["metadata"]["description"] = f"euchre-env rules: {rules}"
+    with pytest.raises(EuchreError, match="because of alone_must_march=true"):
+        replayed(noted)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pytest
 
 from euchre_env import BatchEnv, Deal, Rules
+from euchre_env.outcomes import outcome_labels
 from euchre_env.rules.explain import explain
 
 from support.playing import finish, play, sweep_deal
@@ -13,6 +14,7 @@ from support.worked import DEAL, FOUR, NINE_TRICKS, PINOCHLE, TWELVE, WORKED, fo
 
 UNDER = Deal(3, ["9c Tc 9d Td Ah", "9s Ts 9h Ac As", "Qc Qd Qs Kc Kd", "Jc Jd Js Ks Ad"], "Kh")  # stock: Th Jh Qh
 BURIED_ACE = next(hand for hand in WORKED.values() if hand.preset == "call-ace-5")
+FOUR_TRICKS_ALONE = WORKED["canadian: four tricks alone score one"].script
 ROUND_ONE = "pass pass pass pass"
 SWAP = "under 9c Tc 9d"
 
@@ -136,6 +138,7 @@ CASES = {
     "lone_march_points": Case("standard", 5, sweep("hearts alone"), [4, -4], [5, -5]),
     "euchre_points": Case("standard", 3, sweep("pass hearts partner"), [2, -2], [3, -3]),
     "euchred_loner_points": Case("standard", 4, sweep("pass hearts alone"), [2, -2], [4, -4]),
+    "alone_must_march": Case("canadian", True, first_reward(DEAL, FOUR_TRICKS_ALONE), -1, 2),
     "lone_defender_points": Case("british", 6, sweep("pass hearts alone alone"), [4, -4], [6, -6]),
     "target": Case("standard", 4, score_after_sweep("hearts alone"), [4, 0], "ended"),
     "deals": Case("standard", 1, score_after_sweep("hearts alone"), [4, 0], "ended"),
@@ -165,6 +168,24 @@ def test_option(option):
 def test_the_option_shows_in_the_explanation(option):
     base, value, *_ = CASES[option]
     assert explain(base) != explain(Rules.preset(base, **{option: value}))
+
+
+@pytest.mark.parametrize(
+    ("rules", "script", "points", "labels"),
+    [
+        ("canadian", FOUR_TRICKS_ALONE, [0, 1], set()),
+        ("canadian:alone_must_march=true", FOUR_TRICKS_ALONE, [2, 0], {"euchre", "ohio_loner"}),
+        ("canadian:alone_must_march=true,euchred_loner_points=4", FOUR_TRICKS_ALONE, [4, 0], {"euchre", "ohio_loner"}),
+        ("openspiel:alone_must_march=true", WORKED["openspiel: a lone march"].script, [0, 4], {"march"}),
+        ("standard:alone_must_march=true", WORKED["standard"].script, [0, 1], set()),
+    ],
+    ids=["off", "four tricks alone", "with its own penalty", "a lone march", "four tricks with a partner"],
+)
+def test_a_loner_who_must_march_is_euchred_by_one_lost_trick(rules, script, points, labels):
+    hand = follow(rules, DEAL, script)[0].finished()
+    assert hand.points.tolist() == [points]
+    assert hand.euchred.tolist() == ["euchre" in labels]
+    assert {name for name in ("march", "euchre", "ohio_loner") if outcome_labels(hand)[name][0]} == labels
 
 
 def test_going_under_twice_hands_on_the_first_swap():

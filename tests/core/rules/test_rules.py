@@ -31,6 +31,7 @@ RULE_BOOK = ROOT / "docs" / "rules.md"
         ("classic:defend_alone=vs_loner", "defend_alone loners"),
         ("call-ace-4:defend_alone=always", "defend_alone teams"),
         ("classic:euchred_loner_points=4", "euchred_loner_points loners"),
+        ("classic:alone_must_march=true", "alone_must_march loners"),
         ("cutthroat-3:lone_march_points=5", "lone_march_points loners"),
         ("standard:lone_defender_points=3", "lone_defender_points defend_alone"),
         ("classic:going_under=true", "going_under deck"),
