@@ -6,7 +6,7 @@ Validation, `explain`, the tables of docs/rules.md and the compiled `Game` recor
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 
 from pydantic import Field
 
@@ -707,11 +707,12 @@ class AllowedValues:
 def allowed_values(name: str) -> AllowedValues:
     """The values of an option. A number must give ``ge`` and ``le``, since compiled code stores it in a fixed width."""
     annotation = RuleOptions.__annotations__[name]
-    if optional := get_origin(annotation) is Union:
+    if optional := type(None) in get_args(annotation):
         annotation = get_args(annotation)[0]
     if annotation is bool:
         return AllowedValues(bool, (), None, optional)
-    if get_origin(annotation) is Literal:
+    origin: object = get_origin(annotation)
+    if origin is Literal:
         return AllowedValues(type(get_args(annotation)[0]), get_args(annotation), None, optional)
     kind, field = get_args(annotation)
     at_least, at_most = field.metadata
