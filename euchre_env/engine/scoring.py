@@ -2,21 +2,35 @@
 
 from euchre_env.engine.bitsets import has, side_of, tricks_of
 from euchre_env.engine.game import BY_AUCTION, CALL_ACE, Game
-from euchre_env.engine.jit.decorators import inlined, rule
+from euchre_env.engine.jit.decorators import inlined, kernel, rule
 from euchre_env.engine.jit.intrinsics import count, lowest
 from euchre_env.engine.table import NONE, TERMINATED, TRUNCATED, Table
 from euchre_env.util.types import Array
 
 
+@inlined
+def tricks_needed(game: Game, table: Table, alone: bool) -> int:
+    """The fewest tricks with which the makers avoid a euchre."""
+    if game.bidding == BY_AUCTION:
+        return table.bid
+    # In a two-hand game, going alone is always a promise to take every trick.
+    if alone and (game.alone_must_march or game.seats == 2):
+        return game.hand_size
+    return game.hand_size // 2 + 1
+
+
 @rule
 def contract_points(game: Game, table: Table, tricks: int, alone: bool) -> tuple[int, int]:
-    """The points of the makers and of the defenders, when the makers take ``tricks``."""
+    """The points of the makers and of the defenders, when the makers take ``tricks``.
+
+    The engine, the solver and training all score a contract here, so a scoring rule is written only once.
+    """
+    made = tricks >= tricks_needed(game, table, alone)
     if game.bidding == BY_AUCTION:
-        return tricks if tricks >= table.bid else -table.bid, game.hand_size - tricks
+        return tricks if made else -table.bid, game.hand_size - tricks
     if alone and tricks == game.hand_size:
         return game.lone_march_points, 0
-    announced_sweep = alone and game.seats == 2
-    if 2 * tricks > game.hand_size and not announced_sweep:
+    if made:
         return game.march_points if tricks >= game.march_tricks and not alone else game.made_points, 0
     setback = -1 if game.countdown else 0
     if table.lone_defender != NONE:
@@ -26,7 +40,7 @@ def contract_points(game: Game, table: Table, tricks: int, alone: bool) -> tuple
 
 @rule
 def making_seats(game: Game, table: Table) -> int:
-    """The seats on the maker's side. In call-ace this reads every hand."""
+    """The set of seats on the maker's side. In call-ace it reads hidden cards, so it needs an unconcealed table."""
     makers = game.side_seats[table.maker]
     if table.called_suit == NONE:
         return makers
@@ -42,6 +56,12 @@ def making_seats(game: Game, table: Table) -> int:
     return makers | 1 << partner
 
 
+@inlined
+def _scores_as_loner(game: Game, table: Table) -> bool:
+    """Whether the maker of a finished hand went alone or, in call-ace, found no partner."""
+    return table.alone or (game.teams == CALL_ACE and count(table.makers) == 1)
+
+
 @rule
 def score_hand(game: Game, table: Table) -> None:
     """Fill in ``table.points`` for a hand that is over."""
@@ -50,10 +70,19 @@ def score_hand(game: Game, table: Table) -> None:
             table.points[side] = game.fewest_points if side == side_of(game, table.forfeiter) else game.most_points
     elif table.maker != NONE:
         table.makers = makers = making_seats(game, table)
-        alone = table.alone or (game.teams == CALL_ACE and count(makers) == 1)
-        made, defended = contract_points(game, table, tricks_of(game, table, makers), alone)
+        made, defended = contract_points(game, table, tricks_of(game, table, makers), _scores_as_loner(game, table))
         for side in range(game.sides):
             table.points[side] = made if has(makers, side) else defended
+
+
+@kernel
+def mark_euchres(games: Array, tables: Array, euchred: Array) -> None:
+    """Set ``euchred[row]`` to whether that table's hand was played out and its makers took too few tricks."""
+    game = games[0]
+    for row in range(len(tables)):
+        table = tables[row]
+        needed = tricks_needed(game, table, _scores_as_loner(game, table))
+        euchred[row] = table.makers != 0 and tricks_of(game, table, table.makers) < needed
 
 
 @inlined
@@ -68,6 +97,7 @@ def hand_reward(game: Game, table: Table, seat: int) -> float:
 
 @inlined
 def best_score(game: Game, table: Table) -> int:
+    """The highest score of any side in the current game."""
     best = table.score[0]
     for side in range(1, game.sides):
         best = max(best, table.score[side])
@@ -76,18 +106,19 @@ def best_score(game: Game, table: Table) -> int:
 
 @inlined
 def winning_score(game: Game, table: Table) -> int:
-    """The score that wins the game or, in a match of fixed length, passes the best one."""
+    """The score that wins the game. In a match of fixed length, one more than the leader's score."""
     return game.target or best_score(game, table) + 1
 
 
 @inlined
 def points_needed(game: Game, table: Table, side: int) -> int:
+    """How far a side is from `winning_score`."""
     return winning_score(game, table) - table.score[side]
 
 
 @rule
 def score_match(game: Game, table: Table, rewards: Array) -> None:
-    """Add a finished hand to the match. If that ends the match, set its status and pay ``rewards``."""
+    """Add a finished hand to the match score. If that ends the match, set its status and each seat's ``rewards``."""
     for side in range(game.sides):
         table.score[side] += table.points[side]
     winners = _game_winners(game, table)
@@ -108,9 +139,9 @@ def score_match(game: Game, table: Table, rewards: Array) -> None:
 
 @inlined
 def _game_winners(game: Game, table: Table) -> int:
-    """The sides that have just won the game, if any."""
+    """The set of sides that won the game with this hand. It is empty if the game goes on."""
     if game.bidding == BY_AUCTION:
-        if table.forfeiter != NONE:  # the worst that can happen is the opponent's shooting the moon
+        if table.forfeiter != NONE:  # a forfeit counts as if the opponent had shot the moon
             return 1 << (1 - table.forfeiter)
         if table.bid == game.hand_size and table.tricks[table.maker] == game.hand_size:
             return 1 << table.maker
@@ -126,6 +157,7 @@ def _game_winners(game: Game, table: Table) -> int:
 
 @inlined
 def _pay(game: Game, table: Table, rewards: Array) -> None:
+    """Set each seat's reward for a finished match: +1 or -1, or the money won or lost."""
     winners = count(table.winners)
     if winners == game.sides:  # a draw
         return
