@@ -11,7 +11,7 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.datasets.npz import write_npz
-from euchre_env.agents.evaluation.provenance import versions
+from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.envs.batch import BatchEnv, Episode, Purpose
 from euchre_env.errors import EuchreError, whole_number
@@ -102,14 +102,12 @@ def export(
         "skip_forced": skip_forced,
         "action_names": list(player.action_names),
         "agent": player.describe(),
-        "rules": str(rules),
-        "seed": seed,
         "purpose": purpose,
-        "versions": versions(),
+        **provenance(rules, seed, format=EXPORT_FORMAT),
     }
 
     def header(decisions: int) -> dict[str, Any]:
-        return {"format": EXPORT_FORMAT, "decisions": decisions, **settings}
+        return {"decisions": decisions, **settings}
 
     def pieces() -> Iterator[dict[str, Array]]:
         room = MAX_BYTES

@@ -13,7 +13,7 @@ from euchre_env.agents.evaluation.identity import same_player
 from euchre_env.agents.evaluation.intervals import SHARE, Bounds, Estimate, Tally
 from euchre_env.agents.evaluation.payoffs import hand_bounds, match_bounds
 from euchre_env.agents.evaluation.playout import deal_episodes, play_out
-from euchre_env.agents.evaluation.provenance import versions
+from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.evaluation.recorder import Recorder
 from euchre_env.agents.evaluation.tensorboard_log import Board
 from euchre_env.agents.specs import AgentLike, load
@@ -25,7 +25,6 @@ from euchre_env.state.finished import Finished
 from euchre_env.util.threads import thread_count
 from euchre_env.util.types import Array, Progress
 
-RESULT_FORMAT = 1
 DEFAULT_DEALS = 10_000
 DEFAULT_BATCH = 4096
 MAX_UNITS = 10**9
@@ -97,14 +96,7 @@ class Schedule:
         return "deals" if self.episode == "hand" else "matches"
 
     def describe(self) -> dict[str, Any]:
-        return {
-            "format": RESULT_FORMAT,
-            self.unit_name: self.units,
-            "rules": str(self.rules),
-            "seed": self.seed,
-            "purpose": self.purpose,
-            "versions": versions(),
-        }
+        return {self.unit_name: self.units, "purpose": self.purpose, **provenance(self.rules, self.seed)}
 
 
 @dataclass

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.evaluation.duplicate import RESULT_FORMAT
 from euchre_env.agents.evaluation.intervals import SHARE, Bounds, Estimate, Means, mean_interval
 from euchre_env.agents.evaluation.payoffs import match_bounds
-from euchre_env.agents.evaluation.provenance import versions
+from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.search.rollouts import Rollouts
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.rules.definition import Rules
@@ -175,12 +174,9 @@ class Equity:
         return {
             "scores": self.rows(),
             "agent": self.agent.describe(),
-            "format": RESULT_FORMAT,
             "hands_per_score": self.hands,
             "total_hands": int(self.counts.sum()),
-            "rules": str(self.agent.rules),
-            "seed": self.seed,
-            "versions": versions(),
+            **provenance(self.agent.rules, self.seed),
         }
 
     @property

@@ -10,8 +10,8 @@ from typing import Any
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import ROLES
-from euchre_env.agents.evaluation.duplicate import RESULT_FORMAT, MatchResult, match
-from euchre_env.agents.evaluation.provenance import versions
+from euchre_env.agents.evaluation.duplicate import MatchResult, match
+from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.evaluation.tensorboard_log import Board
 from euchre_env.agents.nn.mlp import torch_threads
 from euchre_env.agents.specs import BUILT_INS, load, weights_of
@@ -77,15 +77,12 @@ class TrainResult:
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "format": RESULT_FORMAT,
             "agent": self.agent,
             "folder": str(self.folder),
             **asdict(self.clock),
-            "seed": self.config.seed,
-            "rules": list(self.config.rules),
             "strength": {name: result.to_dict() for name, result in self.strength.items()},
             "measured_at": self.measured_at,
-            "versions": versions(),
+            **provenance(self.config.rules, self.config.seed),
         }
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.evaluation.duplicate import DEFAULT_DEALS, MAX_UNITS
+from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.rulebased.pointcount import require_countable
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.cards import JOKER, SUIT_LETTERS, SUITS, card_names, parse_card
@@ -22,7 +23,6 @@ from euchre_env.errors import EuchreError, whole_number
 from euchre_env.experiments.advice.point_count_fit import Fit, fit_system
 from euchre_env.experiments.common.positions import ME, Score, position
 from euchre_env.experiments.report.csv import csv_text
-from euchre_env.experiments.report.rows import provenance
 from euchre_env.rules.definition import Rules, RulesLike
 from euchre_env.util.files import claim_folder, write_together
 from euchre_env.util.types import Array, Progress

@@ -7,6 +7,7 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.evaluation.intervals import Z95, Estimate
+from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.match_equity.measure import equity_of
 from euchre_env.agents.match_equity.table import why_no_equity
 from euchre_env.agents.specs import AgentLike, load
@@ -17,7 +18,7 @@ from euchre_env.experiments.advice.playouts import FIRST_WORLDS, Playouts
 from euchre_env.experiments.advice.weighted_worlds import Heard, condition, remembering
 from euchre_env.experiments.common.position_text import in_words, who
 from euchre_env.experiments.common.positions import ME, Score, Words, position, skip_hidden_discard
-from euchre_env.experiments.report.rows import figures, provenance
+from euchre_env.experiments.report.rows import figures
 from euchre_env.rules.definition import Rules, RulesLike
 from euchre_env.state.situation import Situation
 from euchre_env.state.view import View

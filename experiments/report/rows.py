@@ -2,10 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from euchre_env.agents.evaluation.duplicate import RESULT_FORMAT
 from euchre_env.agents.evaluation.intervals import Estimate
-from euchre_env.agents.evaluation.provenance import versions
-from euchre_env.rules.definition import Rules
 from euchre_env.util.types import Progress
 
 
@@ -29,8 +26,3 @@ class Stages:
 def figures(name: str, interval: str, estimate: Estimate | None) -> dict[str, Any]:
     """An estimate as two fields of a record."""
     return {name: estimate.mean, interval: list(estimate.ci95)} if estimate else {name: None, interval: None}
-
-
-def provenance(rules: Rules, seed: int) -> dict[str, Any]:
-    """The fields that every result ends with, from which it can be repeated."""
-    return {"format": RESULT_FORMAT, "rules": str(rules), "seed": seed, "versions": versions()}

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.match_equity.measure import equity_of
 from euchre_env.agents.match_equity.table import Equity, why_no_equity
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.engine.table import TABLE
 from euchre_env.experiments.common.default_agent import Adviser, adviser_for
-from euchre_env.experiments.report.rows import provenance
 from euchre_env.experiments.reviews.appraisals import DEFAULT_WORLDS, GRADES, Appraisal, Value, appraise
 from euchre_env.experiments.reviews.arkansas_loner import is_arkansas
 from euchre_env.records import Decision, Record, Replay, ReplayedDeal

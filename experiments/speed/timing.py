@@ -7,8 +7,7 @@ from importlib.util import find_spec
 from statistics import median
 from typing import Any
 
-from euchre_env.agents.evaluation.duplicate import RESULT_FORMAT
-from euchre_env.agents.evaluation.provenance import versions
+from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.errors import EuchreError, unknown
 from euchre_env.experiments.speed.measures import Comparison, Slice
 from euchre_env.experiments.speed.suites import BY_DEFAULT, SUITES
@@ -38,12 +37,9 @@ class BenchResult:
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "format": RESULT_FORMAT,
             "timings": [asdict(timing) for timing in self.timings],
-            "rules": str(self.rules),
-            "seed": self.seed,
             "machine": {"system": platform.system(), "processor": platform.machine(), "cores": thread_count(None)},
-            "versions": versions(),
+            **provenance(self.rules, self.seed),
         }
 
 

@@ -9,10 +9,11 @@ import numpy as np
 from euchre_env.agents.base import Agent
 from euchre_env.agents.evaluation.intervals import Z95, Bounds, Estimate, joint_confidence, mean_interval
 from euchre_env.agents.evaluation.payoffs import hand_bounds
+from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.match_equity.measure import refined
 from euchre_env.agents.match_equity.table import Equity
 from euchre_env.agents.search.rollouts import rewards_of
-from euchre_env.experiments.report.rows import figures, provenance
+from euchre_env.experiments.report.rows import figures
 from euchre_env.experiments.studies.claims import Claim
 from euchre_env.experiments.studies.designs import Design, Measure
 from euchre_env.experiments.studies.trials import Trial

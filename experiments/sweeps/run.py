@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from euchre_env.agents.evaluation.duplicate import RESULT_FORMAT, match
+from euchre_env.agents.evaluation.duplicate import match
 from euchre_env.agents.evaluation.intervals import Bounds, mean_of_seeds
 from euchre_env.agents.evaluation.payoffs import hand_bounds
-from euchre_env.agents.evaluation.provenance import versions
+from euchre_env.agents.evaluation.provenance import RESULT_FORMAT, provenance
 from euchre_env.agents.evaluation.tensorboard_log import Board
 from euchre_env.agents.toml_files import read_toml
 from euchre_env.agents.training.config import read_config
@@ -88,7 +88,7 @@ class SweepResult:
 
     def to_dict(self) -> dict[str, Any]:
         figures = {"against": self.baseline, "purpose": "tuning", "settings": self.settings(), "trials": self.rows()}
-        return {"format": RESULT_FORMAT, "folder": str(self.folder), **figures, "versions": versions()}
+        return {"folder": str(self.folder), **figures, **provenance()}
 
 
 def sweep(

@@ -11,12 +11,12 @@ from rich.console import Console
 
 from euchre_env import records
 from euchre_env.agents.base import Agent
+from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.engine.table import RUNNING, TABLE, TRUNCATED
 from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.common.default_agent import Adviser, adviser_for
-from euchre_env.experiments.report.rows import provenance
 from euchre_env.experiments.terminal.answers import understand
 from euchre_env.experiments.terminal.autosave import Saver
 from euchre_env.experiments.terminal.narration import PERSON, Narrator

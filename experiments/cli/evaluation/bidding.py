@@ -125,15 +125,14 @@ def _print_costliest(kinds: list[dict[str, Any]]) -> None:
 def _show_arithmetic(
     systems: Sequence[str], hand: str, up: str, seat: str, score: str | None, rules: str, json: bool
 ) -> None:
-    from euchre_env.agents.evaluation.duplicate import RESULT_FORMAT
-    from euchre_env.agents.evaluation.provenance import versions
+    from euchre_env.agents.evaluation.provenance import provenance
     from euchre_env.agents.specs import load
 
     agents = [load(system, rules) for system in systems]
     sums = [experiments.arithmetic(agent, hand, up, seat, score, rules=rules) for agent in agents]
     if json:
         listed = [agent.describe() | {"arithmetic": records} for agent, records in zip(agents, sums, strict=True)]
-        print_json({"policies": listed, "format": RESULT_FORMAT, "rules": str(agents[0].rules), "versions": versions()})
+        print_json({"policies": listed, **provenance(agents[0].rules)})
         return
     for agent, records in zip(agents, sums, strict=True):
         print(f"{printable(agent.name)}\n")
