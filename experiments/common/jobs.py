@@ -1,22 +1,25 @@
-"""Running independent jobs in processes of their own: on this machine, or on a Ray cluster."""
+"""Running independent jobs in worker processes: with loky on this machine, or on a Ray cluster."""
 
 import math
 import os
-import pickle
+import re
 import signal
-import subprocess
 import sys
 import threading
+import time
 import traceback
-from collections import Counter
-from collections.abc import Callable, Collection, Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from functools import partial
 from importlib.util import find_spec
-from subprocess import PIPE
+from multiprocessing.connection import Connection, Pipe
+from pickle import PicklingError
 from typing import Any
+
+from loky import BrokenProcessPool, ProcessPoolExecutor
+from loky.backend.spawn import get_preparation_data
+from loky.process_executor import TerminatedWorkerError
 
 from euchre_env.errors import EuchreError, user_traceback
 
@@ -80,44 +83,30 @@ def _visible_gpus() -> list[str]:
 def _on_this_machine(
     jobs: Sequence[Job], workers: int, threads: int, gpu_jobs: Collection[int], poll: Callable[[], None]
 ) -> Results:
-    # A process pool would lose every job with one dead worker, and would import the user's script again.
-    # A worker imports from where this process does. Without -P, a random.py in the working folder would run.
-    command = [sys.executable, "-P", "-m", __name__]
-    variables = os.environ | {"OMP_NUM_THREADS": str(threads), "PYTHONPATH": os.pathsep.join(sys.path)}
+    # PYTHONSAFEPATH keeps the working folder off sys.path, where a random.py would shadow the standard library's.
+    variables = {"PYTHONSAFEPATH": "1", "PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": str(threads)}
+    # Start loky's resource-tracker processes now. They ignore an executor's `env`, but they need PYTHONSAFEPATH too,
+    # and they would print warnings about leaked semaphores after a kill -9.
+    with _environment(variables | {"PYTHONWARNINGS": "ignore"}):
+        get_preparation_data("worker", init_main_module=False)
     gpus = _visible_gpus() if gpu_jobs else []
-    children: dict[subprocess.Popen[bytes], str | None] = {}  # each with its GPU
-    starting, stopped = threading.Lock(), False
+    gpu_of_job: dict[int, str] = {}  # for the running jobs
+    choosing = threading.Lock()
+    workers_end, parents_end = Pipe(duplex=False)
 
-    def run(job: Job, wants_gpu: bool) -> Any:
+    def run(index: int) -> Any:
+        with choosing:
+            if gpus and index in gpu_jobs:
+                gpu_of_job[index] = min(gpus, key=list(gpu_of_job.values()).count)
+        own = {"CUDA_VISIBLE_DEVICES": gpu_of_job[index]} if index in gpu_of_job else {}
         try:
-            request = pickle.dumps(job)
-        except (pickle.PicklingError, AttributeError, TypeError) as error:
-            return Failure(f"{_UNSENDABLE} ({error})")
-        with starting:
-            if stopped:
-                return None
-            load = Counter(gpu for child, gpu in children.items() if child.returncode is None)
-            gpu = min(gpus, key=load.__getitem__) if wants_gpu and gpus else None
-            own = {"CUDA_VISIBLE_DEVICES": gpu} if gpu else {}
-            child = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, env=variables | own)
-            children[child] = gpu
-        answer = b""
-        with suppress(OSError), child:  # it may die before it has read its job
-            assert child.stdin
-            assert child.stdout
-            pickle.dump(request, child.stdin)
-            child.stdin.flush()
-            answer = child.stdout.read()
-            child.wait()  # before its input is closed
-        if child.returncode or not answer:
-            return Failure(f"its process ended with status {child.returncode}")
-        return pickle.loads(answer)
+            return _in_a_worker(jobs[index], variables | own, workers_end)
+        finally:
+            gpu_of_job.pop(index, None)
 
-    with ThreadPoolExecutor(workers) as pool:
-        waiting: dict[Future[Any], int] = {}
+    with workers_end, ThreadPoolExecutor(workers) as pool, parents_end:  # closing `parents_end` stops the workers
         try:
-            for index, job in enumerate(jobs):
-                waiting[pool.submit(run, job, index in gpu_jobs)] = index
+            waiting = {pool.submit(run, index): index for index in range(len(jobs))}
             while waiting:
                 ended = wait(waiting, _POLL_SECONDS, FIRST_COMPLETED).done
                 for future in ended:
@@ -125,15 +114,52 @@ def _on_this_machine(
                 if not ended:
                     poll()
         finally:
-            with starting:
-                stopped = True
-            for child in children:
-                child.terminate()
-            try:
-                wait(waiting, _GRACE_SECONDS)
-            finally:
-                for child in children:
-                    child.kill()
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def _environment(variables: dict[str, str]) -> Iterator[None]:
+    """Set environment variables for the length of the block."""
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
+
+
+def _in_a_worker(job: Job, variables: dict[str, str], pipe: Connection) -> Any:
+    """Run the job in an executor of its own, since a worker that dies fails every job of its executor.
+
+    Unlike the standard library's executor, loky's does not run the user's script again in the worker.
+    """
+    with ProcessPoolExecutor(1, env=variables, initializer=_set_up_worker, initargs=(pipe,)) as executor:
+        try:
+            return executor.submit(_attempt, job, ".").result()
+        except TerminatedWorkerError as error:
+            status = re.search(r"\((-?\d+)\)}", str(error))  # loky gives it only in the text, and not on Windows
+            return Failure(f"its process ended with status {status[1]}" if status else "its process died")
+        except SystemExit as error:  # loky raises it again here, where it would end the whole command
+            return Failure(f"it called sys.exit({error.code!r})")
+        except (PicklingError, BrokenProcessPool) as error:
+            return Failure(f"{_UNSENDABLE} ({error})")
+
+
+def _set_up_worker(pipe: Connection) -> None:
+    """Make this worker exit when the parent closes its end of the pipe, or dies."""
+
+    def exit_with_parent() -> None:
+        with suppress(EOFError):
+            pipe.recv_bytes()  # nothing is ever sent
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(_GRACE_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which stops every job
+    os.dup2(2, 1)  # send what the job prints to standard error, away from the command's own output
 
 
 def _on_ray(
@@ -177,29 +203,3 @@ def _gpu_share(resources: dict[str, float], tasks: int, threads: int) -> float:
         return 0
     at_once = min(tasks, resources.get("CPU", 0) // threads)
     return 1 / max(math.ceil(at_once / gpus), 1)
-
-
-def _work() -> None:
-    """The child's side: a job on standard input, and its result on standard output."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which stops every job
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever the job prints stays out of the answer
-    request = pickle.load(sys.stdin.buffer)  # still bytes: opening the job takes seconds of imports
-    # On Windows, importing NumPy or SciPy hangs while a thread reads standard input, so move the pipe off it.
-    from_parent = os.dup(0)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    # The pipe ends only when the parent has died, and an orphan would keep its run's folder locked.
-    threading.Thread(target=lambda: os.read(from_parent, 1) or os._exit(1), daemon=True).start()
-    try:
-        job = pickle.loads(request)
-    except (AttributeError, ImportError) as error:
-        job = partial(Failure, f"{_UNSENDABLE} ({error})")
-    with answers:
-        pickle.dump(_attempt(job, "."), answers)
-
-
-if __name__ == "__main__":
-    from euchre_env.experiments.common import jobs  # so that a Failure pickles under its importable name
-
-    with suppress(EOFError, BrokenPipeError):  # the parent has died
-        jobs._work()

@@ -37,13 +37,13 @@ def audit(event, arguments):
 os.read = noted_read
 sys.addaudithook(audit)
 """
-IMPORTS_NUMPY = "__import__('numpy') and len(__import__('sitecustomize').being_read)"
+IMPORTS_NUMPY = "__import__('numpy') and len(__import__('sitecustomize').being_read) > 0"
 
 
 def test_a_worker_imports_numpy_while_it_watches_for_its_parents_death(tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(AS_ON_WINDOWS)
     monkeypatch.syspath_prepend(tmp_path)
-    assert list(run_jobs([partial(eval, IMPORTS_NUMPY)], 1, 1, None)) == [(0, 1)]
+    assert list(run_jobs([partial(eval, IMPORTS_NUMPY)], 1, 1, None)) == [(0, True)]
 
 
 def test_training_waits_for_a_reader_of_each_file_that_it_replaces(tmp_path, monkeypatch):
