@@ -1,4 +1,5 @@
 from .base import Agent as Agent
+from .built_ins import BUILT_INS as BUILT_INS
 from .datasets.self_play import export as export
 from .envs.half_games import BiddingEnv as BiddingEnv
 from .envs.half_games import PlayEnv as PlayEnv
@@ -15,7 +16,6 @@ from .search.rollouts import rollouts as rollouts
 from .search.worlds import worlds as worlds
 from .solver.solve import solve as solve
 from .solver.solve import solve_actions as solve_actions
-from .specs import BUILT_INS as BUILT_INS
 from .specs import compose as compose
 from .specs import load as load
 from .training.run import TrainResult as TrainResult

@@ -1,20 +1,86 @@
-"""What weights of formats 1 and 2 leave out, read from the run's folder around them."""
+"""Upgrading the configs and weights that earlier releases stored, as they are loaded.
+
+Everything that differs between the current formats and the earlier ones is in this module.
+"""
 
 import json
+import math
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from euchre_env.agents.built_ins import BUILT_INS, CHAMPION, pinned
 from euchre_env.agents.composed import ROLES, Role
-from euchre_env.agents.specs import BUILT_INS, pinned
+from euchre_env.agents.run_status import CONFIG_NAME, RECORD_NAME, WEIGHTS_NAME
 from euchre_env.agents.toml_files import read_toml, shipped
-from euchre_env.agents.training.status import CONFIG_NAME, RECORD_NAME
 from euchre_env.errors import EuchreError
+from euchre_env.util.options import Settings
 
 
-def from_run_folder(folder: Path, header: dict[str, Any]) -> dict[str, Any]:
-    """The fields of a format 3 header: any frozen bidder or card player, and the temperature that `dmc` played by."""
+class ImpliedValues(NamedTuple):
+    """What a config of some format means without saying it."""
+
+    defaults: dict[str, Any]  # by dotted key, where they differ from the current defaults
+    champion: str  # the version that the bare name "champion" means
+
+
+_CONFIG_FORMAT_1 = ImpliedValues(
+    defaults={
+        "algorithm": "ppo",
+        "tables": 1024,
+        "network.hidden": (256, 256, 256),
+        "network.features": ("cards", "table"),
+        "optimizer.matrix_rate": 0.02,
+    },
+    champion="champion-v1",
+)
+
+
+def upgrade_config(fields: dict[str, Any]) -> tuple[dict[str, Any], ImpliedValues]:
+    """Return a training config's keys in the current format, and the values that its own format implies."""
+    if fields.get("format") == 1:
+        return fields | {"format": 2}, _CONFIG_FORMAT_1
+    return fields, ImpliedValues({}, CHAMPION)
+
+
+def was_once_default(key: str, value: Any) -> bool:
+    """Return whether an earlier release's ``default.toml`` gave the key this value."""
+    return key in _CONFIG_FORMAT_1.defaults and bool(value == _CONFIG_FORMAT_1.defaults[key])
+
+
+def has_every_algorithms_keys(stored: Mapping[str, Any]) -> bool:
+    """Return whether a run's config is from release 0.1 or 0.2, which stored even the keys that the run ignored."""
+    return stored.keys() >= {"ppo", "critic", "dmc", "nfsp"}
+
+
+def clamp_to_limits(stored: dict[str, Any], schema: type[Settings]) -> dict[str, Any]:
+    """Clamp the floats among a stored config's dotted keys to the limits that ``schema`` declares.
+
+    Releases up to 0.2 accepted any positive number, such as 1e300 for "never". The nearest limit has the same effect.
+    """
+    clamped, known = dict(stored), schema.option_names()
+    for key, value in stored.items():
+        if key in known and isinstance(value, float) and 0 < value < math.inf:
+            group, _, name = key.rpartition(".")
+            model = type(schema.model_fields[group].default) if group else schema
+            for limit in model.model_fields[name].metadata:
+                clamped[key] = min(max(clamped[key], getattr(limit, "ge", 0)), getattr(limit, "le", math.inf))
+    return clamped
+
+
+def upgrade_weights_header(header: dict[str, Any], file: Path) -> dict[str, Any]:
+    """Return the header of a weights file with the fields that formats 1 and 2 lack."""
+    if header["format"] < 2:
+        header = header | {"temperature": 1}
+    if header["format"] < 3 and file.name == WEIGHTS_NAME and file.with_name(CONFIG_NAME).is_file():
+        header = header | _from_run_folder(file.parent, header)
+    return header
+
+
+def _from_run_folder(folder: Path, header: dict[str, Any]) -> dict[str, Any]:
+    """Read from the run's config any frozen bidder or card player, and the final temperature of `dmc`."""
     config, fields = read_toml(folder / CONFIG_NAME, "config"), dict[str, Any]()
     try:
         if config.get("algorithm") == "dmc":
@@ -22,7 +88,7 @@ def from_run_folder(folder: Path, header: dict[str, Any]) -> dict[str, Any]:
             fields["temperature"] = start * (1 + header["decisions"] / decisions) ** -0.5
         for role in ROLES:
             if spec := config.get("frozen", {}).get(role):
-                spec = pinned(spec, "champion-v1") if config.get("format") == 1 else spec
+                spec = pinned(spec, _CONFIG_FORMAT_1.champion) if config.get("format") == 1 else spec
                 fields["frozen"] = {"role": role, "part": {"name": spec, "spec": spec} | _recorded(folder, role, spec)}
     except (AttributeError, LookupError, TypeError, ArithmeticError) as error:
         raise EuchreError(f"{folder / CONFIG_NAME} does not say how the run was trained ({error!r})") from None
@@ -30,7 +96,10 @@ def from_run_folder(folder: Path, header: dict[str, Any]) -> dict[str, Any]:
 
 
 def _recorded(folder: Path, role: Role, spec: str) -> dict[str, Any]:
-    """Where a frozen file lies, since its path was relative to the working folder, and a frozen network's hash."""
+    """Recover from ``run.json`` a frozen network's hash, and the full path of a frozen agent's file.
+
+    The config has that path relative to the folder that training was started in.
+    """
     known: dict[str, Any] = {}
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         record = json.loads((folder / RECORD_NAME).read_bytes())

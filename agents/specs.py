@@ -1,7 +1,6 @@
 """Agent specs: from the text that a user types to an agent."""
 
 import os
-import re
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.built_ins import BUILT_INS
 from euchre_env.agents.composed import Composed, Role
 from euchre_env.agents.toml_files import shipped
 from euchre_env.agents.user_code.agent import Code, Custom, import_from_file
@@ -23,22 +23,6 @@ from euchre_env.util.threads import thread_count
 if TYPE_CHECKING:
     from euchre_env.agents.nn.weights import Weights
 
-# Imported on demand, so that nobody waits for an agent that they do not use.
-BUILT_INS = {
-    "random": "baselines:Random",
-    "passer": "baselines:Passer",
-    "heuristic": "rulebased.heuristic.agent:Heuristic",
-    "heuristic-v1": "rulebased.heuristic.agent:Heuristic",
-    "columbus": "rulebased.columbus:Columbus",
-    "pimc": "search.pimc:Pimc",
-    "ismcts": "search.ismcts:Ismcts",
-    "oracle": "search.oracle:Oracle",
-    "champion": "nn.champion:Champion",
-    "champion-v1": "nn.champion:FirstChampion",
-    "champion-v2": "nn.champion:SecondChampion",
-    "search": "search.rollout_search:Search",
-}
-CHAMPION = "champion-v2"
 _LONGEST_SPEC, _MOST_PLUSES = 4096, 32  # each plus is tried as the split
 
 
@@ -73,11 +57,6 @@ def load_for(role: Role, spec: str, rules: Rules, seed: int, threads: int) -> Ag
 def compose(bidder: AgentLike, player: AgentLike, rules: RulesLike = "standard", seed: int = 0) -> Agent:
     """``BIDDER+PLAYER`` for agents and functions as well as specs."""
     return Composed(load(bidder, rules, seed), load(player, rules, seed))
-
-
-def pinned(spec: str, champion: str = CHAMPION) -> str:
-    """``spec`` with a version in place of the bare ``champion``, which a later release will move."""
-    return re.sub(r"(^|\+)\s*champion\s*(?=$|[:+])", rf"\1{champion}", spec, flags=re.IGNORECASE)
 
 
 def weights_of(spec: str, code: Code | None = None) -> "Weights":
@@ -191,7 +170,7 @@ def _network(
         return network
     from euchre_env.agents.nn.frozen import with_frozen
 
-    return with_frozen(network, weights.frozen, weights_file(path))
+    return with_frozen(network, weights.frozen, weights_file(path), load_for)
 
 
 def _options(agent: type[Agent], text: str, options: str) -> Any:

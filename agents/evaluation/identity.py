@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.built_ins import pinned
 from euchre_env.agents.composed import Composed
-from euchre_env.agents.specs import pinned
 
 
 def _identity(agent: Agent) -> Hashable:

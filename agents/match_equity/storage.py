@@ -10,7 +10,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.specs import pinned
+from euchre_env.agents.built_ins import pinned
 from euchre_env.errors import EuchreError
 from euchre_env.rules.definition import Rules
 from euchre_env.util.files import new_file

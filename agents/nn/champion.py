@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from euchre_env.agents.built_ins import CHAMPION
 from euchre_env.agents.nn.agent import NetworkAgent
 from euchre_env.agents.nn.weights import Weights
-from euchre_env.agents.specs import CHAMPION
 from euchre_env.rules.definition import Rules
 
 CHAMPIONS = {

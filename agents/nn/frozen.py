@@ -4,21 +4,25 @@ Networks and bidding systems are copied in, since their own files may move or ch
 """
 
 import os
+from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed, Role
 from euchre_env.agents.nn.agent import NetworkAgent, NetworkOptions
-from euchre_env.agents.nn.weights import Frozen, Part, Weights
+from euchre_env.agents.nn.weights import Frozen, SavedAgent, Weights
 from euchre_env.agents.rulebased.columbus import Columbus
 from euchre_env.agents.rulebased.pointcount import PointCount, System
-from euchre_env.agents.specs import load_for
 from euchre_env.agents.user_code.agent import Custom, import_named
 from euchre_env.agents.user_code.trust import is_trusted
 from euchre_env.errors import EuchreError
+from euchre_env.rules.definition import Rules
 from euchre_env.util.files import sha256_of
 
+Loader = Callable[[Role, str, Rules, int, int], Agent]  # the signature of `specs.load_for`
+
+# The weights files whose frozen agents are being loaded, to catch a file that names itself.
 _rebuilding: ContextVar[tuple[Path, ...]] = ContextVar("rebuilding", default=())
 
 
@@ -29,24 +33,24 @@ def freeze(role: Role, agent: Agent) -> Frozen:
     name, options = agent.name, agent.options.model_dump(mode="json")
     if isinstance(agent, Columbus):
         beneath = freeze(role, agent.beneath)
-        return Frozen(role, Part(name=name, options=options, over=beneath.part), beneath.tensors)
+        return Frozen(role, SavedAgent(name=name, options=options, over=beneath.part), beneath.tensors)
     if isinstance(agent, PointCount):
-        return Frozen(role, Part(name=name, system=agent.system.model_dump(mode="json")))
+        return Frozen(role, SavedAgent(name=name, system=agent.system.model_dump(mode="json")))
     code = agent.code if isinstance(agent, Custom | NetworkAgent) else None
     spec, files = (code.name, code.files.hashes()) if code else (None, {})
     if isinstance(agent, NetworkAgent):
-        part = Part(name=name, spec=spec, files=files, options=options, weights=agent.weights.header())
+        part = SavedAgent(name=name, spec=spec, files=files, options=options, weights=agent.weights.header())
         return Frozen(role, part, agent.weights.policy.network.state_dict())
-    return Frozen(role, Part(name=name, spec=spec or name, files=files))
+    return Frozen(role, SavedAgent(name=name, spec=spec or name, files=files))
 
 
-def with_frozen(network: NetworkAgent, frozen: Frozen, file: Path) -> Agent:
+def with_frozen(network: NetworkAgent, frozen: Frozen, file: Path, load_for: Loader) -> Agent:
     """The agent that was trained: ``network`` and the frozen part of its weights ``file``."""
     if file.resolve() in _rebuilding.get():
         raise EuchreError(f"{network.name} names itself as its own {frozen.role}")
     token = _rebuilding.set((*_rebuilding.get(), file.resolve()))
     try:
-        other = _rebuilt(frozen.part, frozen, file, network)
+        other = _rebuilt(frozen.part, frozen, file, network, load_for)
     except EuchreError as error:
         pair = f"BIDDER+{network.name}" if frozen.role == "bidder" else f"{network.name}+PLAYER"
         remedy = f"To choose its {frozen.role} yourself, load it as {pair}"
@@ -59,10 +63,10 @@ def with_frozen(network: NetworkAgent, frozen: Frozen, file: Path) -> Agent:
     return whole
 
 
-def _rebuilt(part: Part, frozen: Frozen, file: Path, network: NetworkAgent) -> Agent:
+def _rebuilt(part: SavedAgent, frozen: Frozen, file: Path, network: NetworkAgent, load_for: Loader) -> Agent:
     context = (network.rules, network.seed, network.threads)
     if part.over:
-        beneath = _rebuilt(part.over, frozen, file, network)
+        beneath = _rebuilt(part.over, frozen, file, network, load_for)
         return Columbus(part.name, *context, Columbus.Options(**part.options), beneath)
     if part.system:
         return PointCount(System(**part.system), part.name, *context)

@@ -10,11 +10,11 @@ from pydantic import BaseModel, Field, TypeAdapter
 from torch import Tensor
 
 from euchre_env.agents.composed import Role
+from euchre_env.agents.migrations import upgrade_weights_header
 from euchre_env.agents.nn.mlp import seeded
 from euchre_env.agents.nn.policy import Architecture, Policy
 from euchre_env.agents.nn.tensor_files import read_tensors, write_tensors
-from euchre_env.agents.nn.weights_migration import from_run_folder
-from euchre_env.agents.training.status import CONFIG_NAME, WEIGHTS_NAME
+from euchre_env.agents.run_status import WEIGHTS_NAME
 from euchre_env.agents.user_code.agent import Code, import_named
 from euchre_env.agents.user_code.trust import is_trusted
 from euchre_env.errors import EuchreError
@@ -26,7 +26,7 @@ _FROZEN = "frozen/"  # starts the names of a frozen network's tensors
 _POSITIVE: TypeAdapter[float] = TypeAdapter(Annotated[float, Field(gt=0, allow_inf_nan=False)])
 
 
-class Part(BaseModel, defer_build=True):
+class SavedAgent(BaseModel, defer_build=True):
     """An agent as the header holds it. `frozen.py` writes and reads these."""
 
     name: str
@@ -36,10 +36,10 @@ class Part(BaseModel, defer_build=True):
     options: dict[str, Any] = {}
     weights: dict[str, Any] | None = None  # a network's own header
     system: dict[str, Any] | None = None  # a point count's
-    over: "Part | None" = None  # the agent beneath `columbus`
+    over: "SavedAgent | None" = None  # the agent beneath `columbus`
 
     @property
-    def innermost(self) -> "Part":
+    def innermost(self) -> "SavedAgent":
         return self.over.innermost if self.over else self
 
 
@@ -48,7 +48,7 @@ class Frozen:
     """The agent that did the bidding, or played the cards, while the network learned the rest."""
 
     role: Role
-    part: Part
+    part: SavedAgent
     tensors: dict[str, Tensor] = field(default_factory=dict)
 
 
@@ -88,16 +88,13 @@ class Weights:
         if not file.exists():
             raise EuchreError(f"{path} is not a run folder: it has no {WEIGHTS_NAME}")
         header, tensors = read_tensors(file, "weights", WEIGHTS_FORMAT)
-        if header["format"] < 2:
-            header["temperature"] = 1
-        if header["format"] < 3 and file.name == WEIGHTS_NAME and file.with_name(CONFIG_NAME).is_file():
-            header |= from_run_folder(file.parent, header)
+        header = upgrade_weights_header(header, file)
         theirs = {name.removeprefix(_FROZEN): tensors.pop(name) for name in list(tensors) if name.startswith(_FROZEN)}
         weights = cls.of(header, tensors, path, code)
         if not (frozen := header.get("frozen")):
             return weights
         try:
-            role, part = TypeAdapter(tuple[Role, Part]).validate_python((frozen["role"], frozen["part"]))
+            role, part = TypeAdapter(tuple[Role, SavedAgent]).validate_python((frozen["role"], frozen["part"]))
         except (LookupError, TypeError, ValueError) as error:
             raise EuchreError(f"{file} is damaged: its frozen part cannot be read ({error})") from None
         return replace(weights, frozen=Frozen(role, part, theirs))

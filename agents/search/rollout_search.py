@@ -7,12 +7,12 @@ import numpy as np
 from pydantic import Field
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.built_ins import CHAMPION
 from euchre_env.agents.match_equity.measure import equity_of, precise
 from euchre_env.agents.match_equity.table import Equity, why_no_equity
 from euchre_env.agents.nn.agent import NetworkOptions
 from euchre_env.agents.nn.champion import Champion
 from euchre_env.agents.search.rollouts import rollouts
-from euchre_env.agents.specs import CHAMPION
 from euchre_env.engine.table import PLAY
 from euchre_env.rules.definition import Rules
 from euchre_env.state.view import View

@@ -17,8 +17,9 @@ from torch import nn
 
 from euchre_env.agents.nn.tensor_files import read_tensors, write_tensors
 from euchre_env.agents.nn.weights import Frozen
-from euchre_env.agents.training.config import TrainConfig, flattened, read_config, resolve
-from euchre_env.agents.training.status import CONFIG_NAME, RECORD_NAME, WEIGHTS_NAME, Clock, unfinished
+from euchre_env.agents.run_status import CONFIG_NAME, RECORD_NAME, WEIGHTS_NAME, Clock, unfinished
+from euchre_env.agents.training.config import TrainConfig, flattened
+from euchre_env.agents.training.resolve import read_config, resolve
 from euchre_env.agents.user_code.trust import is_trusted, trust
 from euchre_env.errors import EuchreError
 from euchre_env.util.files import PathLike, draft_of, mark_finished, user_path, write_atomically, writing

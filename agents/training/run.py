@@ -9,25 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.built_ins import BUILT_INS
 from euchre_env.agents.composed import ROLES
 from euchre_env.agents.evaluation.duplicate import MatchResult, match
 from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.evaluation.tensorboard_log import Board
 from euchre_env.agents.nn.mlp import torch_threads
-from euchre_env.agents.specs import BUILT_INS, load, weights_of
-from euchre_env.agents.training.config import (
-    BUDGETS,
-    ConfigLike,
-    TrainConfig,
-    asked_keys,
-    flattened,
-    is_stored,
-    read_config,
-    resolve,
-)
+from euchre_env.agents.run_status import Budget, Clock
+from euchre_env.agents.specs import load, weights_of
+from euchre_env.agents.training.config import BUDGETS, CONFIG_FORMAT, TrainConfig, flattened
 from euchre_env.agents.training.folder import RunFolder
 from euchre_env.agents.training.interrupts import deferred_signals
-from euchre_env.agents.training.status import Budget, Clock
+from euchre_env.agents.training.resolve import ConfigLike, asked_keys, is_stored, read_config, resolve
 from euchre_env.agents.training.trainer import Trainer
 from euchre_env.agents.user_code.agent import import_named
 from euchre_env.agents.user_code.trust import names_code
@@ -100,6 +93,8 @@ def train(
     budget counts the whole run, resumed or not. Ctrl-C and SIGTERM take effect after a checkpoint.
     If ``out`` holds this same run, cut short, it goes on from its checkpoint.
     """
+    if overrides.get("format", CONFIG_FORMAT) != CONFIG_FORMAT:
+        raise EuchreError("format is the version of a config file, and cannot be overridden: set the keys themselves")
     asked = [read_config(config), overrides]
     if resume and out is None:
         raise EuchreError("say which run to resume, with --out")

@@ -2,18 +2,11 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING
 
+from euchre_env.agents.training.config import ALGORITHM_GROUPS, GROUPS, TrainConfig
 from euchre_env.errors import EuchreError
 from euchre_env.layout import OPTION_FLAGS
 from euchre_env.rules.definition import Rules
-
-if TYPE_CHECKING:
-    from euchre_env.agents.training.config import TrainConfig
-
-# The groups of keys that each algorithm reads, beside those that all do.
-GROUPS = {"vine": {"vine"}, "ppo": {"ppo", "critic"}, "dmc": {"dmc", "critic"}, "nfsp": {"nfsp"}}
-ALGORITHM_GROUPS = set().union(*GROUPS.values())
 
 
 def algorithms_reading(keys: Iterable[str]) -> list[str]:
@@ -22,7 +15,7 @@ def algorithms_reading(keys: Iterable[str]) -> list[str]:
     return [algorithm for algorithm, read in GROUPS.items() if groups <= read]
 
 
-def unused_keys(config: "TrainConfig") -> dict[str, str]:
+def unused_keys(config: TrainConfig) -> dict[str, str]:
     """The keys that have no effect on this run, each with the reason."""
     ppo, frozen, unused = config.ppo, config.frozen, dict[str, str]()
     has_entropy = (ppo.entropy and not frozen.player) or (ppo.bidding_entropy and not frozen.bidder)

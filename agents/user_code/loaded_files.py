@@ -157,6 +157,6 @@ def _is_users(name: str) -> bool:
 @cache
 def _library_folders() -> list[Path]:
     ours = [Path(folder) for name in ("euchre_env", "euchre_env.agents") for folder in sys.modules[name].__path__]
-    beside = [Path(__file__).parent.with_name(name) for name in ("configs", "experiments")]
+    beside = [Path(__file__).parents[1].with_name(name) for name in ("configs", "experiments")]
     folders = [*ours, *beside, Path(sysconfig.get_path("stdlib")), user_cache_path("euchre-env")]
     return [*folders, *(folder.resolve() for folder in folders)]

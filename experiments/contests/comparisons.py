@@ -14,8 +14,8 @@ from euchre_env.agents.base import Agent
 from euchre_env.agents.evaluation.duplicate import Schedule
 from euchre_env.agents.evaluation.identity import same_player
 from euchre_env.agents.evaluation.intervals import Bounds, Estimate, Tally, over_seeds
+from euchre_env.agents.run_status import CONFIG_NAME, WEIGHTS_NAME, unfinished
 from euchre_env.agents.specs import AgentLike
-from euchre_env.agents.training.status import CONFIG_NAME, WEIGHTS_NAME, unfinished
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.contests.pairings import play_pairings
 from euchre_env.rules.definition import RulesLike

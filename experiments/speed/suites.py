@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from euchre_env.agents.specs import BUILT_INS
+from euchre_env.agents.built_ins import BUILT_INS
 from euchre_env.experiments.speed import peers, processes, workloads
 from euchre_env.experiments.speed.measures import Comparison
 from euchre_env.rules.definition import Rules

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from euchre_env.agents.nn.mlp import torch_threads
-from euchre_env.agents.training.config import resolve
+from euchre_env.agents.training.resolve import resolve
 from euchre_env.agents.training.trainer import Trainer
 from euchre_env.experiments.speed.measures import Workload, timed
 from euchre_env.util.threads import thread_count

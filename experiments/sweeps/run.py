@@ -18,16 +18,16 @@ from euchre_env.agents.evaluation.intervals import Bounds, mean_of_seeds
 from euchre_env.agents.evaluation.payoffs import hand_bounds
 from euchre_env.agents.evaluation.provenance import RESULT_FORMAT, provenance
 from euchre_env.agents.evaluation.tensorboard_log import Board
+from euchre_env.agents.run_status import RECORD_NAME, Budget, Clock, unfinished
 from euchre_env.agents.toml_files import read_toml
-from euchre_env.agents.training.config import read_config
 from euchre_env.agents.training.folder import RunFolder
+from euchre_env.agents.training.resolve import read_config
 from euchre_env.agents.training.run import train
-from euchre_env.agents.training.status import RECORD_NAME, Budget, Clock, unfinished
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.experiments.common.jobs import Failure, run_jobs
 from euchre_env.experiments.report.csv import csv_text
 from euchre_env.experiments.sweeps.curves import draw_curves, learning_curve
-from euchre_env.experiments.sweeps.trials import SweepConfig, Trial, require_distinct, trials_of
+from euchre_env.experiments.sweeps.trials import SweepConfig, SweepTrial, require_distinct, trials_of
 from euchre_env.util.files import PathLike, mark_finished, write_atomically
 from euchre_env.util.threads import MAX_THREADS, thread_count
 from euchre_env.util.types import Progress
@@ -41,7 +41,7 @@ _CURVES_DRAWN = 6  # the best settings'; the table has them all
 @dataclass(frozen=True)
 class SweepResult:
     folder: Path
-    trials: list[Trial]
+    trials: list[SweepTrial]
     outcomes: list[dict[str, Any] | Failure]
 
     @property
@@ -153,12 +153,12 @@ def _stored_plan(folder: Path) -> SweepConfig | None:
         return None
 
 
-def _is_finished(folder: Path, trials: list[Trial]) -> bool:
+def _is_finished(folder: Path, trials: list[SweepTrial]) -> bool:
     trained = all(_spent(trial, folder / trial.folder / _TRIAL_RESULT) == 1 for trial in trials)
     return trained and not (folder / _SUMMARY_DUE).exists()
 
 
-def _spent(trial: Trial, record: Path) -> float:
+def _spent(trial: SweepTrial, record: Path) -> float:
     """The share of the trial's budget that its ``run.json`` or ``trial.json`` accounts for; 0 without one."""
     try:
         clock = _CLOCK.validate_json(record.read_bytes())
@@ -168,7 +168,7 @@ def _spent(trial: Trial, record: Path) -> float:
 
 
 def _run_trials(
-    trials: list[Trial], folder: Path, workers: int, threads: int, address: str | None, progress: Progress | None
+    trials: list[SweepTrial], folder: Path, workers: int, threads: int, address: str | None, progress: Progress | None
 ) -> list[dict[str, Any] | Failure]:
     outcomes: dict[int, dict[str, Any] | Failure] = {}
 
@@ -189,7 +189,7 @@ def _run_trials(
     return [outcomes[index] for index in range(len(trials))]
 
 
-def _run_trial(trial: Trial, path: Path) -> dict[str, Any]:
+def _run_trial(trial: SweepTrial, path: Path) -> dict[str, Any]:
     """Start it, go on with it, or read its result: whichever its folder calls for."""
     done = path / _TRIAL_RESULT
     if _spent(trial, done) < 1:

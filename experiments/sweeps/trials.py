@@ -4,13 +4,14 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
 from euchre_env.agents.nn.policy import OneOrMore
-from euchre_env.agents.training.config import TrainConfig, flattened, resolve
+from euchre_env.agents.training.config import CONFIG_FORMAT, TrainConfig, flattened
+from euchre_env.agents.training.resolve import resolve
 from euchre_env.errors import EuchreError
 from euchre_env.util.options import Settings
 
@@ -20,7 +21,7 @@ _DRAWS = ("choice", "uniform", "log_uniform")
 
 
 class SweepConfig(Settings):
-    format: Literal[1, 2] = 2  # of `base` too, whose defaults follow it
+    format: int = Field(default=CONFIG_FORMAT, ge=1, le=CONFIG_FORMAT)  # also that of the trials' configs
     seeds: Annotated[tuple[int, ...], OneOrMore, Field(min_length=1)] = (0, 1, 2)
     base: dict[str, Any] = Field(default_factory=dict)  # a training config
     grid: dict[str, Any] = Field(default_factory=dict)  # config keys, each with a list of values
@@ -30,7 +31,7 @@ class SweepConfig(Settings):
 
 
 @dataclass(frozen=True)
-class Trial:
+class SweepTrial:
     setting: int
     values: dict[str, Any]  # of the swept keys
     config: TrainConfig
@@ -40,7 +41,7 @@ class Trial:
         return f"setting-{self.setting:03}/seed-{self.config.seed}"
 
 
-def trials_of(sweep: SweepConfig, stored: bool = False) -> list[Trial]:
+def trials_of(sweep: SweepConfig, stored: bool = False) -> list[SweepTrial]:
     """Every setting with every seed. Each config is checked here, before any is run.
 
     A sweep that is ``stored`` in its folder opens even with keys that have no effect.
@@ -69,13 +70,15 @@ def trials_of(sweep: SweepConfig, stored: bool = False) -> list[Trial]:
         return resolve(stored=layers) if stored else resolve(*layers)
 
     return [
-        Trial(number, values, config(values, seed)) for number, values in enumerate(settings) for seed in sweep.seeds
+        SweepTrial(number, values, config(values, seed))
+        for number, values in enumerate(settings)
+        for seed in sweep.seeds
     ]
 
 
-def require_distinct(sweep: SweepConfig, trials: list[Trial]) -> None:
+def require_distinct(sweep: SweepConfig, trials: list[SweepTrial]) -> None:
     """Refuse settings that would train the same runs, and be ranked by noise. Only a random draw may recur."""
-    first_with: dict[TrainConfig, Trial] = {}
+    first_with: dict[TrainConfig, SweepTrial] = {}
     for trial in trials:
         first = first_with.setdefault(trial.config, trial)
         same_point = first.setting // sweep.samples == trial.setting // sweep.samples

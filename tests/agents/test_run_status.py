@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from euchre_env import agents
-from euchre_env.agents.training.status import unfinished
+from euchre_env.agents.run_status import unfinished
 
 from support.paths import STORED
 from support.tiny import TINY
@@ -40,5 +40,5 @@ def test_a_run_that_died_at_no_decisions_is_unfinished(tmp_path):
 
 
 def test_asking_imports_no_torch():
-    code = "import sys, euchre_env.agents.training.status; assert 'torch' not in sys.modules"
+    code = "import sys, euchre_env.agents.run_status; assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

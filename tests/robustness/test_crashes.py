@@ -72,6 +72,7 @@ def assert_the_sweep_resumes(folder, whole):
     result = experiments.sweep(SWEEP, out=folder, resume=(folder / "sweep.json").exists())
     assert [row["error"] for row in result.rows()] == [None, None]
     assert all(weights(folder / row["run"]) == weights(whole / row["run"]) for row in result.rows())
+    assert len({weights(folder / row["run"]) for row in result.rows()}) == 2  # or swapped trials would pass
     assert (folder / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -14,7 +14,7 @@ from euchre_env import PRESETS, BatchEnv, Deal, EuchreError, Rules, agents, reco
 from euchre_env.agents.nn.tensor_files import read_tensors, write_tensors
 from euchre_env.agents.rulebased.pointcount import System
 from euchre_env.agents.toml_files import read_toml, shipped
-from euchre_env.agents.training.config import read_config, resolve
+from euchre_env.agents.training.resolve import read_config, resolve
 from euchre_env.cards import parse_cards
 from euchre_env.experiments.sweeps.trials import SweepConfig, trials_of
 

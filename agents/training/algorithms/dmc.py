@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from euchre_env.agents.training.algorithms.experience import Experience
 from euchre_env.agents.training.algorithms.learner import Critic, TrajectoryLearner, draw, explore, means, taken
 from euchre_env.agents.training.algorithms.optimizer import Optimizer
-from euchre_env.agents.training.collectors.experience import Experience
 from euchre_env.agents.training.config import TrainConfig
 from euchre_env.util.types import Array
 

@@ -22,7 +22,7 @@ def _blend_returns(weight: float, tables: Array, sides: Array, values: Array, fo
 
 
 @dataclass(frozen=True)
-class Decisions:
+class DecisionBatch:
     """One row a decision. Tensors are on the learner's device."""
 
     inputs: tuple[Tensor, ...]  # for the policy
@@ -37,15 +37,15 @@ class Decisions:
 
 
 @dataclass(frozen=True)
-class Experience(Decisions):
-    """Decisions in the order that they were made."""
+class Experience(DecisionBatch):
+    """DecisionBatch in the order that they were made."""
 
     outcome: Array  # (tables, sides)
     thrown_in: float  # the share of the hands
 
     @classmethod
-    def of(cls, turns: list[Decisions], outcome: Array, thrown_in: float) -> "Experience":
-        parts = {field.name: [getattr(turn, field.name) for turn in turns] for field in fields(Decisions)}
+    def of(cls, turns: list[DecisionBatch], outcome: Array, thrown_in: float) -> "Experience":
+        parts = {field.name: [getattr(turn, field.name) for turn in turns] for field in fields(DecisionBatch)}
         inputs = tuple(map(torch.cat, zip(*parts.pop("inputs"), strict=True)))
         table, seat = (np.concatenate(parts.pop(name)) for name in ("table", "seat"))
         tensors = {name: torch.cat(pieces) for name, pieces in parts.items()}

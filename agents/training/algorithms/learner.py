@@ -11,10 +11,10 @@ from torch import Tensor, nn
 from euchre_env.agents.nn.mlp import Mlp, has_fast_bfloat16
 from euchre_env.agents.nn.policy import Policy, features_in
 from euchre_env.agents.nn.weights import Weights
+from euchre_env.agents.run_status import Clock
+from euchre_env.agents.training.algorithms.experience import Experience
 from euchre_env.agents.training.algorithms.optimizer import Optimizer
-from euchre_env.agents.training.collectors.experience import Experience
 from euchre_env.agents.training.config import TrainConfig
-from euchre_env.agents.training.status import Clock
 from euchre_env.agents.user_code.agent import import_named
 from euchre_env.errors import EuchreError
 from euchre_env.util.types import Array
@@ -61,9 +61,9 @@ class Learner(nn.Module):
             added = set(ours.features) - set(theirs.features)
             if ours.hidden != theirs.hidden or not set(theirs.features) <= set(ours.features) or "ranked" in added:
                 needs = f"network.hidden={list(theirs.hidden)} and network.features with {list(theirs.features)}"
-                raise EuchreError(
-                    f"to start from {name}, a run needs {needs}" + ", and not ranked" * ("ranked" in added)
-                )
+                if "ranked" in added:
+                    needs += ", and not ranked"
+                raise EuchreError(f"to start from {name}, a run needs {needs}")
             self.policy.network.start_from(weights.policy.network, self.temperature / weights.temperature)
         else:
             self.policy.load_state_dict(weights.policy.state_dict())

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from euchre_env.agents.training.algorithms.experience import Experience
 from euchre_env.agents.training.algorithms.learner import ILLEGAL, TrajectoryLearner, draw, explore, means, taken
 from euchre_env.agents.training.algorithms.optimizer import Optimizer
-from euchre_env.agents.training.collectors.experience import Experience
 from euchre_env.agents.training.config import TrainConfig
 from euchre_env.envs.batch import BatchEnv
 from euchre_env.util.types import Array

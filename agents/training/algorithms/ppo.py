@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from euchre_env.agents.nn.policy import Policy
+from euchre_env.agents.training.algorithms.experience import Experience
 from euchre_env.agents.training.algorithms.learner import Critic, TrajectoryLearner, draw, log_chances, means, taken
 from euchre_env.agents.training.algorithms.optimizer import Optimizer
-from euchre_env.agents.training.collectors.experience import Experience
 from euchre_env.agents.training.config import TrainConfig
 from euchre_env.util.types import Array
 

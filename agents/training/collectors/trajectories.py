@@ -4,9 +4,9 @@ import numpy as np
 import torch
 
 from euchre_env.agents.nn.policy import Policy
+from euchre_env.agents.training.algorithms.experience import DecisionBatch, Experience
 from euchre_env.agents.training.algorithms.learner import TrajectoryLearner, draw
 from euchre_env.agents.training.collectors.base import Collector
-from euchre_env.agents.training.collectors.experience import Decisions, Experience
 from euchre_env.agents.training.collectors.match_rewards import EquityNetwork
 from euchre_env.engine.table import PLAY
 from euchre_env.state.view import View
@@ -29,7 +29,7 @@ class TrajectoryCollector(Collector):
         outcome = outcome - outcome.mean(axis=1, keepdims=True)
         return Experience.of(turns, outcome, self._thrown_in()) if turns else None
 
-    def _play(self, learner: TrajectoryLearner) -> tuple[list[Decisions], Array, Array]:
+    def _play(self, learner: TrajectoryLearner) -> tuple[list[DecisionBatch], Array, Array]:
         """The learner's decisions, each seat's reward, and whether each episode ended."""
         batch, turns = self.batch, []
         paid, ended = np.zeros((len(batch), self.rules.seats), np.float32), np.zeros(len(batch), np.bool_)
@@ -61,7 +61,7 @@ def _sample(learner: TrajectoryLearner, policy: Policy, view: View) -> Array:
     return encoded.actions(draw(learner.outputs(policy, inputs), mask).cpu().numpy())
 
 
-def _decide(learner: TrajectoryLearner, view: View, tables: Array) -> tuple[Decisions, Array]:
+def _decide(learner: TrajectoryLearner, view: View, tables: Array) -> tuple[DecisionBatch, Array]:
     """With the actions. ``view`` is revealed for the critic's sake; the policy reads only what the mover knows."""
     policy, device, seats = learner.policy, learner.device, view.player
     encoded = policy.encode(view)
@@ -72,5 +72,5 @@ def _decide(learner: TrajectoryLearner, view: View, tables: Array) -> tuple[Deci
         observation = torch.from_numpy(view.relative()[0] if policy.ranked else view.observation()).to(device)
     hidden_cards = torch.from_numpy(view.hidden_cards(policy.built_in)).to(device)
     bidding = torch.from_numpy(view.phase != PLAY).to(device)
-    turn = Decisions(inputs, mask, action, outputs, observation, hidden_cards, bidding, tables, seats)
+    turn = DecisionBatch(inputs, mask, action, outputs, observation, hidden_cards, bidding, tables, seats)
     return turn, encoded.actions(action.cpu().numpy())

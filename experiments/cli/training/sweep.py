@@ -7,7 +7,6 @@ from pathlib import Path
 from euchre_env import experiments
 from euchre_env.experiments.cli.options import Address, Json
 from euchre_env.experiments.cli.output import print_json, print_table, working
-from euchre_env.experiments.common.jobs import Failure
 
 
 def sweep(
@@ -36,7 +35,9 @@ def sweep(
     workers
         Trials at a time on this machine; by default enough to fill its cores.
     """
-    from euchre_env.experiments.sweeps.run import label_of  # imports torch
+    # Imported here, since loky and PyTorch would slow --help.
+    from euchre_env.experiments.common.jobs import Failure
+    from euchre_env.experiments.sweeps.run import label_of
 
     with working("sweeping") as progress:
         result = experiments.sweep(

@@ -12,7 +12,8 @@ import torch
 from euchre_env import EuchreError, agents, experiments
 from euchre_env.agents.nn.tensor_files import read_tensors, write_tensors
 from euchre_env.agents.toml_files import shipped
-from euchre_env.agents.training.config import TrainConfig, read_config
+from euchre_env.agents.training.config import TrainConfig
+from euchre_env.agents.training.resolve import read_config
 from euchre_env.layout import PHASES
 
 from support.paths import STORED

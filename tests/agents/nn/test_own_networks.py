@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from euchre_env import EuchreError, agents
-from euchre_env.agents.training.config import resolve
+from euchre_env.agents.training.resolve import resolve
 from euchre_env.agents.training.trainer import Trainer
 
 from support.tiny import TINY, resume, weights

@@ -3,10 +3,12 @@
 import pytest
 
 from euchre_env import EuchreError
-from euchre_env.agents.training.config import TrainConfig, flattened, read_config, resolve
+from euchre_env.agents.training.config import TrainConfig, flattened
+from euchre_env.agents.training.resolve import read_config, resolve
 from euchre_env.experiments.cli.options import split_overrides
 
-from support.paths import ROOT
+from support.commands import mistake
+from support.paths import ROOT, STORED
 
 TEXT = '# café\nrules = "classic"\nminutes = 2\n\n[ppo]\nclip = 0.1\n'
 
@@ -57,6 +59,17 @@ def test_the_first_format_keeps_its_defaults():
     old = resolve({"format": 1})
     assert (old.algorithm, old.network.hidden, old.network.features) == ("ppo", (256, 256, 256), ("cards", "table"))
     assert resolve({"format": 1, "algorithm": "dmc"}).algorithm == "dmc"
+
+
+def test_the_first_format_cannot_be_asked_for_as_an_override(tmp_path):
+    for command in (["train"], ["exploit", "passer"]):
+        assert "cannot be overridden" in mistake(*command, "--format", 1, "--out", tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_runs_config_of_the_first_format_can_start_another_run():
+    stored = read_config(STORED / "format-1" / "config.toml")  # it has an nfsp.reservoir, which its run ignored
+    assert resolve(stored) == resolve(stored=[stored])
 
 
 def test_a_config_records_which_champion_it_meant():

@@ -7,7 +7,7 @@ import torch
 from euchre_env import PRESETS, EuchreError, agents
 from euchre_env.agents.nn.mlp import seeded
 from euchre_env.agents.training.algorithms.nfsp import Reservoir
-from euchre_env.agents.training.config import resolve
+from euchre_env.agents.training.resolve import resolve
 from euchre_env.agents.training.trainer import Trainer
 
 from support.paths import ROOT

@@ -15,7 +15,7 @@ import torch
 from euchre_env import EuchreError, agents
 from euchre_env.agents.nn.mlp import pick_device
 from euchre_env.agents.training import folder as folders
-from euchre_env.agents.training.config import resolve
+from euchre_env.agents.training.resolve import resolve
 from euchre_env.agents.training.trainer import Trainer
 
 from support.tiny import TINY, train, weights

@@ -7,7 +7,8 @@ import shutil
 import pytest
 
 from euchre_env import EuchreError, agents, experiments
-from euchre_env.agents.training.config import TrainConfig, flattened, read_config, resolve
+from euchre_env.agents.training.config import TrainConfig, flattened
+from euchre_env.agents.training.resolve import read_config, resolve
 from euchre_env.experiments.common import jobs
 from euchre_env.experiments.sweeps.trials import SweepConfig, trials_of
 

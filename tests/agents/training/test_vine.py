@@ -9,7 +9,7 @@ from euchre_env.agents.nn.mlp import seeded
 from euchre_env.agents.search.rollouts import finish, rewards_of
 from euchre_env.agents.search.worlds import resume
 from euchre_env.agents.training.algorithms.vine import Comparisons
-from euchre_env.agents.training.config import resolve
+from euchre_env.agents.training.resolve import resolve
 from euchre_env.agents.training.trainer import Trainer
 from euchre_env.engine.table import PLAY, take
 

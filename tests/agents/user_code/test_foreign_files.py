@@ -11,7 +11,7 @@ import tomli_w
 
 from euchre_env import EuchreError, agents, experiments
 from euchre_env.agents.nn.tensor_files import read_tensors, write_tensors
-from euchre_env.agents.training.config import read_config
+from euchre_env.agents.training.resolve import read_config
 from euchre_env.experiments.common.jobs import run_jobs
 from euchre_env.experiments.sweeps.run import _run_trial
 from euchre_env.experiments.sweeps.trials import SweepConfig, trials_of

@@ -7,8 +7,10 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 from unittest import mock
 
 import numpy as np
@@ -153,13 +155,40 @@ def test_a_league_is_the_same_in_other_processes():
     assert experiments.league(field, deals=50, workers=2).rows() == experiments.league(field, deals=50).rows()
 
 
-def test_an_agent_that_no_other_process_can_import_is_refused_with_the_remedy(monkeypatch, capfd):
+def test_a_job_that_calls_exit_fails_alone_and_the_environment_is_left_as_it_was():
+    before = dict(os.environ)
+    results = dict(run_jobs([partial(sys.exit, 3), partial(int, "7")], 1, 1, None))
+    assert results == {0: Failure("it called sys.exit(3)"), 1: 7}
+    assert dict(os.environ) == before
+
+
+def test_a_function_from_a_notebook_plays_in_other_processes(monkeypatch):
     exec("def from_a_cell(situation): return situation.legal[0]", cell := {"__name__": "__main__"})
     monkeypatch.setattr("__main__.from_a_cell", cell["from_a_cell"], raising=False)
-    for bot in (lambda situation: situation.legal[0], cell["from_a_cell"]):
+    field = [cell["from_a_cell"], "passer"]
+    assert experiments.league(field, deals=20, workers=2).rows() == experiments.league(field, deals=20).rows()
+
+
+def test_an_agent_that_no_other_process_can_load_is_refused_with_the_remedy(monkeypatch, capfd):
+    monkeypatch.setitem(sys.modules, "only_here", module := ModuleType("only_here"))
+    exec("def bot(situation): return situation.legal[0]", vars(module))
+    lock = threading.Lock()
+    for bot in (lambda situation: lock and situation.legal[0], module.bot):
         with pytest.raises(EuchreError, match="put your function in a file"):
             experiments.league([bot, "passer"], deals=2, workers=2)
     assert "Traceback" not in capfd.readouterr().err
+
+
+def test_a_script_without_a_main_guard_runs_once_and_imports_nothing_from_the_working_folder(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "import functools\nfrom euchre_env.experiments.common.jobs import run_jobs\n"
+        "print(list(run_jobs([functools.partial(print, 'noise')], 1, 1, None)))"
+    )
+    (folder := tmp_path / "elsewhere").mkdir()
+    for name in ("pickle", "signal", "loky", "multiprocessing"):
+        (folder / f"{name}.py").write_text("open('ran', 'w').close()")
+    done = subprocess.run([sys.executable, script], cwd=folder, capture_output=True, text=True, timeout=60)
+    assert (done.stdout, done.stderr, (folder / "ran").exists()) == ("[(0, None)]\n", "noise\n", False)
 
 
 def test_a_comparison_sees_the_spread_of_the_seeds_and_of_the_deals():
@@ -218,7 +247,7 @@ def test_a_sweep_of_the_first_format_resumes_with_its_own_defaults(tmp_path):
 
 def test_an_exploit_of_the_first_format_resumes_against_the_first_champion(tmp_path):
     small = {"tables": 4, "evaluation": {"against": "passer", "deals": 2, "final_deals": 2}}
-    agents.train(out=tmp_path, decisions=1, format=1, init="champion", frozen={"opponents": "champion"}, **small)
+    agents.train({"format": 1}, out=tmp_path, decisions=1, init="champion", frozen={"opponents": "champion"}, **small)
     config = tmp_path / "config.toml"
     config.write_text(config.read_text().replace("champion-v1", "champion").replace("format = 2", "format = 1"))
     resumed = experiments.exploit("champion", out=tmp_path, resume=True, decisions=100, deals=2)
