@@ -1,78 +1,105 @@
-"""Logging to TensorBoard."""
+"""Logging to TensorBoard, through PyTorch's `SummaryWriter`."""
 
-import io
 import json
-import os
 import textwrap
+import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from typing import Any, BinaryIO, Self
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
 from euchre_env.agents.evaluation.intervals import Estimate
 from euchre_env.util.files import PathLike, user_path, writing
 
+if TYPE_CHECKING:
+    from torch.utils.tensorboard import SummaryWriter
+
+_EVENT_FILE = "events.out.tfevents"  # followed by the second of its creation, the host name and the process id
+
 
 class Board:
-    """An event file in ``logdir``, or in a buffer. With neither, it writes nothing and imports nothing.
+    """A TensorBoard event file. Every call flushes it, and reports a failed write as an `EuchreError`.
 
-    `SummaryWriter` would need PyTorch, and on a full disk its thread dies with a traceback.
+    Parameters
+    ----------
+    logdir
+        The folder for the file. With None, nothing is written and PyTorch is not imported.
+    resume_at
+        TensorBoard hides whatever earlier files in the folder logged from this step on.
     """
 
-    def __init__(self, logdir: PathLike | io.BytesIO | None, resume_at: int | None = None) -> None:
-        self._file: BinaryIO | None = None
+    def __init__(self, logdir: PathLike | None, resume_at: int | None = None) -> None:
+        self._writer: SummaryWriter | None = None
         if logdir is None:
             return
-        if isinstance(logdir, io.BytesIO):
-            self._file, self._name = logdir, "the log"
-        else:
-            path = user_path(logdir) / f"events.out.tfevents.{time.time():.6f}.{os.getpid()}"  # read in order of name
-            with writing(path.parent):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                self._file, self._name = path.open("ab"), str(path)
-        self._write(file_version="brain.Event:2")
-        if resume_at is not None:  # TensorBoard hides whatever an interrupted run logged from this step on
-            self._write(step=resume_at, session_log={"status": "START"})
+        from torch.utils import tensorboard
+
+        _silence_writer_threads()
+        self._folder = user_path(logdir)
+        with writing(self._folder):
+            self._folder.mkdir(parents=True, exist_ok=True)
+        if resume_at is not None:
+            _wait_for_a_later_name(self._folder)
+        with self._writing():
+            self._writer = tensorboard.SummaryWriter(self._folder, purge_step=resume_at)
 
     def scalars(self, values: Mapping[str, float], step: int = 0, group: str = "") -> None:
-        listed = [{"tag": f"{group}/{tag}" if group else tag, "simple_value": float(values[tag])} for tag in values]
-        self._write(step=step, summary={"value": listed})
+        """Log each value under its tag, or under ``group/tag``."""
+        if self._writer:
+            with self._writing():
+                for tag, value in values.items():
+                    self._writer.add_scalar(f"{group}/{tag}" if group else tag, float(value), step)
 
     def estimate(self, tag: str, estimate: Estimate, step: int = 0) -> None:
+        """Log the mean under ``tag``, and the ends of its interval under ``tag_low`` and ``tag_high``."""
         self.scalars({tag: estimate.mean, f"{tag}_low": estimate.low, f"{tag}_high": estimate.high}, step)
 
     def record(self, tag: str, make: Callable[[], object], step: int = 0) -> None:
-        """Log a JSON value. The text tab renders Markdown, so it is indented as code to keep names as text."""
-        if self._file:
-            from tensorboard.plugins.text.summary_v2 import text_pb
+        """Log the result of ``make()`` as JSON text. It is not called if there is no log."""
+        if self._writer:
+            text = textwrap.indent(json.dumps(make(), indent=2), "    ")  # a code block, since the tab renders Markdown
+            with self._writing():
+                self._writer.add_text(tag, text, step)
 
-            text = textwrap.indent(json.dumps(make(), indent=2), "    ")
-            self._write(step=step, summary=text_pb(f"{tag}/text_summary", text))
+    def hparams(self, run: str, values: Mapping[str, object], metrics: Mapping[str, float]) -> None:
+        """Add a row to the HParams tab. It is stored in the subfolder ``run``."""
+        if self._writer:
+            plain = {key: value if isinstance(value, int | float) else str(value) for key, value in values.items()}
+            with self._writing():
+                self._writer.add_hparams(plain, dict(metrics), run_name=run)
 
-    def hparams(self, values: Mapping[str, object]) -> None:
-        """Make this folder a row of the HParams tab, with its scalars as the metrics."""
-        from tensorboard.plugins.hparams.summary_v2 import hparams_pb
-
-        plain = {key: value if isinstance(value, int | float) else str(value) for key, value in values.items()}
-        self._write(summary=hparams_pb(plain))
-
-    def flush(self) -> None:
-        if self._file:
-            self._file.flush()
-
-    def _write(self, **fields: Any) -> None:
-        if self._file:
-            from tensorboard.compat.proto.event_pb2 import Event
-            from tensorboard.summary.writer.record_writer import RecordWriter
-
-            with writing(self._name):
-                RecordWriter(self._file).write(Event(wall_time=time.time(), **fields).SerializeToString())
-                self.flush()
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with writing(self._folder / f"{_EVENT_FILE}.*"):
+            yield
+            if self._writer:
+                self._writer.flush()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        if self._file:
-            with suppress(OSError):  # only the rest of a write that has already been reported
-                self._file.close()
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        if self._writer:
+            # While another error propagates, a failure to close must not replace it.
+            with suppress(OSError) if kind else writing(self._folder / f"{_EVENT_FILE}.*"):
+                self._writer.close()
+
+
+def _wait_for_a_later_name(folder: Path) -> None:
+    """Wait until a new event file would sort after the others, since TensorBoard reads them in order of name."""
+    while any(folder.glob(f"{_EVENT_FILE}.{int(time.time())}.*")):
+        time.sleep(0.02)
+
+
+@cache
+def _silence_writer_threads() -> None:
+    """Stop TensorBoard's background thread printing a traceback on a full disk. `Board` reports the same error."""
+    previous = threading.excepthook
+
+    def hook(failure: threading.ExceptHookArgs) -> None:
+        if not (isinstance(failure.exc_value, OSError) and type(failure.thread).__module__.startswith("tensorboard.")):
+            previous(failure)
+
+    threading.excepthook = hook

@@ -255,7 +255,6 @@ class _Run:
     def _save_weights(self) -> None:
         if not all(tensor.isfinite().all() for tensor in self.trainer.parameters()):
             raise EuchreError("some weights are no longer finite, so training stopped; the last checkpoint is kept")
-        self.board.flush()
         self.folder.save(self.trainer, self.clock)
         self.trainer.weights().save(self.folder.weights)
 

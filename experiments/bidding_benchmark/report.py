@@ -1,9 +1,9 @@
 """A bidding benchmark's folder: the page, the deals, the JSON and the TensorBoard log."""
 
-import io
 import json
 import warnings
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from euchre_env.agents.evaluation.tensorboard_log import Board
 from euchre_env.experiments.bidding_benchmark import text_tables as wording
@@ -35,9 +35,11 @@ def page(benchmark: Benchmark) -> str:
 
 
 def _event_file(benchmark: Benchmark) -> bytes:
-    with Board(events := io.BytesIO()) as board:
-        _log(benchmark, board)
-        return events.getvalue()
+    with TemporaryDirectory() as folder:
+        with Board(folder) as board:
+            _log(benchmark, board)
+        (file,) = Path(folder).iterdir()
+        return file.read_bytes()
 
 
 def _log(benchmark: Benchmark, board: Board) -> None:

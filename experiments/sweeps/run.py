@@ -215,11 +215,11 @@ def _write_summary(result: SweepResult) -> None:
     folder, rows, settings = result.folder, result.rows(), result.settings()
     write_atomically(folder / "results.csv", csv_text(rows).encode())
     shutil.rmtree(folder / "hparams", ignore_errors=True)  # ours, and about to be written again
-    for trial, row in zip(result.trials, rows, strict=True):
-        if not row["error"]:
-            with Board(folder / "hparams" / trial.folder) as board:
-                board.hparams(trial.values | {"seed": row["seed"]})
-                board.scalars({"points_per_hand": row["points_per_hand"]})
+    with Board(folder / "hparams") as board:
+        for trial, row in zip(result.trials, rows, strict=True):
+            if not row["error"]:
+                metrics = {"points_per_hand": row["points_per_hand"]}
+                board.hparams(trial.folder, trial.values | {"seed": row["seed"]}, metrics)
     if settings:
         curves = [
             learning_curve([folder / run for run in each["runs"]], result.baseline, result.bounds) for each in settings
