@@ -32,4 +32,4 @@ def weights(folder):
 
 # A run that saves at every iteration, and a sweep of two such runs.
 RUN = TINY | {"decisions": 2000, "checkpoint_seconds": 0}
-SWEEP = {"seeds": 0, "base": RUN | {"decisions": 1000}, "grid": {"ppo.clip": [0.1, 0.2]}}
+SWEEP = {"seeds": 0, "base": RUN | {"decisions": 1000}, "grid": {"ppo.entropy": [0.1, 0.2]}}
