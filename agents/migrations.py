@@ -1,6 +1,7 @@
 """Upgrading the configs and weights that earlier releases stored, as they are loaded.
 
-Everything that differs between the current formats and the earlier ones is in this module.
+Everything that differs between the current formats and the earlier ones is in this module. A sweep's format applies to
+its trials' configs, so it is upgraded through them. Checkpoints have had only one format.
 """
 
 import json
@@ -20,7 +21,7 @@ from euchre_env.util.options import Settings
 
 
 class ImpliedValues(NamedTuple):
-    """What a config of some format means without saying it."""
+    """The values that a config's format implies, where the config itself does not state them."""
 
     defaults: dict[str, Any]  # by dotted key, where they differ from the current defaults
     champion: str  # the version that the bare name "champion" means

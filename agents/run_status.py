@@ -1,4 +1,4 @@
-"""How far a run's folder has come. Reading that needs no PyTorch."""
+"""How much of its budget a training run has spent, read from its folder without importing PyTorch."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,7 @@ CONFIG_NAME, RECORD_NAME, WEIGHTS_NAME = "config.toml", "run.json", "weights.saf
 
 @dataclass
 class Clock:
-    """How far a run has come. All of an iteration's randomness follows from the seed and its number."""
+    """A run's progress counters. Each iteration's random numbers are derived from the seed and ``iteration``."""
 
     iteration: int = 0
     decisions: int = 0
@@ -23,19 +23,22 @@ class Clock:
 
 @dataclass(frozen=True)
 class Budget:
-    """A run ends at whichever comes first."""
+    """The limits on a run's length. It ends when it reaches either."""
 
     minutes: float | None = None
     decisions: int | None = None
 
     def spent(self, clock: Clock) -> float:
-        """The share of it that is spent, up to 1."""
+        """Return the fraction of the budget that is spent, at most 1."""
         by_time = clock.seconds / (60 * self.minutes) if self.minutes else 0
         return min(max(by_time, clock.decisions / self.decisions if self.decisions else 0), 1)
 
 
 def unfinished(folder: Path) -> str | None:
-    """Why the run in ``folder`` has not spent its budget, or None. Weights with no config count as finished."""
+    """Return a phrase saying why the run in ``folder`` is unfinished, or None if it has spent its budget.
+
+    Weights with no config beside them count as finished.
+    """
     if not (folder / WEIGHTS_NAME).is_file():
         return "it stopped before it saved any weights"
     if not (folder / CONFIG_NAME).is_file():

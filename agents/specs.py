@@ -1,4 +1,4 @@
-"""Agent specs: from the text that a user types to an agent."""
+"""Agent specs: turning the text that a user types, such as ``champion:sample=true``, into an agent."""
 
 import os
 from collections.abc import Callable
@@ -23,19 +23,47 @@ from euchre_env.util.threads import thread_count
 if TYPE_CHECKING:
     from euchre_env.agents.nn.weights import Weights
 
-_LONGEST_SPEC, _MOST_PLUSES = 4096, 32  # each plus is tried as the split
+# These bound the parsing time: a path may contain "+", so every "+" is tried as the split of BIDDER+PLAYER.
+_LONGEST_SPEC, _MOST_PLUSES = 4096, 32
 
 
 class Acts(Protocol):
-    def act(self, view: View) -> Any: ...
+    """Any object that chooses actions for a batch of decisions."""
+
+    def act(self, view: View) -> Any:
+        """Return one action for each row of the view."""
 
 
 AgentLike = str | os.PathLike[str] | Acts | Callable[[Situation], str]
-_Builder = Callable[[Rules, int, int], Agent]
+_Builder = Callable[[Rules, int, int], Agent]  # takes the rules, the seed and the thread count
 
 
 def load(spec: AgentLike, rules: RulesLike = "standard", seed: int = 0, threads: int | None = None) -> Agent:
-    """The agent for a spec; docs/agents.md lists the forms. ``threads`` defaults to every core."""
+    """Load an agent.
+
+    Parameters
+    ----------
+    spec
+        A built-in name such as ``"champion:sample=true"``, a run folder or weights file, a bidding system's TOML file,
+        ``"file.py:name"``, or two of these as ``"BIDDER+PLAYER"``; docs/agents.md lists the forms. It may also be an
+        object with ``act(view)``, or a function from a `Situation` to an action's name. An `Agent` is returned as is.
+    rules
+        The game that the agent will play.
+    seed
+        The seed of the agent's random choices.
+    threads
+        How many threads the agent may use. Every core by default.
+
+    Returns
+    -------
+    Agent
+        The agent, ready to play under these rules.
+
+    Raises
+    ------
+    EuchreError
+        If the spec names nothing, has an invalid option, or names an agent that cannot play these rules.
+    """
     rules = Rules.of(rules)
     if isinstance(spec, Agent):
         if spec.rules != rules:
@@ -50,17 +78,42 @@ def load(spec: AgentLike, rules: RulesLike = "standard", seed: int = 0, threads:
 
 
 def load_for(role: Role, spec: str, rules: Rules, seed: int, threads: int) -> Agent:
-    """An agent that will only bid, or only play the cards. A run's frozen part for the other role is left out."""
+    """Load an agent that will only bid, or only play the cards.
+
+    If ``spec`` is a run that was trained with a frozen agent in the other role, that frozen agent is not loaded.
+    """
     return _builder(spec, role)(rules, seed, threads)
 
 
 def compose(bidder: AgentLike, player: AgentLike, rules: RulesLike = "standard", seed: int = 0) -> Agent:
-    """``BIDDER+PLAYER`` for agents and functions as well as specs."""
+    """Combine one agent's bidding with another's card play, as the spec ``BIDDER+PLAYER`` does.
+
+    Parameters
+    ----------
+    bidder
+        Makes every decision before the card play. Anything that `load` accepts.
+    player
+        Plays the cards. Anything that `load` accepts.
+    rules
+        The game that the agent will play.
+    seed
+        The seed of both agents' random choices.
+
+    Returns
+    -------
+    Agent
+        The combined agent.
+
+    Raises
+    ------
+    EuchreError
+        If either agent cannot be loaded for these rules.
+    """
     return Composed(load(bidder, rules, seed), load(player, rules, seed))
 
 
 def weights_of(spec: str, code: Code | None = None) -> "Weights":
-    """The weights in a run folder or a file, or a champion's."""
+    """Load the weights of a run folder, a weights file or a champion. ``code`` is the user's own network, if any."""
     from euchre_env.agents.nn.champion import CHAMPIONS  # these import torch
     from euchre_env.agents.nn.weights import Weights
 
@@ -80,7 +133,7 @@ def _builder(text: str, role: Role | None = None, is_path: bool = False) -> _Bui
 
 
 def _single(text: str, role: Role | None = None) -> _Builder | None:
-    """A built-in name wins over a file of that name, which can be written ``./name``."""
+    """Parse a spec of one agent, or return None. A built-in name wins over a file, which can be written ``./name``."""
     name, _, options = text.strip().partition(":")
     if name.lower() in BUILT_INS and "+" not in options:
         return partial(_built_in, text.strip(), name.lower(), options)
@@ -90,6 +143,7 @@ def _single(text: str, role: Role | None = None) -> _Builder | None:
 
 
 def _pair(text: str) -> _Builder | None:
+    """Parse ``BIDDER+PLAYER``, or return None."""
     for at in (at for at, character in enumerate(text) if character == "+"):
         bidder, player = _single(text[:at], "bidder"), _single(text[at + 1 :], "player")
         if bidder and player:
@@ -108,6 +162,7 @@ def _built(spec: str, builder: _Builder, rules: Rules, seed: int, threads: int) 
 
 
 def _file(text: str, role: Role | None) -> _Builder | None:
+    """Parse a spec that starts with an existing path, or return None."""
     path, rest = _split_path(text) or (None, "")
     if path is None or ("+" in rest and not _split_path(rest.partition(":weights=")[2])):
         return None
@@ -117,7 +172,7 @@ def _file(text: str, role: Role | None) -> _Builder | None:
 
 
 def _split_path(text: str) -> tuple[Path, str] | None:
-    """The longest start of the text that is a path, and what follows its colon."""
+    """Split ``PATH:REST`` at the last colon that leaves an existing path, or return None. The colon is optional."""
     for end in reversed([at for at, character in enumerate(text + ":") if character == ":" and at]):
         path = os.path.expanduser(text[:end])  # noqa: PTH111 (pathlib raises on an unknown user or a long name)
         if os.path.exists(path):  # noqa: PTH110

@@ -13,12 +13,12 @@ _LARGEST_FILE = 1 << 20  # bytes
 
 
 def shipped(folder: str = "") -> dict[str, Path]:
-    """The TOML files in a folder of ``configs``, by name."""
+    """Return the paths of the TOML files in a folder of ``configs``, by name without the suffix."""
     return {file.stem: file for file in sorted(Path(str(files("euchre_env.configs")), folder).glob("*.toml"))}
 
 
 def read_toml(source: PathLike, kind: str, folder: str = "") -> dict[str, Any]:
-    """The fields of a file, or of the one of that name in `shipped`. Errors call it a ``kind``."""
+    """Read a TOML file, given by its path or by its name in ``shipped(folder)``. Error messages call it a ``kind``."""
     path = user_path(source)
     if not os.path.isfile(path):  # noqa: PTH113 (pathlib raises on a long name)
         if path.parent != Path() or path.suffix:

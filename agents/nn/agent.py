@@ -23,12 +23,14 @@ from euchre_env.state.view import View
 from euchre_env.util.options import Settings
 from euchre_env.util.types import Array
 
-_ROWS = 4096  # at a time, which bounds the activations' memory
-_MANY_ROWS = 64  # with fewer, neither bfloat16 nor looking for repeats pays
-# Margins are gaps between outputs, as shares of one plus the largest.
-_TOO_CLOSE = 1e-4  # for float32
-_TRIAL_MOVES = 16
-_SAFETY = 10  # times the 99th percentile of bfloat16's errors; the worst in 200,000 is some five times that percentile
+_CHUNK_ROWS = 4096  # rows per forward pass, which bounds the memory for activations
+_MANY_ROWS = 64  # in a smaller batch, neither bfloat16 nor removing duplicate rows saves time
+# A row is a near tie if its two best scores differ by less than margin * (1 + its largest absolute output).
+_FLOAT32_MARGIN = 1e-4
+_CALIBRATION_MOVES = 16
+# bfloat16's margin is this times the 99th percentile of its errors. The worst error in 200,000 positions is about five
+# times that percentile.
+_SAFETY_FACTOR = 10
 
 
 @kernel
@@ -41,25 +43,34 @@ def _gumbel_noise(key: int, tables: Array, noise: Array) -> None:
 
 @kernel
 def _pick_best(outputs: Array, offset: Array, margin: float, rows: Array, chosen: Array, close: Array) -> None:
-    """``outputs`` and ``close`` are for some ``rows`` of the others. An illegal action's offset is minus infinity."""
+    """Write to ``chosen`` the action with the largest output plus offset, and flag near ties in ``close``.
+
+    ``offset`` and ``chosen`` cover the whole batch, and ``outputs`` and ``close`` only its ``rows``. An illegal
+    action's offset is minus infinity.
+    """
     for index, row in enumerate(rows):
         best, second, largest = -np.inf, -np.inf, 0.0
         for action in range(outputs.shape[1]):
             if offset[row, action] > -np.inf:
                 score, largest = outputs[index, action] + offset[row, action], max(largest, abs(outputs[index, action]))
                 second = max(second, min(best, score))
-                if not score <= best:  # also takes a legal action from a network that gives NaN
+                if not score <= best:  # unlike `>`, this is true for NaN, so a legal action is always chosen
                     best, chosen[row] = score, action
         close[index] = best - second < margin * (1 + largest)
 
 
 class NetworkOptions(Settings):
-    sample: bool = False  # draw from the policy, rather than take its likeliest action
-    transfer: bool = False  # play rules that it was not trained on
+    """The options in the spec of a network agent."""
+
+    sample: bool = False  # sample from the policy instead of taking its most likely action
+    transfer: bool = False  # allow rules that it was not trained on
 
 
 class NetworkAgent(Agent):
-    """Plays on the CPU, and with the built-in network makes the same choices in any batch."""
+    """An agent that plays by a policy network, on the CPU.
+
+    With the built-in network, its choice in a position does not depend on the rest of the batch.
+    """
 
     Options = NetworkOptions
     options: NetworkOptions
@@ -72,15 +83,16 @@ class NetworkAgent(Agent):
         self.weights = replace(weights, policy=copy.deepcopy(weights.policy).cpu().eval())
 
     def choose(self, view: View) -> Array:
+        """Return each row's best action, or with ``sample`` one drawn by the Gumbel-max trick."""
         encoded = self.weights.policy.encode(view, self.threads)
         if self.weights.policy.built_in and not self.sampled and len(view) >= _MANY_ROWS:
-            firsts, kinds = distinct_rows(encoded.inputs[0].numpy(), encoded.mask)
+            firsts, groups = distinct_rows(encoded.inputs[0].numpy(), encoded.mask)
             mask = encoded.mask[firsts]
             chosen = mask.argmax(axis=1)
-            if len(open_choices := np.flatnonzero(mask.sum(axis=1) > 1)):  # equivalent cards are offered as one
+            if len(open_choices := np.flatnonzero(mask.sum(axis=1) > 1)):  # the mask has one of any equivalent cards
                 inputs = [encoded.inputs[0].index_select(0, torch.from_numpy(firsts[open_choices]))]
                 chosen[open_choices] = self._best(inputs, np.where(mask[open_choices], 0.0, -np.inf))
-            return encoded.actions(chosen[kinds])
+            return encoded.actions(chosen[groups])
         offset = np.zeros(encoded.mask.shape)
         if self.sampled:
             _gumbel_noise(self.key, view.tables, offset)
@@ -89,27 +101,32 @@ class NetworkAgent(Agent):
         )
 
     def probabilities(self, view: View) -> Array:
+        """Return the probability of each action: the policy's softmax with ``sample``, and otherwise one-hot."""
         if not self.sampled:
             return super().probabilities(view)
         logits = torch.from_numpy(self.outputs(view) / self.weights.temperature)
         return logits.softmax(dim=1).nan_to_num().float().numpy()
 
     def outputs(self, view: View) -> Array:
-        """``(n, actions)``: the network's output for each action, or minus infinity for one that it never takes."""
+        """Return the network's outputs, shaped ``(n, actions)``, with minus infinity for actions it never takes."""
         self._check(view)
-        encoded = self._exact.encode(view)
+        encoded = self._float64_policy.encode(view)
         outputs, legal = np.full((len(view), len(self.action_names)), -np.inf), np.nonzero(encoded.mask)
-        outputs[legal[0], encoded.meaning[legal]] = self._outputs(self._exact, encoded.inputs)[legal]
+        outputs[legal[0], encoded.meaning[legal]] = self._outputs(self._float64_policy, encoded.inputs)[legal]
         return outputs
 
     def _best(self, inputs: Sequence[torch.Tensor], offset: Array) -> Array:
-        """Rounding differs with the batch and the hardware, so each precision leaves its near ties to the next."""
+        """Return each row's argmax of output plus offset, as float64 would compute it.
+
+        Rounding errors depend on the batch and the hardware. So the fastest precision goes first, and its near ties are
+        computed again in the next higher one: bfloat16, float32, then float64.
+        """
         chosen, rows = np.zeros(len(offset), np.int64), np.arange(len(offset))
-        passes = [(self._exact, 0.0)]
-        if self._exact is not self.weights.policy:
-            passes[:0] = [(self.weights.policy, _TOO_CLOSE)]
+        passes = [(self._float64_policy, 0.0)]
+        if self._float64_policy is not self.weights.policy:
+            passes[:0] = [(self.weights.policy, _FLOAT32_MARGIN)]
             if len(rows) >= _MANY_ROWS and has_fast_bfloat16(torch.device("cpu")):
-                passes[:0] = [self._rough]
+                passes[:0] = [self._bfloat16_pass]
         for policy, margin in passes:
             close = np.empty(len(rows), np.bool_)
             _pick_best(self._outputs(policy, inputs), offset, margin, rows, chosen, close)
@@ -119,33 +136,35 @@ class NetworkAgent(Agent):
         return chosen
 
     @cached_property
-    def _exact(self) -> Policy:
+    def _float64_policy(self) -> Policy:
+        """A float64 copy of the built-in network. A user's own network keeps its precision."""
         policy = self.weights.policy
         return copy.deepcopy(policy).double() if isinstance(policy.network, Mlp) else policy
 
     @cached_property
-    def _rough(self) -> tuple[Policy, float]:
-        """The network in bfloat16, and a margin far above the error that it makes in some random positions."""
+    def _bfloat16_pass(self) -> tuple[Policy, float]:
+        """A bfloat16 copy of the policy, and a near-tie margin far above its errors in some random positions."""
         policy, batch, errors = self.weights.policy, BatchEnv(_MANY_ROWS, self.rules, skip_forced=True), []
-        rough, chance = copy.deepcopy(policy).bfloat16(), Random("random", self.rules, 0, 1)
+        bfloat16, random_agent = copy.deepcopy(policy).bfloat16(), Random("random", self.rules, 0, 1)
         batch.deal()
-        for _ in range(_TRIAL_MOVES):
+        for _ in range(_CALIBRATION_MOVES):
             encoded = policy.encode(view := batch.view())
-            fine, coarse = (self._outputs(each, encoded.inputs) * encoded.mask for each in (policy, rough))
+            fine, coarse = (self._outputs(each, encoded.inputs) * encoded.mask for each in (policy, bfloat16))
             errors.append(np.ptp(coarse - fine, axis=1) / (1 + np.abs(fine).max(axis=1)))
-            batch.step(chance.act(view))
-        return rough, _SAFETY * float(np.quantile(errors, 0.99))
+            batch.step(random_agent.act(view))
+        return bfloat16, _SAFETY_FACTOR * float(np.quantile(errors, 0.99))
 
     def describe(self) -> dict[str, Any]:
-        figures: dict[str, Any] = {"sha256": self.weights.sha256(), "decisions": self.weights.decisions}
+        """Add the weights' hash, their training decisions, and any temperature and user's code to the description."""
+        details: dict[str, Any] = {"sha256": self.weights.sha256(), "decisions": self.weights.decisions}
         if self.sampled:
-            figures["temperature"] = self.weights.temperature
+            details["temperature"] = self.weights.temperature
         if self.code:
-            figures["code"] = self.code.files.describe()
-        return super().describe() | figures
+            details["code"] = self.code.files.describe()
+        return super().describe() | details
 
     def _outputs(self, policy: Policy, inputs: Sequence[torch.Tensor]) -> Array:
-        pieces = zip(*(part.split(_ROWS) for part in inputs), strict=True)
+        pieces = zip(*(part.split(_CHUNK_ROWS) for part in inputs), strict=True)
         with torch.inference_mode(), torch.autocast("cpu", enabled=False), torch_threads(self.threads):
             outputs = torch.cat([policy(*piece)[0] for piece in pieces])
         return outputs.double().numpy()

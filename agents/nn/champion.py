@@ -15,6 +15,8 @@ CHAMPIONS["champion"] = CHAMPIONS[CHAMPION]
 
 
 class Champion(NetworkAgent):
+    """The current champion."""
+
     file = CHAMPIONS["champion"]
 
     def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
@@ -22,8 +24,12 @@ class Champion(NetworkAgent):
 
 
 class FirstChampion(Champion):
+    """``champion-v1``."""
+
     file = CHAMPIONS["champion-v1"]
 
 
 class SecondChampion(Champion):
+    """``champion-v2``."""
+
     file = CHAMPIONS["champion-v2"]

@@ -1,6 +1,7 @@
-"""A run's frozen bidder or card player, kept in its weights file so that the file is the whole agent.
+"""Saving a run's frozen bidder or card player in its weights file, so that the file holds the whole agent.
 
-Networks and bidding systems are copied in, since their own files may move or change. A user's code is only named.
+A frozen agent makes some of the decisions during training, and does not learn. Networks and bidding systems are copied
+into the weights file, since their own files may move or change. A user's code is stored only as its path and hashes.
 """
 
 import os
@@ -27,7 +28,7 @@ _rebuilding: ContextVar[tuple[Path, ...]] = ContextVar("rebuilding", default=())
 
 
 def freeze(role: Role, agent: Agent) -> Frozen:
-    """What it takes to rebuild ``agent`` for the decisions of this role."""
+    """Return what must be saved to rebuild the part of ``agent`` that has this role."""
     while isinstance(agent, Composed):
         agent = agent.bidder if role == "bidder" else agent.player
     name, options = agent.name, agent.options.model_dump(mode="json")
@@ -45,7 +46,7 @@ def freeze(role: Role, agent: Agent) -> Frozen:
 
 
 def with_frozen(network: NetworkAgent, frozen: Frozen, file: Path, load_for: Loader) -> Agent:
-    """The agent that was trained: ``network`` and the frozen part of its weights ``file``."""
+    """Rebuild the frozen agent that was saved in the weights ``file``, and compose it with ``network``."""
     if file.resolve() in _rebuilding.get():
         raise EuchreError(f"{network.name} names itself as its own {frozen.role}")
     token = _rebuilding.set((*_rebuilding.get(), file.resolve()))
@@ -74,7 +75,7 @@ def _rebuilt(part: SavedAgent, frozen: Frozen, file: Path, network: NetworkAgent
         raise EuchreError("that would run code which you have not named for this folder")
     for name, sha256 in part.files.items():
         if not os.path.isfile(name) or sha256_of(Path(name)) != sha256:  # noqa: PTH113 (pathlib raises on a long name)
-            raise EuchreError(f"{name} has changed or gone since")
+            raise EuchreError(f"{name} has changed or gone since training")
     if part.weights:
         weights = Weights.of(part.weights, frozen.tensors, file, import_named(part.spec) if part.spec else None)
         options = part.options | {"transfer": True} if network.options.transfer else part.options
@@ -84,5 +85,5 @@ def _rebuilt(part: SavedAgent, frozen: Frozen, file: Path, network: NetworkAgent
         spec += ":transfer=true"
     agent = load_for(frozen.role, spec, *context)
     if part.sha256 and isinstance(agent, NetworkAgent) and agent.weights.sha256() != part.sha256:
-        raise EuchreError("it has changed since")
+        raise EuchreError("it has changed since training")
     return agent

@@ -1,4 +1,4 @@
-"""The built-in network, and the hardware that it runs on."""
+"""The built-in network, and PyTorch's settings for running it: device, precision, threads and seed."""
 
 import ctypes
 import threading
@@ -13,20 +13,20 @@ from torch import Tensor, nn
 from euchre_env.errors import EuchreError
 from euchre_env.layout import Feature
 
-_COUNT_SCALE = 0.1  # brings scores to the size of the other inputs
-_GENERATOR = threading.RLock()  # PyTorch's is shared by every thread
+_COUNT_SCALE = 0.1  # scales counts, such as the score, to about the range of the 0/1 inputs
+_GENERATOR_LOCK = threading.RLock()  # every thread shares PyTorch's global random generator
 _CPU = torch.device("cpu")
 
 
 class Mlp(nn.Module):
-    """A perceptron over some of an observation's ``features``, and over ``extra`` inputs after them."""
+    """A multilayer perceptron. Its inputs are the given ``features`` of an observation, then ``extra`` others."""
 
     scale: Tensor
 
     def __init__(self, features: Sequence[Feature], hidden: Sequence[int], outputs: int, extra: int = 0) -> None:
         super().__init__()
         self.features = features
-        self.columns: list[slice] = []  # neighbours are joined, to copy them in one piece
+        self.columns: list[slice] = []  # adjacent features share a slice, so they are copied together
         for feature in features:
             joins = self.columns and self.columns[-1].stop == feature.start
             self.columns.append(slice(self.columns.pop().start if joins else feature.start, feature.columns.stop))
@@ -39,10 +39,10 @@ class Mlp(nn.Module):
             nn.init.kaiming_normal_(layer.weight)
             nn.init.zeros_(layer.bias)
         with torch.no_grad():
-            self.head.weight *= 0.01  # so that the first policy is uniform
+            self.head.weight *= 0.01  # so that the initial policy is nearly uniform
 
     def start_from(self, other: "Mlp", gain: float) -> None:
-        """Take over another's weights, its outputs times ``gain``. Features that it did not read have no effect."""
+        """Copy another network's weights, scaling its outputs by ``gain``. Features that it lacks get zero weights."""
         state, first = other.state_dict(), "layers.0.weight"
         state |= {name: gain * state[name] for name in ("head.weight", "head.bias")}
         if self.features:
@@ -52,42 +52,44 @@ class Mlp(nn.Module):
         self.load_state_dict(state)
 
     def forward(self, observation: Tensor, *extra: Tensor) -> Tensor:
+        """Return the outputs for a batch of whole observations and any extra inputs."""
         pieces = [*(observation[:, columns] for columns in self.columns), *extra]
         inputs = torch.cat(pieces, dim=1) if len(pieces) > 1 else pieces[0]
         device = inputs.device.type
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else self.head.weight.dtype
         hidden, first = inputs.to(dtype), self.layers[0]
         assert isinstance(first, nn.Linear)
-        hidden = _rectify(nn.functional.linear(hidden, first.weight * self.scale, first.bias))
+        hidden = _relu(nn.functional.linear(hidden, first.weight * self.scale, first.bias))
         for layer in self.layers[1:]:
-            hidden = _rectify(layer(hidden))
+            hidden = _relu(layer(hidden))
         outputs: Tensor = self.head(hidden).to(self.head.weight.dtype)
         return outputs
 
 
-def _rectify(hidden: Tensor) -> Tensor:
+def _relu(hidden: Tensor) -> Tensor:
     if hidden.dtype != torch.bfloat16 or hidden.requires_grad:
         return hidden.relu_()
-    hidden.view(torch.int16).clamp_min_(0)  # the same sign bit, and on a CPU several times faster
+    # An int16 has its sign bit where a bfloat16 does, so this is a ReLU too, and on a CPU it is several times faster.
+    hidden.view(torch.int16).clamp_min_(0)
     return hidden
 
 
 def pick_device(name: str) -> torch.device:
-    """For ``auto``, a CUDA GPU if there is one that PyTorch can compute on."""
+    """Return the named device after checking that it works. ``auto`` means a working CUDA GPU, or else the CPU."""
     if name == "auto":
         with suppress(EuchreError):
             return pick_device("cuda") if torch.cuda.is_available() else _CPU
         return _CPU
     try:
         probe = torch.ones(1, device=name)
-        probe.add(1).item()  # a card that this PyTorch has no kernels for is available, and fails only here
+        probe.add(1).item()  # a GPU that this PyTorch build has no kernels for passes `is_available`, and fails here
         return probe.device
     except (RuntimeError, AssertionError, ImportError, torch.cuda.DeferredCudaCallError) as error:
         raise EuchreError(f"the device {name!r} cannot be used: {str(error).splitlines()[0]}") from None
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
-    """Without the instructions, bfloat16 is emulated and far slower than float32."""
+    """Return whether the device has bfloat16 instructions. Emulated bfloat16 is far slower than float32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     found = torch.cpu.get_capabilities()
@@ -97,7 +99,7 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 
 @contextmanager
 def torch_threads(threads: int) -> Iterator[None]:
-    """PyTorch's thread count is global, so the caller's is put back."""
+    """Set PyTorch's global thread count for the length of the block."""
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     limit_before = _limit_openmp(threads)
@@ -109,9 +111,9 @@ def torch_threads(threads: int) -> Iterator[None]:
 
 
 def _limit_openmp(threads: int) -> int:
-    """Cap the OpenMP teams that this thread starts, and return the cap before.
+    """Limit the size of the OpenMP thread teams that this thread starts, and return the previous limit.
 
-    On Arm, PyTorch's matrix library asks for as many threads as there were when it loaded, whatever PyTorch is told.
+    On Arm, PyTorch's matrix library ignores `torch.set_num_threads`, and keeps the thread count that it had on loading.
     """
     if (openmp := _gnu_openmp()) is None:
         return threads
@@ -128,9 +130,12 @@ def _gnu_openmp() -> ctypes.CDLL | None:
 
 @contextmanager
 def seeded(seed: int, device: torch.device = _CPU) -> Iterator[None]:
-    """Seed the CPU's and the device's generators, which initialisers and dropout draw from, and then put them back."""
+    """Seed PyTorch's generators for the CPU and the device, and restore their state after the block.
+
+    Weight initialisers and dropout draw from these generators.
+    """
     gpus = [] if device.type == "cpu" else [device]
-    with _GENERATOR, torch.random.fork_rng(gpus, device_type=device.type):
+    with _GENERATOR_LOCK, torch.random.fork_rng(gpus, device_type=device.type):
         torch.default_generator.manual_seed(seed)
         for gpu in gpus:
             with torch.accelerator.device_index(gpu.index):

@@ -1,4 +1,4 @@
-"""`Policy`: a network together with the way that it reads a view. It may be built in, or the user's."""
+"""`Policy`: a network, built in or the user's, together with the encoding of a `View` that it reads."""
 
 import copy
 from dataclasses import dataclass
@@ -30,25 +30,28 @@ Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=4096)], ...], OneOrMore, 
 
 
 class Architecture(Settings):
-    """What it takes to rebuild a `Policy`."""
+    """The ``network`` keys of a training config, from which a `Policy` can be rebuilt."""
 
     hidden: Widths = (160, 160, 160, 160)
     features: Groups = ("ranked", "cards", "table")
-    code: str | None = None  # the user's `file.py:Net`, a whole network, or `file.py:encode`, features for ours
+    # Either `file.py:Net`, the user's own network, or `file.py:encode`, the user's features for the built-in network.
+    code: str | None = None
 
     @model_validator(mode="after")
-    def _have_cards_to_rank(self) -> Self:
+    def _require_cards_with_ranked(self) -> Self:
         if "ranked" in self.features and "cards" not in self.features:
             raise ValueError("the features `ranked` rearrange the others, so they need `cards` too")
         return self
 
 
 def features_in(rules: Rules, groups: Groups) -> list[Feature]:
+    """Return the observation's features that belong to these groups."""
     return [feature for feature in layout_of(rules).features if feature.group in groups]
 
 
 @kernel
 def _relative_meanings(games: Array, tables: Array, meanings: Array) -> None:
+    """Write the action that each output stands for, when outputs name their suits in the mover's relative order."""
     for row in range(len(tables)):
         frame = frame_of(games[0], tables[row], tables[row].player)
         for output in range(meanings.shape[1]):
@@ -57,22 +60,27 @@ def _relative_meanings(games: Array, tables: Array, meanings: Array) -> None:
 
 @dataclass(frozen=True)
 class Encoded:
-    """Some decisions, as a policy reads them."""
+    """A batch of decisions, encoded as a policy's inputs."""
 
     inputs: tuple[Tensor, ...]
-    mask: Array  # of the policy's outputs
+    mask: Array  # which of the policy's outputs are legal
     meaning: Array  # the action that each legal output stands for
 
     def actions(self, outputs: Array) -> Array:
-        """The actions for one output of each row."""
+        """Convert one chosen output per row to the engine's action."""
         return self.meaning[np.arange(len(outputs)), outputs].astype(np.int64)
 
     def to(self, device: torch.device) -> tuple[tuple[Tensor, ...], Tensor]:
+        """Return the inputs and the mask as tensors on the device."""
         return tuple(part.to(device) for part in self.inputs), torch.from_numpy(self.mask).to(device)
 
 
 class Policy(nn.Module):
-    """Logits or action values. The built-in network has them in ranked order or else in relative suits."""
+    """A network with one output per action: a logit or an action value, depending on the algorithm.
+
+    The built-in network's outputs are in the order of `ranked_features` if it reads those, and otherwise in relative
+    suits. `Encoded.meaning` maps them to actions.
+    """
 
     def __init__(self, rules: Rules, architecture: Architecture, code: Code | None = None) -> None:
         super().__init__()
@@ -90,30 +98,30 @@ class Policy(nn.Module):
             sample = BatchEnv(2, rules)
             sample.deal()
             with code.files.building():
-                self._build_users(code.value, rules, sample.view(reveal=True))
+                self._build_from_user_code(code.value, rules, sample.view(reveal=True))
 
-    def _build_users(self, made_by: Any, rules: Rules, sample: View) -> None:
+    def _build_from_user_code(self, definition: Any, rules: Rules, sample: View) -> None:
         name = str(self.architecture.code)
-        if isinstance(made_by, type) and issubclass(made_by, nn.Module):
-            self.network = run_user_code(name, "when it was built", made_by, rules)
-            self._try_out(name, sample)
-        elif callable(made_by):
-            self._encoder = made_by
+        if isinstance(definition, type) and issubclass(definition, nn.Module):
+            self.network = run_user_code(name, "when it was built", definition, rules)
+            self._check_user_network(name, sample)
+        elif callable(definition):
+            self._encoder = definition
             width = sum(part.shape[1] for part in self.encode(sample).inputs[1:])
             self.network = Mlp([], self.architecture.hidden, self.actions, extra=width)
         else:
             raise EuchreError(f"{name} must be a torch.nn.Module class or an encoding function")
 
-    def _try_out(self, name: str, sample: View) -> None:
-        """Give lazy layers their shapes, and refuse a network that could not be run, copied or saved."""
+    def _check_user_network(self, name: str, sample: View) -> None:
+        """Run the network once to initialise lazy layers, and refuse it if it cannot be trained, copied or saved."""
         inputs, modes = self.encode(sample).inputs, {part: part.training for part in self.modules()}
         with torch.no_grad():
             self.eval()(*inputs)
             for part, training in modes.items():
                 part.training = training
-            if self._lazy():  # layers that only training uses
+            if self._lazy_parameters():  # those left may be used only by the auxiliary loss
                 self.own_loss(self(*inputs)[1], torch.from_numpy(sample.hidden_cards()))
-        if lazy := self._lazy():
+        if lazy := self._lazy_parameters():
             raise EuchreError(f"{name} has a lazy layer that neither forward() nor loss() uses: {lazy[0]}")
         for key, value in self.network.state_dict().items():
             if not isinstance(value, Tensor) or value.layout != torch.strided:
@@ -122,11 +130,11 @@ class Policy(nn.Module):
             raise EuchreError(f"{name} has no parameters to train")
         run_user_code(name, "when it was copied", copy.deepcopy, self.network)
 
-    def _lazy(self) -> list[str]:
+    def _lazy_parameters(self) -> list[str]:
         return [key for key, value in self.network.state_dict(keep_vars=True).items() if nn.parameter.is_lazy(value)]
 
     def encode(self, view: View, threads: int = 1) -> Encoded:
-        """Users' code is shown only the concealed view."""
+        """Encode a view as the network's inputs. A user's encoder gets the view with its hidden cards erased."""
         if self.ranked:
             features, mask, meaning = encode_ranked(view, self.architecture.features, threads)
             return Encoded((torch.from_numpy(features),), mask, meaning)
@@ -139,13 +147,15 @@ class Policy(nn.Module):
         made = run_user_code(str(self.architecture.code), "while encoding", encoder, view.concealed())
         parts = [torch.as_tensor(part) for part in (made if isinstance(made, tuple) else (made,))]
         if any(part.shape[:1] != (len(view),) for part in parts):
-            raise EuchreError(f"{self.architecture.code} must encode a view as arrays with one row for each of its own")
-        if self._encoder:  # the built-in network takes an observation first, and reads none of this one
+            raise EuchreError(
+                f"{self.architecture.code} must encode a view as arrays with one row for each row of the view"
+            )
+        if self._encoder:  # `Mlp` takes an observation first, so pass an empty one, and the features as extra inputs
             parts = [torch.empty(len(view), 0), *(part.reshape(len(view), -1).float() for part in parts)]
         return Encoded(tuple(parts), view.action_mask, meaning)
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, Any]:
-        """The outputs, and whatever else a user's network returned for its own `loss`."""
+        """Return the outputs, and the extra value that a user's network returns for its auxiliary ``loss``, or None."""
         if isinstance(self.network, Mlp):
             return self.network(*inputs), None
         made = run_user_code(str(self.architecture.code), "in forward()", self.network, *inputs)
@@ -156,7 +166,7 @@ class Policy(nn.Module):
         return outputs.to(torch.promote_types(outputs.dtype, torch.float32)), extra
 
     def own_loss(self, extra: Any, hidden_cards: Tensor) -> Tensor | float:
-        """The user's auxiliary loss, if the network has one."""
+        """Return the auxiliary loss of a user's network, or 0 if it defines none."""
         loss = getattr(self.network, "loss", None)
         if loss is None:
             return 0.0

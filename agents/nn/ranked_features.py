@@ -1,8 +1,10 @@
 """The `ranked` features: an observation rearranged so that positions that play alike look alike.
 
-Each suit has a lane: trump (before that, the upcard's suit), then the others by what the seat holds in them.
-The cards still in play fill a lane from its top, so a king whose ace has fallen looks like an ace. A network's
-outputs for cards follow the same order. Weights depend on all of this, so a test pins it.
+Each suit gets a block of slots, called a lane. Trump comes first (until trump is named, the upcard's suit), and the
+other suits follow, sorted by what the seat holds in them. The cards still in play fill a lane from its top, so a king
+whose ace has fallen looks like an ace. A network's outputs for cards follow the same order.
+
+Trained weights depend on every detail of this encoding, so a test pins it.
 """
 
 from functools import cache
@@ -26,18 +28,18 @@ from euchre_env.util.threads import run_rows
 from euchre_env.util.types import Array
 
 _LONGEST_SUIT = 10
-_LENGTHS = 4  # told apart in a suit of the seat's own
-_ROWS_A_THREAD = 512
+_LENGTHS = 4  # the seat's length in a suit is encoded as "at least 1" up to "at least 4"
+_ROWS_PER_THREAD = 512
 
-# How the observation's features are shown. Others are copied as they are.
-_BY_PLACE = ("hand", "outstanding", "upcard", "face_up", "covering")  # among the cards still in play
-_BY_RANK = ("upcard", "played", "order", "packet", "given", "shown", "piles", "uncovered")
-_BY_SUIT = ("voids", "trump", "called_suit", "led_suit")
-_IMPLIED = ("discard", "trick", "takers")
+# How each of the observation's features is rearranged. Those not listed here are copied unchanged.
+_BY_PLACE = ("hand", "outstanding", "upcard", "face_up", "covering")  # a card's slot: its rank among those in play
+_BY_RANK = ("upcard", "played", "order", "packet", "given", "shown", "piles", "uncovered")  # its rank in the whole suit
+_BY_SUIT = ("voids", "trump", "called_suit", "led_suit")  # a suit's slot: its lane
+_IMPLIED = ("discard", "trick", "takers")  # left out, since the other features imply them
 
 
 class Copies:
-    """Pairs of a start in the observation and a start in the ranked row."""
+    """The blocks to copy: block ``i`` starts at ``source[i]`` in the observation and ``target[i]`` in the output."""
 
     count: Short
     source: Annotated[list[int], np.uint16, 256]
@@ -45,28 +47,32 @@ class Copies:
 
 
 class Plan:
-    """Where everything goes, for one game and one choice of features."""
+    """The offsets of the ranked features, for one game and one choice of feature groups."""
 
     by_place: Copies
     by_rank: Copies
     by_suit: Copies
     plain: Copies
-    beaters: Short
-    next_suit: Short
-    lengths: Short
-    leads: Short
-    lanes: Annotated[list[int], np.int16, 5]  # where each starts, and the last ends
-    from_top: Annotated[Array, np.int8, TRUMPS, 4, _LONGEST_SUIT]  # each suit's cards
+    # The first columns of the features that the observation does not have:
+    beaters: Short  # the cards that would beat the trick's best card so far
+    next_suit: Short  # the lane of the suit with the same colour as the first lane's
+    lengths: Short  # the seat's length in each suit
+    leads: Short  # the suits that each seat has led
+    lanes: Annotated[list[int], np.int16, 5]  # each lane's first slot, then the total number of slots
+    from_top: Annotated[Array, np.int8, TRUMPS, 4, _LONGEST_SUIT]  # by trump and suit: the cards, highest first
 
 
 class RankedLayout(NamedTuple):
-    plans: Array  # of one
+    """The plan for the encoder, the features that it writes, and the number of outputs of a network over them."""
+
+    plans: Array  # one `Plan` record, in an array so that a kernel can take it
     features: tuple[Feature, ...]
     outputs: int
 
 
 @cache
 def ranked_layout(rules: Rules, groups: tuple[str, ...]) -> RankedLayout:
+    """Lay out the ranked features for a game and a choice of feature groups."""
     layout, game, plans = layout_of(rules), game_of(rules)[0], np.zeros(1, record_dtype(Plan))
     plan, faces = plans[0], int(game["faces"])
     side_suit = faces // 4 + rules.joker
@@ -98,7 +104,7 @@ def ranked_layout(rules: Rules, groups: tuple[str, ...]) -> RankedLayout:
 
 
 def encode_ranked(view: View, groups: tuple[str, ...], threads: int = 1) -> tuple[Array, Array, Array]:
-    """The features, the mask of the outputs, and the action that each legal output stands for."""
+    """Return the features, the mask of legal outputs, and the action that each legal output stands for."""
     plans, features, outputs = ranked_layout(view.rules, groups)
     games, size = game_of(view.rules), layout_of(view.rules).size
 
@@ -110,7 +116,7 @@ def encode_ranked(view: View, groups: tuple[str, ...], threads: int = 1) -> tupl
         np.zeros((len(view), outputs), np.bool_),
         np.zeros((len(view), outputs), np.int8),
     )
-    run_rows(encode, (), (view.tables, view.seat, *made), threads, _ROWS_A_THREAD)
+    run_rows(encode, (), (view.tables, view.seat, *made), threads, _ROWS_PER_THREAD)
     return made
 
 
@@ -162,13 +168,13 @@ def _encode_rows(
 
 @inlined
 def _copy(copies: Copies, observation: Array, entry: int, row: Array, slot: int) -> None:
-    for piece in range(copies.count):  # unsigned, to spare the check for negative indices
+    for piece in range(copies.count):  # with unsigned indices, Numba skips its check for negative ones
         row[copies.target[piece] + np.uint64(slot)] = observation[copies.source[piece] + np.uint64(entry)]
 
 
 @inlined
 def _lanes(game: Game, table: Table, hand: int, others: int) -> tuple[int, tuple[int, int, int, int]]:
-    """The trump that ranks the cards, and the suit in each lane."""
+    """Return the trump by which the cards are ranked, and the suit in each lane."""
     trump = table.trump
     if trump == UNDECIDED and table.upcard != NONE and table.upcard != game.joker_card:
         trump = table.upcard & 3
@@ -182,14 +188,19 @@ def _lanes(game: Game, table: Table, hand: int, others: int) -> tuple[int, tuple
     other = _suit_key(game, table, trump, first ^ 2, hand, others)
     second, third = max(one, other), min(one, other)
     last = _suit_key(game, table, trump, first ^ 3, hand, others)
-    if table.trump != UNDECIDED or table.phase == ORDER:  # else the colours still matter, and next stays last
+    # While any suit may still be named, colour matters, so "next" (the first suit's colour mate) keeps the last lane.
+    if table.trump != UNDECIDED or table.phase == ORDER:
         second, third, last = max(second, last), max(third, min(second, last)), min(third, last)
     return trump, (first, second & 3, third & 3, last & 3)
 
 
 @inlined
 def _suit_key(game: Game, table: Table, trump: int, suit: int, hand: int, others: int) -> int:
-    """Largest for the suit led, then for length, then for height. The last two bits are the suit."""
+    """Return a sort key for a suit, with the suit itself in the lowest two bits.
+
+    The led suit has the largest key. Then come the seat's length in the suit, how few outstanding cards are above its
+    best one, the number outstanding, and its exact cards.
+    """
     cards: int = game.suit_cards[trump, suit]
     mine, theirs = hand & cards, others & cards
     key = (suit == table.led_suit) << 4 | count(mine)
@@ -200,7 +211,7 @@ def _suit_key(game: Game, table: Table, trump: int, suit: int, hand: int, others
 
 @inlined
 def _leads(game: Game, table: Table, seat: int) -> int:
-    """Bit ``4 * step + suit``: the seat ``step`` to the left has led that suit."""
+    """Return a bit set in which bit ``4 * step + suit`` means that the seat ``step`` to the left has led that suit."""
     played, leads = count(table.gone), 0
     late_discard = table.discard != NONE and table.discard_move >= table.moves - played
     for earlier in range(0, played, table.active):

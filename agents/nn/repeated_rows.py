@@ -1,4 +1,4 @@
-"""Finding the rows that repeat. In a search, most worlds look the same to a seat as many others do."""
+"""Finding duplicate rows by hashing. In a search, many sampled worlds give a seat the same observation."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from euchre_env.util.types import Array
 
 @kernel
 def _number_rows(words: Array, buckets: Array, firsts: Array, numbers: Array) -> int:
+    """Number the distinct rows with a hash table and linear probing, and return how many there are."""
     found = 0
     for row in range(len(words)):
         key = 0
@@ -30,7 +31,10 @@ def _number_rows(words: Array, buckets: Array, firsts: Array, numbers: Array) ->
 
 
 def distinct_rows(*parts: Array) -> tuple[Array, Array]:
-    """For byte arrays side by side: the first row of each kind, and each row's kind. `np.unique` sorts, far slower."""
+    """Group the equal rows of byte arrays, taken side by side. `np.unique` does this by sorting, which is far slower.
+
+    Returns the index of each group's first row, and the group number of each row.
+    """
     rows, width = len(parts[0]), sum(part.shape[1] for part in parts)
     padded = np.concatenate([*(part.view(np.uint8) for part in parts), np.zeros((rows, -width % 8), np.uint8)], axis=1)
     firsts, numbers = np.empty((2, rows), np.int64)

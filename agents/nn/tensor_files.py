@@ -1,4 +1,4 @@
-"""Files that are never half written and never run code: tensors as safetensors, with a JSON header."""
+"""Tensor files: safetensors with a JSON header. They are written atomically, and loading one never runs code."""
 
 import json
 import os
@@ -17,6 +17,7 @@ _HEADER = "euchre-env"
 
 
 def write_tensors(path: Path, kind: str, version: int, header: dict[str, Any], tensors: dict[str, Tensor]) -> None:
+    """Write the tensors, with a header that also records the file's ``kind`` and format ``version``."""
     metadata = {_HEADER: json.dumps({"kind": kind, "format": version, **header})}
     # Copied, since safetensors refuses tensors that share memory, as tied weights do.
     on_cpu = {name: tensor.detach().to("cpu", copy=True).contiguous() for name, tensor in tensors.items()}
@@ -24,8 +25,8 @@ def write_tensors(path: Path, kind: str, version: int, header: dict[str, Any], t
 
 
 def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """The header and the tensors of a file of this ``kind``, in a format up to ``version``."""
-    sys.audit("open", path, "r", os.O_RDONLY)  # for `LoadedFiles`: safetensors opens it unseen by Python
+    """Return the header and the tensors of a file, which must be of this ``kind`` and a format up to ``version``."""
+    sys.audit("open", path, "r", os.O_RDONLY)  # tell `LoadedFiles`, since safetensors raises no audit event
     try:
         with safe_open(path, framework="pt") as file:
             header = json.loads((file.metadata() or {}).get(_HEADER, "{}"))
@@ -33,7 +34,7 @@ def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Any], d
                 raise EuchreError(f"{path} is a safetensors file, but not a euchre-env {kind} file")
             if header.get("format") not in range(1, version + 1):
                 raise EuchreError(f"{path} has {kind} format {header.get('format')}: it needs a newer euchre-env")
-            # Copied, since the tensors map the file, which training goes on to replace.
+            # Copied, since the tensors are memory-mapped, and training may replace the file.
             return header, {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, OSError, json.JSONDecodeError, RecursionError) as error:
         raise EuchreError(f"{path} is not a whole {kind} file in safetensors format: {error}") from None

@@ -22,24 +22,25 @@ from euchre_env.layout import OBSERVATION_VERSION, layout_of
 from euchre_env.rules.definition import Rules
 
 WEIGHTS_FORMAT = 3
-_FROZEN = "frozen/"  # starts the names of a frozen network's tensors
+_FROZEN_PREFIX = "frozen/"  # of the names of a frozen network's tensors
 _POSITIVE: TypeAdapter[float] = TypeAdapter(Annotated[float, Field(gt=0, allow_inf_nan=False)])
 
 
 class SavedAgent(BaseModel, defer_build=True):
-    """An agent as the header holds it. `frozen.py` writes and reads these."""
+    """A frozen agent, as the header of a weights file describes it. `frozen.py` converts these to and from agents."""
 
     name: str
-    spec: str | None = None  # of a built-in agent, or of the user's code
-    files: dict[str, str] = {}  # the hashes of that code, and of what it loaded
-    sha256: str | None = None  # of a network that is named by `spec`
+    spec: str | None = None  # names a built-in agent, or the user's code
+    files: dict[str, str] = {}  # by path, the hashes of that code and of the files that it loaded
+    sha256: str | None = None  # the hash of a network that `spec` names, and that is not copied in
     options: dict[str, Any] = {}
-    weights: dict[str, Any] | None = None  # a network's own header
-    system: dict[str, Any] | None = None  # a point count's
-    over: "SavedAgent | None" = None  # the agent beneath `columbus`
+    weights: dict[str, Any] | None = None  # for a network: its `Weights.header`
+    system: dict[str, Any] | None = None  # for a point-count bidder: its `System`
+    over: "SavedAgent | None" = None  # for `columbus`: the agent that it wraps
 
     @property
     def innermost(self) -> "SavedAgent":
+        """The agent inside any `columbus` wrappers."""
         return self.over.innermost if self.over else self
 
 
@@ -53,19 +54,22 @@ class Frozen:
 
 
 def weights_file(path: Path) -> Path:
+    """Return the weights file in a run folder, or the path itself if it is not a folder."""
     return path / WEIGHTS_NAME if path.is_dir() else path
 
 
 @dataclass(frozen=True)
 class Weights:
+    """The contents of a weights file."""
+
     policy: Policy
-    rules: tuple[Rules, ...]
-    decisions: int
-    temperature: float = 1.0  # the outputs over this are logits
+    rules: tuple[Rules, ...]  # the games that it was trained on
+    decisions: int  # how many it was trained on
+    temperature: float = 1.0  # the outputs divided by this are logits
     frozen: Frozen | None = None
 
     def header(self) -> dict[str, Any]:
-        """What describes the network itself."""
+        """Return the header fields that describe the network, without any frozen agent."""
         return {
             "observation_version": OBSERVATION_VERSION,
             "rules": [rules.model_dump() for rules in self.rules],
@@ -75,21 +79,27 @@ class Weights:
         }
 
     def save(self, path: Path) -> None:
+        """Write the weights file."""
         header, tensors = self.header(), self.policy.network.state_dict()
         if self.frozen:
             header["frozen"] = {"role": self.frozen.role, "part": self.frozen.part.model_dump(exclude_defaults=True)}
-            tensors |= {_FROZEN + name: tensor for name, tensor in self.frozen.tensors.items()}
+            tensors |= {_FROZEN_PREFIX + name: tensor for name, tensor in self.frozen.tensors.items()}
         write_tensors(path, "weights", WEIGHTS_FORMAT, header, tensors)
 
     @classmethod
     def load(cls, path: Path, code: Code | None = None) -> "Weights":
-        """From a weights file or a run folder. A file never chooses ``code`` to run: only the user does."""
+        """Read a weights file or a run folder.
+
+        A user's own network needs ``code``. Code that only the file names is run only if the user has trusted it for
+        that folder.
+        """
         file = weights_file(path)
         if not file.exists():
             raise EuchreError(f"{path} is not a run folder: it has no {WEIGHTS_NAME}")
         header, tensors = read_tensors(file, "weights", WEIGHTS_FORMAT)
         header = upgrade_weights_header(header, file)
-        theirs = {name.removeprefix(_FROZEN): tensors.pop(name) for name in list(tensors) if name.startswith(_FROZEN)}
+        frozen_names = [name for name in tensors if name.startswith(_FROZEN_PREFIX)]
+        frozen_tensors = {name.removeprefix(_FROZEN_PREFIX): tensors.pop(name) for name in frozen_names}
         weights = cls.of(header, tensors, path, code)
         if not (frozen := header.get("frozen")):
             return weights
@@ -97,11 +107,11 @@ class Weights:
             role, part = TypeAdapter(tuple[Role, SavedAgent]).validate_python((frozen["role"], frozen["part"]))
         except (LookupError, TypeError, ValueError) as error:
             raise EuchreError(f"{file} is damaged: its frozen part cannot be read ({error})") from None
-        return replace(weights, frozen=Frozen(role, part, theirs))
+        return replace(weights, frozen=Frozen(role, part, frozen_tensors))
 
     @classmethod
     def of(cls, header: dict[str, Any], tensors: dict[str, Tensor], path: Path, code: Code | None) -> "Weights":
-        """The network of a `header` and its tensors, which were read from ``path``."""
+        """Validate a `header` and its tensors, and build their network. ``path`` is where they were read from."""
         file = weights_file(path)
         if (version := header.get("observation_version")) != OBSERVATION_VERSION:
             raise EuchreError(f"{file} reads observation version {version}, not {OBSERVATION_VERSION}")
@@ -129,7 +139,7 @@ class Weights:
         return cls(policy, rules, decisions, temperature)
 
     def require_fit(self, name: str, rules: Rules, transfer: bool) -> None:
-        """Refuse another layout, and other rules unless the user asked for a transfer."""
+        """Raise if the rules have another observation layout or, without ``transfer``, were not trained on."""
         trained = " and ".join(map(str, self.rules))
         if layout_of(rules) != layout_of(self.rules[0]):
             raise EuchreError(f"{name} was trained on {trained} and cannot play {rules}, which has another layout")
@@ -137,7 +147,7 @@ class Weights:
             raise EuchreError(f"{name} was trained on {trained}, not {rules}; to play it anyway, add :transfer=true")
 
     def sha256(self) -> str:
-        """A hash of the parameters alone."""
+        """Return a hash of the network's tensors, which ignores the header."""
         digest = hashlib.sha256()
         for _, tensor in sorted(self.policy.network.state_dict().items()):
             digest.update(tensor.cpu().contiguous().reshape(-1).view(torch.uint8).numpy().tobytes())

@@ -1,4 +1,4 @@
-"""What a training run is told. docs/training.md explains each field."""
+"""The keys of a training config, with their defaults and limits. docs/training.md explains each key."""
 
 import os
 from collections.abc import Mapping
@@ -24,13 +24,13 @@ def _as_text(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _none_as_none(value: Any) -> Any:
-    """TOML has no null."""
+def _parse_none(value: Any) -> Any:
+    """Read "" and "none" as None, since TOML has no null."""
     return None if isinstance(value, str) and value.strip().lower() in ("", "none") else value
 
 
 PathOrText = Annotated[str, BeforeValidator(_as_text)]
-FrozenSpec = Annotated[PathOrText | None, BeforeValidator(_none_as_none)]
+FrozenSpec = Annotated[PathOrText | None, BeforeValidator(_parse_none)]
 # The limits are far outside what is useful, and keep the arithmetic well within float32.
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(ge=1e-6, le=1e6)]
@@ -40,6 +40,8 @@ Deals = Annotated[int, Field(ge=2, le=10**8)]
 
 
 class OptimizerConfig(Settings):
+    """The ``optimizer`` keys: learning rates, minibatches and weight averaging."""
+
     learning_rate: float = Field(default=2e-3, ge=1e-12, le=1e6)
     matrix_rate: NonNegative = 0.025
     decay_decisions: DecisionCount = 4e6
@@ -49,16 +51,22 @@ class OptimizerConfig(Settings):
 
 
 class CriticConfig(Settings):
+    """The ``critic`` keys, for the algorithms that train a value network."""
+
     hidden: Widths = (128, 128, 128)
 
 
 class VineConfig(Settings):
+    """The ``vine`` keys: how much to explore, and which actions to roll out."""
+
     temperature: Positive = 0.1
     reach: Positive = 0.5
     floor: Share = 0.01
 
 
 class PpoConfig(Settings):
+    """The ``ppo`` keys, including those of magnetic mirror descent and of the pool of past policies."""
+
     clip: Positive = 0.2
     gae_lambda: Share = 0.7
     entropy: NonNegative = 0.05
@@ -72,19 +80,23 @@ class PpoConfig(Settings):
 
 
 class DmcConfig(Settings):
+    """The ``dmc`` keys: how Deep Monte Carlo explores."""
+
     epsilon: Share = 0.01
     temperature: Positive = 0.15
     temperature_decisions: DecisionCount = 2e6
 
 
 class NfspConfig(Settings):
+    """The ``nfsp`` keys, for neural fictitious self-play."""
+
     anticipation: Annotated[float, Field(ge=1e-6, le=1)] = 0.25
     epsilon: Share = 0.06
     reservoir: int = Field(default=100_000, ge=1, le=10**7)
 
 
 class FrozenConfig(Settings):
-    """Agents that make some of the decisions, and do not learn."""
+    """The ``frozen`` keys: agents that make some of the decisions, and do not learn."""
 
     bidder: FrozenSpec = None
     player: FrozenSpec = None
@@ -93,6 +105,8 @@ class FrozenConfig(Settings):
 
 
 class EvaluationConfig(Settings):
+    """The ``evaluation`` keys: the baselines to play against, how often, and on how many deals."""
+
     against: Annotated[tuple[PathOrText, ...], OneOrMore] = ("passer", "heuristic")
     every_seconds: float = Field(default=20.0, ge=1e-3, le=1e12)
     deals: Deals = 1000
@@ -100,6 +114,8 @@ class EvaluationConfig(Settings):
 
 
 class TrainConfig(Settings):
+    """A complete, validated training config."""
+
     format: Literal[2] = 2
     algorithm: Literal["vine", "ppo", "dmc", "nfsp"] = "vine"
     rules: Annotated[tuple[Any, ...], OneOrMore, Field(min_length=1)] = ("standard",)
@@ -126,7 +142,7 @@ class TrainConfig(Settings):
 
     @field_validator("rules")
     @classmethod
-    def _share_one_layout(cls, listed: tuple[Any, ...]) -> tuple[str, ...]:
+    def _require_one_layout(cls, listed: tuple[Any, ...]) -> tuple[str, ...]:
         first, *others = games = [Rules.of(rules) for rules in listed]
         for other in others:
             if layout_of(other) != layout_of(first):
@@ -134,7 +150,7 @@ class TrainConfig(Settings):
         return tuple(map(str, games))
 
     @model_validator(mode="after")
-    def _leave_something_to_learn(self) -> Self:
+    def _check_frozen_agents(self) -> Self:
         if self.frozen.bidder and self.frozen.player:
             raise ValueError("frozen.bidder and frozen.player together leave nothing to learn")
         if self.frozen.partner and any(rules.seats == rules.sides for rules in self.games):
@@ -145,11 +161,12 @@ class TrainConfig(Settings):
 
     @property
     def games(self) -> tuple[Rules, ...]:
+        """The ``rules`` key, as `Rules` objects."""
         return tuple(map(Rules.of, self.rules))
 
     @property
     def architecture(self) -> Architecture:
-        """The network, reading also the groups of features that vary only in some runs."""
+        """The ``network`` keys, with the ``options`` features added for a mix of games and ``score`` for matches."""
         varying = ["options"] if len(self.rules) > 1 else []
         if self.episode == "match":
             varying.append("score")
@@ -157,12 +174,12 @@ class TrainConfig(Settings):
         return self.network.model_copy(update={"features": features})
 
     def stored(self) -> dict[str, Any]:
-        """What a run's folder keeps: every key but those of the other algorithms."""
+        """Return the keys to save in the run folder: all except those that only other algorithms read."""
         return self.model_dump(mode="json", exclude_none=True, exclude=ALGORITHM_GROUPS - GROUPS[self.algorithm])
 
 
 def flattened(layer: Mapping[str, Any]) -> dict[str, Any]:
-    """A config's fields under dotted keys."""
+    """Flatten nested config tables to dotted keys such as ``ppo.clip``, and replace hyphens with underscores."""
     fields: dict[str, Any] = {}
     for key, value in layer.items():
         inner = value.model_dump(exclude_unset=True) if isinstance(value, Settings) and key != "rules" else value

@@ -1,4 +1,4 @@
-"""The run folder: its config, its versions, its checkpoint and its weights."""
+"""The run folder: a training run's config, record, checkpoint and weights, and the lock on them."""
 
 import errno
 import json
@@ -29,6 +29,8 @@ _LEASE_SECONDS = 10.0
 
 
 class RunFolder:
+    """The paths in a run's folder, and the reading, writing and locking of its files."""
+
     def __init__(self, path: PathLike) -> None:
         self.path = user_path(path)
         self.config = self.path / CONFIG_NAME
@@ -40,7 +42,7 @@ class RunFolder:
 
     @classmethod
     def fresh(cls) -> "RunFolder":
-        """A new folder under ``runs``, named for the time."""
+        """Create a new folder under ``runs``, named for the current time."""
         stamp = time.strftime("%Y%m%d-%H%M%S")
         for attempt in count(1):
             path = Path("runs", stamp if attempt == 1 else f"{stamp}-{attempt}")
@@ -53,30 +55,36 @@ class RunFolder:
         return cls(path)
 
     def require_unused(self, first_file: Path | None = None) -> None:
-        """``first_file`` is the one that marks the folder as started: by default the config."""
+        """Raise unless the folder is missing or empty.
+
+        ``first_file`` is the file whose presence means that a run has started here: by default the config.
+        """
         first_file = first_file or self.config
         if first_file.exists():
-            raise EuchreError(f"{self.path} already holds a run: add --resume to go on with it, or name a new folder")
-        leftovers = {self._lock.name, self._lease.name, draft_of(first_file).name}  # of a run killed as it started
+            raise EuchreError(f"{self.path} already holds a run: add --resume to continue it, or name a new folder")
+        leftovers = {self._lock.name, self._lease.name, draft_of(first_file).name}  # from a run killed as it started
         if self.path.exists() and (self.path.is_file() or {file.name for file in self.path.iterdir()} - leftovers):
             raise EuchreError(f"{self.path} is not an empty folder: name a new one for the run")
 
     def refuse_unnamed_code(self, *asked: Mapping[str, Any]) -> None:
-        """A folder may come from anyone, so code that its config names must be in ``asked``, or have been before."""
+        """Raise if the stored config names code that the user has neither given in ``asked`` nor trusted before.
+
+        The folder may come from anyone, so its config alone must not choose code to run.
+        """
         named = {key for layer in asked for key, value in flattened(layer).items() if value is not None}
-        for key, spec in _texts(resolve(stored=[read_config(self.config)])):
+        for key, spec in _string_values(resolve(stored=[read_config(self.config)])):
             if key not in named and not is_trusted(self.path, spec):
                 raise EuchreError(f"{self.config} would run code: if you trust it, give {key}={spec!r} yourself")
 
     def trust_code(self, config: TrainConfig, frozen: Frozen | None) -> None:
-        """Let this folder run, from now on, the code that it is being trained with."""
-        for _, spec in _texts(config):
+        """Allow this folder, from now on, to run the code that it is being trained with."""
+        for _, spec in _string_values(config):
             trust(self.path, spec)
         if frozen:
             trust(self.path, frozen.part.innermost.spec or "")
 
     def is_finished(self) -> bool:
-        """Whether the run has spent its budget and made its report."""
+        """Return whether the run has spent its budget and made its final report."""
         try:
             purposes = {result["purpose"] for result in json.loads(self.record.read_bytes())["strength"].values()}
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
@@ -85,7 +93,7 @@ class RunFolder:
 
     @contextmanager
     def under_way(self) -> Iterator[None]:
-        """Count the run as unfinished until its command has printed the report, so that it can be run again."""
+        """Mark the run as unfinished until its command has printed the report, so an interrupted one can be rerun."""
         if not self.is_finished():
             write_atomically(self._report_due, b"")
         yield
@@ -93,7 +101,7 @@ class RunFolder:
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """Hold the folder. It comes free however the process ends."""
+        """Lock the folder against other runs. The lock is released even if the process is killed."""
         with writing(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
             try:
@@ -109,20 +117,23 @@ class RunFolder:
         except OSError as error:
             if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
                 raise
-        # A network disk without locks. A lease lapses once its holder, on whichever machine, stops renewing it.
+        # Some network file systems have no locks. Use a lease, which expires when its holder stops renewing it.
         return SoftFileLease(self._lease, lease_duration=_LEASE_SECONDS).acquire(timeout=1.5 * _LEASE_SECONDS)
 
     def write_config(self, config: TrainConfig) -> None:
+        """Write ``config.toml``."""
         write_atomically(self.config, tomli_w.dumps(config.stored()).encode())
 
     def write_record(self, record: dict[str, Any]) -> None:
+        """Write ``run.json``."""
         write_atomically(self.record, json.dumps(record, indent=2).encode())
 
     def save(self, trainer: nn.Module, clock: Clock) -> None:
+        """Write the checkpoint."""
         write_tensors(self.checkpoint, "checkpoint", CHECKPOINT_FORMAT, {"clock": asdict(clock)}, trainer.state_dict())
 
     def restore(self, trainer: nn.Module) -> Clock | None:
-        """Load the checkpoint into ``trainer``. None if the run was killed before its first."""
+        """Load the checkpoint into ``trainer`` and return its clock, or None if the run never saved a checkpoint."""
         if not self.checkpoint.exists():
             if self.weights.exists():
                 raise EuchreError(f"{self.path} has weights but no {self.checkpoint.name}, so it cannot be resumed")
@@ -135,7 +146,7 @@ class RunFolder:
             raise EuchreError(f"{self.checkpoint} does not belong with {self.config}: {error}") from None
 
 
-def _texts(config: TrainConfig) -> Iterator[tuple[str, str]]:
-    """Each text in a config, with its key."""
+def _string_values(config: TrainConfig) -> Iterator[tuple[str, str]]:
+    """Yield ``(key, value)`` for every string in a config, including those in lists."""
     for key, value in flattened(config.model_dump()).items():
         yield from ((key, each) for each in (value if isinstance(value, tuple) else (value,)) if isinstance(each, str))

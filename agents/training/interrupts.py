@@ -1,4 +1,4 @@
-"""Stopping at the end of an iteration, rather than in the middle of one."""
+"""Deferring Ctrl-C and SIGTERM, so that training stops at the end of an iteration."""
 
 import signal
 import threading
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def deferred_signals() -> Iterator[list[int]]:
-    """Note Ctrl-C and SIGTERM in the list instead of acting on them. A second one acts at once."""
+    """Append Ctrl-C or SIGTERM to the yielded list instead of handling it. A second signal is handled at once."""
     received: list[int] = []
     if threading.current_thread() is not threading.main_thread():  # no other thread may handle signals
         yield received

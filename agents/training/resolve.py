@@ -9,7 +9,12 @@ from euchre_env.agents.built_ins import pinned
 from euchre_env.agents.migrations import clamp_to_limits, has_every_algorithms_keys, upgrade_config, was_once_default
 from euchre_env.agents.toml_files import read_toml
 from euchre_env.agents.training.config import ALGORITHM_GROUPS, BUDGETS, DEFAULT_MINUTES, TrainConfig, flattened
-from euchre_env.agents.training.unused_keys import algorithms_reading, refuse_lookalikes, refuse_unused, unused_keys
+from euchre_env.agents.training.unused_keys import (
+    algorithms_reading,
+    refuse_indistinguishable,
+    refuse_unused,
+    unused_keys,
+)
 from euchre_env.errors import EuchreError, unknown
 
 ConfigLike = TrainConfig | Mapping[str, Any] | str | os.PathLike[str] | None
@@ -47,7 +52,7 @@ def resolve(*layers: Mapping[str, Any], stored: Sequence[Mapping[str, Any]] = ()
     config = _validated(fields)
     refuse_unused(asked, unused := unused_keys(config))
     if "rules" in asked and not (config.network.code or any("rules" in each for each in stored)):
-        refuse_lookalikes(config.games, reads_score="score" in config.architecture.features)
+        refuse_indistinguishable(config.games, reads_score="score" in config.architecture.features)
     # Dropping the unused keys that remain gives equal runs equal configs.
     return _validated({key: value for key, value in fields.items() if key not in unused})
 

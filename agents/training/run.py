@@ -1,4 +1,4 @@
-"""`train`: a whole run, from its config to its report."""
+"""`train`: starting or resuming a run, and the loop that trains, evaluates and saves it."""
 
 import os
 import signal
@@ -36,30 +36,46 @@ _LOG_SECONDS = 1.0
 
 @dataclass
 class TrainResult:
-    """Where a run stands. A progress callback is given the same."""
+    """The state of a training run. `train` returns it, and passes it to the progress callback along the way.
+
+    Attributes
+    ----------
+    folder
+        The run folder.
+    config
+        The run's complete config.
+    clock
+        The iterations, decisions, hands and seconds trained so far.
+    strength
+        The latest match against each baseline, by the baseline's spec.
+    measured_at
+        How many decisions the run had trained on when ``strength`` was measured.
+    """
 
     folder: Path
     config: TrainConfig
     clock: Clock
-    strength: dict[str, MatchResult] = field(default_factory=dict)  # against each baseline
-    measured_at: int = 0  # the decisions behind the network that `strength` is of
+    strength: dict[str, MatchResult] = field(default_factory=dict)
+    measured_at: int = 0
 
     @property
     def decisions(self) -> int:
+        """The number of decisions trained on so far."""
         return self.clock.decisions
 
     @property
     def seconds(self) -> float:
+        """The training time so far."""
         return self.clock.seconds
 
     @property
     def done(self) -> float:
-        """The share of the budget that is spent."""
+        """The fraction of the budget that is spent, from 0 to 1."""
         return Budget(self.config.minutes, self.config.decisions).spent(self.clock)
 
     @property
     def agent(self) -> str:
-        """A spec for the trained agent. It names any code, so that it also loads for another user."""
+        """A spec for the trained agent. It names any user's code explicitly, so that it also loads for another user."""
         spec, frozen = str(self.folder.resolve()), self.config.frozen
         if self.config.network.code:
             spec = f"{self.config.network.code}:weights={spec}"
@@ -69,6 +85,13 @@ class TrainResult:
         return "+".join(filter(None, (bidder, spec, player)))
 
     def to_dict(self) -> dict[str, Any]:
+        """Convert the result to JSON values, as ``euchre train --json`` prints it.
+
+        Returns
+        -------
+        dict
+            The agent's spec, the folder, the clock, the matches against the baselines, the rules, seed and versions.
+        """
         return {
             "agent": self.agent,
             "folder": str(self.folder),
@@ -87,11 +110,35 @@ def train(
     progress: Callable[[TrainResult], None] | None = None,
     **overrides: Any,
 ) -> TrainResult:
-    """Train by self-play, then measure the agent against the baselines on deals that chose nothing.
+    """Train an agent by self-play, then measure it against the baselines on held-out deals.
 
-    ``overrides`` go over the config: ``minutes=1``, ``rules="classic"``, ``ppo={"clip": 0.1}``. A
-    budget counts the whole run, resumed or not. Ctrl-C and SIGTERM take effect after a checkpoint.
-    If ``out`` holds this same run, cut short, it goes on from its checkpoint.
+    The budget covers the whole run, including any part before it was resumed. Ctrl-C and SIGTERM take effect after a
+    checkpoint has been saved.
+
+    Parameters
+    ----------
+    config
+        A TOML file, the name of a config that ships with the package, or a mapping of keys (see docs/training.md).
+    out
+        The run folder; by default a new one under ``runs``. If it holds an interrupted run of the same config, that run
+        continues from its checkpoint.
+    resume
+        Continue the run in ``out`` with its stored config. Only the budget, the hardware and the evaluation may change.
+    progress
+        Called with the `TrainResult` after each iteration.
+    **overrides
+        Keys that override the config, such as ``minutes=1``, ``rules="classic"`` or ``ppo={"clip": 0.1}``.
+
+    Returns
+    -------
+    TrainResult
+        The run, with the trained agent's spec and its strength against each baseline.
+
+    Raises
+    ------
+    EuchreError
+        If a key is unknown, invalid or would have no effect; if ``out`` is in use or holds something else; if a file
+        cannot be written; or if the loss or the weights stop being finite.
     """
     if overrides.get("format", CONFIG_FORMAT) != CONFIG_FORMAT:
         raise EuchreError("format is the version of a config file, and cannot be overridden: set the keys themselves")
@@ -99,19 +146,19 @@ def train(
     if resume and out is None:
         raise EuchreError("say which run to resume, with --out")
     folder = None if out is None else RunFolder(out)
-    resolved = _resumed(folder, asked) if resume and folder else _started(asked)
-    going_on = resume or (folder is not None and _was_cut_short(folder, resolved))
+    resolved = _resumed_config(folder, asked) if resume and folder else _new_config(asked)
+    resuming = resume or (folder is not None and _is_interrupted_run(folder, resolved))
     with torch_threads(thread_count(resolved.threads)):
-        trainer = Trainer(resolved)  # a mistake in the config shows here, before anything is written
+        trainer = Trainer(resolved)  # built first, so that a bad config fails before anything is written
         if not resume:
             trainer.refuse_unused(asked_keys(*asked))
         baselines = {spec: load(spec, resolved.games[0], 0, trainer.threads) for spec in resolved.evaluation.against}
-        if not going_on:
+        if not resuming:
             trainer.start_from_init()
 
         folder = folder or RunFolder.fresh()
         with folder.claimed():
-            if not going_on:
+            if not resuming:
                 folder.require_unused()
             elif (clock := folder.restore(trainer)) is None:
                 trainer.start_from_init()
@@ -123,35 +170,35 @@ def train(
                 return _Run(trainer, folder, baselines, progress).finish()
 
 
-def _started(asked: list[dict[str, Any]]) -> TrainConfig:
-    """A run that starts from weights has their network and their frozen part, unless it says otherwise."""
+def _new_config(asked: list[dict[str, Any]]) -> TrainConfig:
+    """Resolve a new run's config. With ``init``, the network keys and any frozen agent default to those weights'."""
     given = {key: value for layer in asked for key, value in flattened(layer).items() if value is not None}
     if "init" not in given:
         return resolve(*asked)
-    # The other keys are judged below, beside those that are inherited.
+    # Resolve only enough to load the weights. The other keys are validated below, together with the inherited ones.
     start = resolve({key: given.get(key) for key in ("format", "init", "network.code")})
     init, code = str(start.init), start.network.code
-    theirs = weights_of(init, import_named(code) if code else None)
-    inherited = flattened({"network": theirs.policy.architecture.model_dump()})
-    says = any(is_stored(layer) or f"frozen.{role}" in flattened(layer) for layer in asked for role in ROLES)
-    if theirs.frozen and not says:
-        spec = theirs.frozen.part.spec or ""
-        if spec.lower() not in BUILT_INS:  # then the weights hold it
+    initial = weights_of(init, import_named(code) if code else None)
+    inherited = flattened({"network": initial.policy.architecture.model_dump()})
+    sets_frozen = any(is_stored(layer) or f"frozen.{role}" in flattened(layer) for layer in asked for role in ROLES)
+    if initial.frozen and not sets_frozen:
+        spec = initial.frozen.part.spec or ""
+        if spec.lower() not in BUILT_INS:  # the frozen agent is stored in the weights file, so name that
             path = user_path(init).absolute()
             spec = f"{code}:weights={path}" if code else str(path)
-        inherited[f"frozen.{theirs.frozen.role}"] = spec
+        inherited[f"frozen.{initial.frozen.role}"] = spec
     return resolve(*asked, stored=[inherited])
 
 
-def _was_cut_short(folder: RunFolder, config: TrainConfig) -> bool:
-    """Whether the folder holds this very run, unfinished. Anything else in it is refused."""
+def _is_interrupted_run(folder: RunFolder, config: TrainConfig) -> bool:
+    """Return True if the folder holds an unfinished run of this config, False if it is unused, and otherwise raise."""
     if not folder.config.is_file():
         folder.require_unused()
         return False
-    if not is_stored(stored := read_config(folder.config)):  # the user's own file, which a run would replace
+    if not is_stored(stored := read_config(folder.config)):  # the user's own config.toml, which a run would overwrite
         raise EuchreError(f"{folder.path} is not an empty folder: name a new one for the run")
     if change := _first_change(resolve(stored=[stored]), config, _HARDWARE):
-        remedy = "name a new folder, or add --resume to go on with that run"
+        remedy = "name a new folder, or add --resume to continue that run"
         raise EuchreError(f"{folder.path} already holds a run, with {change[0]}={change[1]!r}: {remedy}")
     if folder.is_finished():
         remedy = "name a new folder, or add --resume to see its report"
@@ -159,7 +206,7 @@ def _was_cut_short(folder: RunFolder, config: TrainConfig) -> bool:
     return True
 
 
-def _resumed(folder: RunFolder, asked: list[dict[str, Any]]) -> TrainConfig:
+def _resumed_config(folder: RunFolder, asked: list[dict[str, Any]]) -> TrainConfig:
     if not folder.config.is_file():
         raise EuchreError(f"there is no run to resume in {folder.path}")
     folder.refuse_unnamed_code(*asked)
@@ -172,7 +219,7 @@ def _resumed(folder: RunFolder, asked: list[dict[str, Any]]) -> TrainConfig:
 
 
 def _first_change(before: TrainConfig, after: TrainConfig, free: tuple[str, ...]) -> tuple[str, Any, Any] | None:
-    """A key that differs and is not ``free`` to, with its two values."""
+    """Return the first key that differs, and its two values, ignoring the keys and groups in ``free``."""
     was, now = flattened(before.model_dump()), flattened(after.model_dump())
     changed = (key for key in now if now[key] != was[key] and key.partition(".")[0] not in free)
     return next(((key, was[key], now[key]) for key in changed), None)
@@ -195,10 +242,10 @@ class _Run:
     def finish(self) -> TrainResult:
         with Board(self.folder.path, resume_at=self.clock.decisions + 1) as self.board:
             self.board.record("config", self.config.model_dump, self.clock.decisions)
-            self._save_weights()  # a finished run keeps its report until there is a new one
+            self._save_weights()  # not the record: a finished run keeps its report until there is a new one
             if has_budget := self.result.done < 1:
                 self._write_record()
-                self._evaluate("tuning", self.config.evaluation.deals)  # also compiles, before the clock starts
+                self._evaluate("tuning", self.config.evaluation.deals)  # also triggers JIT compilation, untimed
                 self._train()
             self._evaluate("tuning", self.config.evaluation.deals)  # the learning curve's last point
             self._evaluate("reporting", self.config.evaluation.final_deals)
@@ -208,7 +255,10 @@ class _Run:
         return self.result
 
     def _train(self) -> None:
-        """Signals wait for a checkpoint, except during an evaluation, which may be slow."""
+        """Alternate training and evaluation until the budget is spent.
+
+        A signal during training waits for a checkpoint. During an evaluation, which may be slow, it acts at once.
+        """
         self.origin, self.logged = time.perf_counter() - self.clock.seconds, -_LOG_SECONDS
         while self.result.done < 1:
             with deferred_signals() as signals:
@@ -216,29 +266,32 @@ class _Run:
                 self._save()
             for number in signals:
                 signal.raise_signal(number)
-            if signals:  # the caller's own handler took it
+            if signals:  # still running, so the caller's own handler dealt with the signal
                 return
             if self.result.done < 1:
                 self._evaluate("tuning", self.config.evaluation.deals)
 
     def _iterate(self, signals: list[int]) -> None:
-        """Until the next evaluation is due. The wait starts now, or a slow baseline would leave no time to train."""
+        """Train until the next evaluation is due.
+
+        The interval is counted from the end of the last evaluation, or a slow baseline would leave no time to train.
+        """
         clock, saved = self.clock, self.clock.seconds
         until = time.perf_counter() - self.origin + self.config.evaluation.every_seconds
         while self.result.done < 1 and clock.seconds < until and not signals:
-            figures = self.trainer.iterate()
+            metrics = self.trainer.iterate()
             clock.seconds = time.perf_counter() - self.origin
             if clock.seconds >= self.logged + _LOG_SECONDS or self.result.done == 1:
                 self.logged = clock.seconds
-                self.board.scalars(figures | {"charts/seconds": clock.seconds}, clock.decisions)
+                self.board.scalars(metrics | {"charts/seconds": clock.seconds}, clock.decisions)
             if clock.seconds >= saved + self.config.checkpoint_seconds:
                 saved = clock.seconds
                 self._save()
-            if self.progress and self.result.done < 1:  # the last call waits for the report
+            if self.progress and self.result.done < 1:  # `finish` makes the last call, with the final report
                 self.progress(self.result)
 
     def _evaluate(self, purpose: Purpose, deals: int) -> None:
-        """Always in true points, and for every run on the same deals, so that runs can be compared."""
+        """Play each baseline. Scores are unshaped points, and every run uses the same deals, so runs are comparable."""
         side, group = self.trainer.side(), "strength" if purpose == "tuning" else "final"
         for name, baseline in self.baselines.items():
             result = self.result.strength[name] = match(

@@ -1,4 +1,4 @@
-"""`Trainer`: one iteration of any algorithm. It knows nothing of files, budgets or logs."""
+"""`Trainer`: one iteration of any algorithm. Files, budgets and logs are handled in `run.py`."""
 
 import time
 from dataclasses import replace
@@ -22,11 +22,11 @@ from euchre_env.agents.training.collectors.branches import BranchingCollector
 from euchre_env.agents.training.collectors.match_rewards import EquityNetwork
 from euchre_env.agents.training.collectors.trajectories import TrajectoryCollector
 from euchre_env.agents.training.config import TrainConfig
-from euchre_env.agents.training.unused_keys import refuse_lookalikes, refuse_unused
+from euchre_env.agents.training.unused_keys import refuse_indistinguishable, refuse_unused
 from euchre_env.engine.rng import seed_key
 from euchre_env.util.threads import thread_count
 
-# Each learns from what its collector's `collect` returns.
+# Each algorithm's learner and collector. The learner's `learn` takes what the collector's `collect` returns.
 ALGORITHMS: dict[str, tuple[Any, Any]] = {
     "vine": (Vine, BranchingCollector),
     "ppo": (Ppo, TrajectoryCollector),
@@ -36,7 +36,7 @@ ALGORITHMS: dict[str, tuple[Any, Any]] = {
 
 
 class Trainer(nn.Module):
-    """Its `state_dict` and the learner's clock are the whole state of a run."""
+    """A learner, and a collector for each game. Its `state_dict` and the learner's clock are a run's whole state."""
 
     def __init__(self, config: TrainConfig) -> None:
         super().__init__()
@@ -50,7 +50,7 @@ class Trainer(nn.Module):
         self.tables = nn.ModuleList(self.collectors)
 
     def refuse_unused(self, asked: set[str]) -> None:
-        """What `resolve` cannot know without running the user's code: the keys that a whole network ignores."""
+        """Refuse keys that a user's own network ignores. `resolve` cannot, since it does not run the user's code."""
         network = self.learner.policy.network
         if isinstance(network, Mlp):
             return
@@ -58,31 +58,32 @@ class Trainer(nn.Module):
         if not any(isinstance(part, Mlp) for part in self.learner.modules()):
             unused["optimizer.matrix_rate"] = "Muon trains only built-in networks"
         refuse_unused(asked, unused)
-        if "rules" in asked and not hasattr(network, "encode"):  # it reads the whole observation, and no more
-            refuse_lookalikes(self.config.games, reads_score=True)
+        if "rules" in asked and not hasattr(network, "encode"):  # so its input is exactly the observation
+            refuse_indistinguishable(self.config.games, reads_score=True)
 
     def start_from_init(self) -> None:
+        """Load the weights that the ``init`` key names, if any."""
         if self.config.init:
             self.learner.start_from(weights_of(self.config.init, self.learner.code))
 
     def iterate(self) -> dict[str, float]:
-        """Play a hand at each table of the next game in the mix, and learn. Returns figures to log, by tag."""
+        """Play a hand at each table of the next game in the mix, learn from them, and return metrics by tag."""
         learner, clock = self.learner, self.learner.clock
         collector = self.collectors[clock.iteration % len(self.collectors)]
-        figures = {"charts/learning_rate": learner.optimizer.schedule(learner.age)}
+        metrics = {"charts/learning_rate": learner.optimizer.schedule(learner.age)}
         with seeded(seed_key(self.config.seed, f"iteration {clock.iteration}"), learner.device):
             started = time.perf_counter()
             experience = collector.collect(learner, self.equity)
             collected = time.perf_counter()
             if experience is not None:
-                figures |= learner.learn(experience)
+                metrics |= learner.learn(experience)
                 with torch.no_grad():
                     learner.update_average()
         finished, decisions = time.perf_counter(), len(experience or ())
         clock.iteration += 1
         clock.decisions += decisions
         clock.hands += self.config.tables
-        return figures | {
+        return metrics | {
             "charts/SPS": decisions / (finished - started),
             "time/collect": collected - started,
             "time/learn": finished - collected,
@@ -90,14 +91,14 @@ class Trainer(nn.Module):
         }
 
     def weights(self) -> Weights:
-        """The whole agent: the learner's network, and any frozen bidder or card player."""
+        """Return the weights to save: the learner's network, and any frozen bidder or card player."""
         frozen = self.collectors[0].frozen
         parts = (freeze(role, frozen[role]) for role in ROLES if role in frozen)
         network: Weights = self.learner.weights()
         return replace(network, frozen=next(parts, None))
 
     def side(self) -> list[Agent]:
-        """The learner as it stands, under the first of its rules, with any frozen agents: an agent a seat."""
+        """Return an agent for each seat of the learner's side, with any frozen agents, under the run's first rules."""
         rules, frozen = self.config.games[0], self.collectors[0].frozen
         agent: Agent = NetworkAgent(self.learner.weights(), "trained agent", rules, self.config.seed, self.threads)
         if "bidder" in frozen or "player" in frozen:

@@ -1,4 +1,4 @@
-"""Which config keys a run uses. One that can have no effect is refused, or a sweep over it would rank equal runs."""
+"""Finding the config keys that have no effect on a run. They are refused, since a sweep over one would rank noise."""
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations
@@ -10,13 +10,13 @@ from euchre_env.rules.definition import Rules
 
 
 def algorithms_reading(keys: Iterable[str]) -> list[str]:
-    """The algorithms that read all of these keys."""
+    """Return the algorithms that read all of these keys."""
     groups = {key.partition(".")[0] for key in keys} & ALGORITHM_GROUPS
     return [algorithm for algorithm, read in GROUPS.items() if groups <= read]
 
 
 def unused_keys(config: TrainConfig) -> dict[str, str]:
-    """The keys that have no effect on this run, each with the reason."""
+    """Return the keys that have no effect on this run, each with the reason."""
     ppo, frozen, unused = config.ppo, config.frozen, dict[str, str]()
     has_entropy = (ppo.entropy and not frozen.player) or (ppo.bidding_entropy and not frozen.bidder)
     for applies, keys, reason in (
@@ -46,11 +46,12 @@ def unused_keys(config: TrainConfig) -> dict[str, str]:
 
 
 def refuse_unused(asked: Collection[str], unused: dict[str, str]) -> None:
+    """Raise if any of the keys that the user ``asked`` for is among the ``unused``."""
     if problems := [f"{key} would have no effect: {reason}" for key, reason in unused.items() if key in asked]:
         raise EuchreError("; ".join(problems))
 
 
-def refuse_lookalikes(games: Sequence[Rules], reads_score: bool) -> None:
+def refuse_indistinguishable(games: Sequence[Rules], reads_score: bool) -> None:
     """Refuse a mix of games whose observations are the same, since the network would learn one policy for both."""
     shown = (*OPTION_FLAGS, "target", "deals") if reads_score else OPTION_FLAGS
     for one, other in combinations(dict.fromkeys(games), 2):

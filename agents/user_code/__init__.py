@@ -1,1 +1,1 @@
-"""Running users' own Python files: as agents, with a record of what they load and of which are trusted."""
+"""Running users' own Python files: loading them as agents, recording the files that they read, and trusting them."""

@@ -26,15 +26,15 @@ from euchre_env.util.types import Array
 
 @dataclass(frozen=True)
 class Code:
-    """Something taken from a user's ``.py`` file."""
+    """A function, class or object imported from a user's ``.py`` file."""
 
-    name: str  # as ``file.py:name``, with the whole path
+    name: str  # as ``file.py:name``, with an absolute path
     value: Any
     files: LoadedFiles
 
 
 class Custom(Agent):
-    """Checks a user's agent at each move, so that a slip is reported with the hand that it happened on."""
+    """Wraps a user's agent and checks each of its moves, so that an error is reported with the hand that caused it."""
 
     def __init__(self, name: str, rules: Rules, seed: int, policy: Any) -> None:
         super().__init__(name, rules, seed, threads=1)
@@ -50,6 +50,7 @@ class Custom(Agent):
         self.sees_all = bool(getattr(policy, "sees_all", False))
 
     def choose(self, view: View) -> Array:
+        """Ask the user's agent for each row's action, and raise if one is illegal."""
         with self.code.files.watching() if self.code else nullcontext():  # it may load its weights on first use
             return self._choose(self.shown(view))
 
@@ -67,10 +68,12 @@ class Custom(Agent):
         return actions
 
     def probabilities(self, view: View) -> Array:
+        """Return the result of the user's own ``probabilities``, or one-hot actions if there is no such method."""
         own = getattr(self.policy, "probabilities", super().probabilities)
         return np.asarray(own(self.shown(view)), np.float32)
 
     def describe(self) -> dict[str, Any]:
+        """Add the hashes of the user's files to the description."""
         hashes = self.code.files.describe() if self.code else {"sha256": None}
         return super().describe() | {"play": "user-defined"} | hashes
 
@@ -79,7 +82,7 @@ class Custom(Agent):
             answer = self.policy(situation)
         except Exception as error:
             raise _failure(self.name, f"at this hand:\n{render_text(situation)}", error) from error
-        name = answer if isinstance(answer, str) and answer in situation.legal else _respelled(answer)
+        name = answer if isinstance(answer, str) and answer in situation.legal else _normalised_name(answer)
         if name not in situation.legal:
             raise self._illegal(answer, situation)
         return self.action_names.index(name)
@@ -88,7 +91,7 @@ class Custom(Agent):
         return IllegalActionError(f"{self.name} chose {answer!r}, which is illegal here:\n{render_text(situation)}")
 
 
-def _respelled(answer: Any) -> str:
+def _normalised_name(answer: Any) -> str:
     try:
         return parse_card(answer)
     except EuchreError:
@@ -101,7 +104,10 @@ def _failure(name: str, where: str, error: Exception) -> EuchreError:
 
 
 def run_user_code(name: str, where: str, function: Callable[..., Any], *arguments: Any) -> Any:
-    """Call it, and report what it raises as one message that says where."""
+    """Call a user's function, and turn any exception into an `EuchreError` with its file and line.
+
+    The message starts with ``name`` and ends with ``where``, such as "in act()".
+    """
     try:
         return function(*arguments)
     except Exception as error:
@@ -109,7 +115,7 @@ def run_user_code(name: str, where: str, function: Callable[..., Any], *argument
 
 
 def import_named(code: str) -> Code:
-    """What ``file.py:name`` names."""
+    """Import the object that ``file.py:name`` names."""
     file, _, name = code.rpartition(":")
     if not file.lower().endswith(".py") or not user_path(file).is_file():
         raise EuchreError(f"{code!r} names no code: expected an existing file and a name in it, as in net.py:Net")
@@ -123,8 +129,8 @@ def import_from_file(path: Path, name: str) -> Code:
     module = sys.modules[module_name] = ModuleType(module_name)
     module.__file__ = str(path.absolute())
     if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.append(folder)  # for the files beside it
-    # Not `importlib`, which may run a .pyc in its place: one that came with it, or that an edit has outdated.
+        sys.path.append(folder)  # so that it can import the modules beside it
+    # Compile the source, since `importlib` might run a .pyc instead, which could be stale or come from someone else.
     run, files = partial(run_user_code, str(path), "when it was imported"), LoadedFiles(path)
     with files.building():
         run(exec, run(compile, path.read_bytes(), module.__file__, "exec"), vars(module))

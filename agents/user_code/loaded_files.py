@@ -1,7 +1,8 @@
-"""The files that a user's code loads, such as its weights and its own modules, so that a result can record them.
+"""Tracking the files that a user's code loads, such as its weights and modules, so that a result can record them.
 
-Python's audit events report what Python opens. Compiled readers such as safetensors' raise none, so a file also counts
-if the code spells out its name, or passes it to a function while it is being imported or built.
+Audit events report the files that Python opens. Compiled readers such as safetensors raise no such events. So a file
+also counts if a string literal in the code names it, or if the code passes its path to a function while it is being
+imported or constructed.
 """
 
 import ast
@@ -26,7 +27,8 @@ from euchre_env.util.files import sha256_of
 _SYSTEM_FOLDERS = ("proc", "sys", "dev", "etc")
 _COMPILED = (".pyc", ".nbi", ".nbc")  # Python's and Numba's caches
 _watchers: ContextVar[tuple["LoadedFiles", ...]] = ContextVar("watchers", default=())
-_read_on_import: dict[Path, set[Path]] = defaultdict(set)  # by module, which is imported only once a process
+# The files that each module read as it was imported. Python imports it only once, so later agents look them up here.
+_read_on_import: dict[Path, set[Path]] = defaultdict(set)
 
 
 class LoadedFiles:
@@ -39,19 +41,19 @@ class LoadedFiles:
         _read_on_import.pop(self.source, None)
 
     def hashes(self) -> dict[str, str]:
-        """By path, the source first. A file that the code writes, such as a log, is left out."""
+        """Return each file's SHA-256 by path, the source first. Files that the code writes (logs) are left out."""
         others = sorted(self._hashes.keys() - self._written - {self.source})
         return {str(path): self._hashes[path] for path in (self.source, *others)}
 
     def describe(self) -> dict[str, Any]:
-        """``sha256`` covers every file, and for a source that loads nothing is that file's own."""
+        """Return the hashes as ``files``, and one hash of them all as ``sha256``: the source's own if it is alone."""
         first, *others = (hashes := self.hashes()).values()
         whole = hashlib.sha256("".join([first, *others]).encode()).hexdigest() if others else first
         return {"sha256": whole, "files": hashes}
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """Note the files that Python opens in this thread."""
+        """Record the files that Python opens in this thread during the block."""
         _start_auditing()
         token = _watchers.set((*_watchers.get(), self))
         try:
@@ -62,7 +64,10 @@ class LoadedFiles:
 
     @contextmanager
     def building(self) -> Iterator[None]:
-        """`watching`, and also note the paths that the user's code passes to functions. Too slow for play."""
+        """Do as `watching`, and also record paths that the user's code passes to functions.
+
+        This traces every call, which is too slow to use during play.
+        """
         previous = sys.gettrace()
 
         def note_arguments(frame: FrameType, event: Any, value: Any) -> Any:
@@ -71,7 +76,7 @@ class LoadedFiles:
                     if isinstance(argument, str) and ("." in argument or os.sep in argument):
                         self._read.update(_users_file(argument))
                     elif isinstance(argument, Path):
-                        with suppress(AttributeError):  # one that is still being made
+                        with suppress(AttributeError):  # a Path whose constructor has not finished
                             self._read.update(_users_file(os.fspath(argument)))
             return previous and previous(frame, event, value)
 
@@ -80,7 +85,7 @@ class LoadedFiles:
             try:
                 yield
             finally:
-                if sys.gettrace() is note_arguments:  # or else a debugger has started
+                if sys.gettrace() is note_arguments:  # otherwise a debugger has taken over tracing
                     sys.settrace(previous)
 
     def _hash_new_files(self) -> None:
@@ -113,7 +118,7 @@ def _note_open(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 def _named_in(source: Path) -> Iterator[Path]:
-    """The user's modules that a file imports, and the files that its string literals name."""
+    """Yield the user's modules that a source file imports, and the files that its string literals name."""
     try:
         nodes = list(ast.walk(ast.parse(source.read_bytes())))
     except (SyntaxError, ValueError):
@@ -131,7 +136,7 @@ def _named_in(source: Path) -> Iterator[Path]:
 
 
 def _module_files(dotted: str, folder: Path) -> Iterator[Path]:
-    """The files of a module and of the packages above it, whether already imported or lying in ``folder``."""
+    """Yield the files of a module and its parent packages, whether they are already imported or are in ``folder``."""
     parts = dotted.split(".")
     for end in range(1, len(parts) + 1):
         beside, imported = folder.joinpath(*parts[:end]), sys.modules.get(".".join(parts[:end]))
@@ -140,14 +145,14 @@ def _module_files(dotted: str, folder: Path) -> Iterator[Path]:
 
 
 def _users_file(name: str) -> list[Path]:
-    """The file of this name, if there is one and it is the user's."""
+    """Return a list with this file's resolved path if it exists and is the user's, and otherwise an empty list."""
     name = os.path.expanduser(name)  # noqa: PTH111 (pathlib raises on an unknown user or a long name)
     return [Path(name).resolve()] if os.path.isfile(name) and _is_users(os.path.realpath(name)) else []  # noqa: PTH113
 
 
 @cache
 def _is_users(name: str) -> bool:
-    """Python, the installed packages and the system are covered by a result's versions."""
+    """Return False for files of Python, installed packages and the system, which a result's ``versions`` cover."""
     path = Path(name)
     installed = any(part in ("site-packages", "dist-packages") or part.endswith(".egg-info") for part in path.parts)
     system = name.startswith("<") or (len(path.parts) > 2 and path.parts[1] in _SYSTEM_FOLDERS)

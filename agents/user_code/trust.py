@@ -1,7 +1,7 @@
-"""Which code a run's folder may run.
+"""Which Python files a run folder is allowed to run.
 
-A folder may come from anyone, so nothing inside it can vouch for it. Training notes in the user's own state folder
-which code the user named for which run.
+A run folder may come from anyone, so nothing inside it can grant that permission. When the user trains with their own
+code, a marker file in their state folder records that this code is trusted for this run folder.
 """
 
 import hashlib
@@ -19,27 +19,31 @@ _CODE = re.compile(r"\.py\b", re.IGNORECASE)
 
 
 def names_code(spec: str) -> bool:
+    """Return whether a spec mentions a ``.py`` file."""
     return bool(_CODE.search(spec))
 
 
 def trust(folder: Path, spec: str) -> None:
-    """Note that the user named this code for this folder. If the note cannot be written, they must name it again."""
+    """Record that the user named this code for this folder. If that cannot be saved, they must name it again later."""
     if names_code(spec):
         with suppress(OSError):
-            (note := _note(folder, spec)).parent.mkdir(parents=True, exist_ok=True)
-            note.touch()
+            (marker := _marker(folder, spec)).parent.mkdir(parents=True, exist_ok=True)
+            marker.touch()
 
 
 def is_trusted(folder: Path, spec: str) -> bool:
-    """Whether ``spec`` names no code, or only what the user named for this folder."""
+    """Return whether ``spec`` names no code, or only code that the user named for this folder."""
     try:
-        return not names_code(spec) or _note(folder, spec).is_file()
+        return not names_code(spec) or _marker(folder, spec).is_file()
     except OSError:
         return False
 
 
-def _note(folder: Path, spec: str) -> Path:
-    """Code inside the folder is replaced along with it, so that is known by its content and not only by its path."""
+def _marker(folder: Path, spec: str) -> Path:
+    """Return the path of the marker file.
+
+    Whoever replaces the folder also replaces any code inside it, so such code is identified by its content too.
+    """
     folder, files = folder.resolve(), _files_in(spec)
     contents = [sha256_of(file) for file in files if file.is_relative_to(folder)]
     key = json.dumps([str(folder), spec, list(map(str, files)), contents])
@@ -47,7 +51,7 @@ def _note(folder: Path, spec: str) -> Path:
 
 
 def _files_in(spec: str) -> list[Path]:
-    """The ``.py`` files that a spec may mean from the working folder. A path can follow a ``+`` or an ``=``."""
+    """Return the existing ``.py`` files that a spec could refer to. A path may start after a ``+`` or an ``=``."""
     starts = [0, *(found.end() for found in re.finditer(r"(^|[+=])\s*", spec))]
     names = {os.path.expanduser(spec[start : end.end()]) for start in starts for end in _CODE.finditer(spec)}  # noqa: PTH111
     return sorted(Path(name).resolve() for name in names if os.path.isfile(name))  # noqa: PTH113 (long names raise)

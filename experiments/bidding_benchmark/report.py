@@ -6,10 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from euchre_env.agents.evaluation.tensorboard_log import Board
+from euchre_env.errors import EuchreError
 from euchre_env.experiments.bidding_benchmark import text_tables as wording
 from euchre_env.experiments.bidding_benchmark.results import Benchmark
 from euchre_env.experiments.report.csv import csv_lines
-from euchre_env.util.files import write_together
+from euchre_env.util.files import write_together, writing
 
 FILES = PAGE, DEALS, RESULT, LOG = "report.html", "deals.csv", "result.json", "tensorboard/events.out.tfevents.bidding"
 
@@ -20,7 +21,7 @@ def write_report(benchmark: Benchmark, folder: Path) -> None:
             folder / PAGE: page(benchmark).encode(),
             folder / DEALS: map(str.encode, csv_lines(benchmark.deals())),
             folder / RESULT: json.dumps(benchmark.to_dict(), indent=2).encode(),
-            folder / LOG: _event_file(benchmark),
+            folder / LOG: _event_file(benchmark, folder / LOG),
         }
     )
 
@@ -34,10 +35,14 @@ def page(benchmark: Benchmark) -> str:
         return pages.render("bidding.html", benchmark=benchmark, wording=wording, plots=plots)
 
 
-def _event_file(benchmark: Benchmark) -> bytes:
-    with TemporaryDirectory() as folder:
-        with Board(folder) as board:
-            _log(benchmark, board)
+def _event_file(benchmark: Benchmark, destination: Path) -> bytes:
+    """Return the bytes of the TensorBoard log, so that it can be written together with the other files."""
+    with writing(destination), TemporaryDirectory() as folder:
+        try:
+            with Board(folder) as board:
+                _log(benchmark, board)
+        except EuchreError as error:
+            raise EuchreError(f"could not write {destination}, which is first built elsewhere: {error}") from None
         (file,) = Path(folder).iterdir()
         return file.read_bytes()
 

@@ -23,24 +23,25 @@ from loky.process_executor import TerminatedWorkerError
 
 from euchre_env.errors import EuchreError, user_traceback
 
-_RETRIES = 3  # of a job whose Ray worker died
+_RETRIES = 3  # for a job whose Ray worker died
 _GRACE_SECONDS = 0.5  # for a stopped job to save a checkpoint
 _POLL_SECONDS = 2.0
 _UNSENDABLE = "it cannot be sent to another process: put your function in a file, and name it as file.py:name"
 
-Job = Callable[[], Any]  # it must pickle, as a `functools.partial` of an importable function does
+Job = Callable[[], Any]  # it must be picklable by cloudpickle
 Results = Generator[tuple[int, Any], None, None]
 
 
 @dataclass(frozen=True)
 class Failure:
-    """What stands for the result of a job that raised, or whose process died."""
+    """The result of a job that raised an exception, or whose process died."""
 
     summary: str
     traceback: str = ""
 
     @property
     def message(self) -> str:
+        """The summary, followed by any traceback."""
         return f"{self.summary}\n{self.traceback}".rstrip()
 
 
@@ -52,10 +53,24 @@ def run_jobs(
     gpu_jobs: Collection[int] = (),
     poll: Callable[[], None] = lambda: None,
 ) -> Results:
-    """Each job's index and result, as it ends. Closing the generator stops the rest.
+    """Run each job in a new process, and yield its index and its result or `Failure` as it ends.
 
-    With an ``address``, the cluster's size replaces ``workers``. The jobs whose indices are in ``gpu_jobs`` are spread
-    over the GPUs, if there are any, and see one each. ``poll`` is called every few seconds in which no job ends.
+    Closing the generator stops the remaining jobs.
+
+    Parameters
+    ----------
+    jobs
+        Functions of no arguments.
+    workers
+        How many jobs run at once on this machine. On a cluster, its size decides that instead.
+    threads
+        The cores for each job.
+    address
+        The address of a running Ray cluster, or None for this machine.
+    gpu_jobs
+        The indices of the jobs that can use a GPU. They are spread over any GPUs, and each sees one.
+    poll
+        Called every few seconds while no job ends.
     """
     if address:
         return _on_ray(jobs, threads, address, gpu_jobs, poll)
@@ -73,7 +88,7 @@ def _attempt(job: Job, folder: str) -> Any:
 
 
 def _visible_gpus() -> list[str]:
-    """As ``CUDA_VISIBLE_DEVICES`` names them, so that a choice made by the user or a scheduler holds."""
+    """Return the GPUs by their names in ``CUDA_VISIBLE_DEVICES``, to respect a user's or a scheduler's choice."""
     import torch
 
     count, chosen = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
@@ -195,9 +210,9 @@ def _on_ray(
 
 
 def _gpu_share(resources: dict[str, float], tasks: int, threads: int) -> float:
-    """The most of a GPU that a task can ask for, and still let as many run at once as the cluster has cores for.
+    """Return the largest fraction of a GPU per task that still lets as many tasks run as the cluster has cores for.
 
-    Ray fills one GPU before it starts on the next, so a smaller share would leave some idle.
+    Ray fills one GPU before it starts on the next, so a smaller fraction would leave some GPUs idle.
     """
     if not (gpus := resources.get("GPU")):
         return 0

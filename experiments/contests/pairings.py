@@ -1,4 +1,4 @@
-"""Many pairings on the same deals, with each deal's result kept."""
+"""Playing many pairings of agents on the same deals, and keeping each deal's result."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -23,7 +23,10 @@ def play_pairings(
     workers: int = 1,
     address: str | None = None,
 ) -> list[Array]:
-    """For each pairing, A's points on each deal or its share of each match."""
+    """Return, for each pairing (A, B), an array of A's points on each duplicate deal or its win share of each match.
+
+    The pairings run in other processes if ``workers`` is over 1, or on the Ray cluster at ``address``.
+    """
     if len(pairings) * schedule.units > _MOST_RESULTS:
         raise EuchreError(f"pairings x {schedule.unit_name} may be at most {_MOST_RESULTS:,}")
     results: dict[int, Array] = {}

@@ -1,4 +1,4 @@
-"""Learning curves: strength by training time, as a mean over seeds."""
+"""Learning curves: strength against training time, averaged over seeds."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -13,12 +13,15 @@ from euchre_env.experiments.report.html import plot, png
 
 _POINTS = 30
 
-# A resumed run asks TensorBoard to drop what it logged after its checkpoint. That is no cause for a warning.
+# A resumed run tells TensorBoard to drop what was logged after its checkpoint, so this warning is expected.
 logging.getLogger("tensorboard").addFilter(lambda record: "Purging expired events" not in record.getMessage())
 
 
 def learning_curve(runs: Sequence[Path], baseline: str, bounds: Bounds) -> list[dict[str, Any]]:
-    """The runs' logged strength, at even times up to the shortest run's end. One run has no interval."""
+    """Return the runs' mean logged strength at evenly spaced times, up to the end of the shortest run.
+
+    With a single run, ``low`` and ``high`` are None.
+    """
     logged = []
     for run in runs:
         events = EventAccumulator(str(run), size_guidance={"scalars": 0}).Reload()
@@ -28,7 +31,7 @@ def learning_curve(runs: Sequence[Path], baseline: str, bounds: Bounds) -> list[
         logged.append(np.array([[values[step] for step in steps] for values in series]))
     rows = []
     for time in np.linspace(0, min(seconds[-1] for seconds, *_ in logged), _POINTS).tolist():
-        by_run = np.array([[np.interp(time, seconds, each) for each in figures] for seconds, *figures in logged])
+        by_run = np.array([[np.interp(time, seconds, each) for each in metrics] for seconds, *metrics in logged])
         strength = mean_of_seeds(by_run, bounds)
         low, high = strength.ci95 if len(runs) > 1 else (None, None)
         rows.append({"seconds": time, "points_per_hand": strength.mean, "low": low, "high": high})
@@ -36,7 +39,7 @@ def learning_curve(runs: Sequence[Path], baseline: str, bounds: Bounds) -> list[
 
 
 def draw_curves(curves: Mapping[str, list[dict[str, Any]]], baseline: str) -> bytes:
-    """A PNG of the curves, each in its 95% interval over seeds and deals."""
+    """Return a PNG of the curves, each with a band for its 95% interval over seeds and deals."""
     with plot(7, 4) as figure:
         axes = figure.subplots()
         for label, rows in curves.items():

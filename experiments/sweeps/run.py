@@ -33,29 +33,48 @@ from euchre_env.util.threads import MAX_THREADS, thread_count
 from euchre_env.util.types import Progress
 
 _PLAN, _TRIAL_RESULT = "sweep.json", "trial.json"
-_SUMMARY_DUE = ".summary.unfinished"  # there from before the trials run until the summary is whole
+_SUMMARY_DUE = ".summary.unfinished"  # a marker file, present from before the trials until the summary is written
 _CLOCK = TypeAdapter(Clock)
-_CURVES_DRAWN = 6  # the best settings'; the table has them all
+_CURVES_DRAWN = 6  # the plot shows only the best settings; curves.csv has them all
 
 
 @dataclass(frozen=True)
 class SweepResult:
+    """The trials of a sweep, and their results. A setting is one choice of the swept values; a trial adds a seed.
+
+    Attributes
+    ----------
+    folder
+        The sweep's folder.
+    trials
+        Each trial's setting number, swept values and complete config.
+    outcomes
+        For each trial, its decisions, seconds and points per hand with their interval, or the `Failure` that ended it.
+    """
+
     folder: Path
     trials: list[SweepTrial]
     outcomes: list[dict[str, Any] | Failure]
 
     @property
     def baseline(self) -> str:
-        """The last of the baselines, by which the settings are ranked."""
+        """The last agent in ``evaluation.against``. Settings are ranked by their points against it."""
         return self.trials[0].config.evaluation.against[-1]
 
     @property
     def bounds(self) -> Bounds:
-        """Of a hand's points, in any of the trials' games."""
+        """The range of a hand's points, in the trials' highest-scoring game."""
         return max((hand_bounds(rules) for trial in self.trials for rules in trial.config.games), key=lambda b: b.most)
 
     def rows(self) -> list[dict[str, Any]]:
-        """One record a trial, which `pandas.DataFrame` takes as it is."""
+        """List the trials as records, which `pandas.DataFrame` accepts.
+
+        Returns
+        -------
+        list of dict
+            Each trial's ``setting``, ``seed``, swept values, ``run`` folder, ``decisions``, ``seconds``,
+            ``points_per_hand`` with its interval from ``low`` to ``high``, and ``error``.
+        """
         blank = dict.fromkeys(("decisions", "seconds", "points_per_hand", "low", "high", "error"))
         return [
             {"setting": trial.setting, "seed": trial.config.seed, **trial.values, "run": trial.folder, **blank}
@@ -64,9 +83,15 @@ class SweepResult:
         ]
 
     def settings(self) -> list[dict[str, Any]]:
-        """Those with a finished trial, best first, with 95% intervals over seeds and deals.
+        """Rank the settings that have at least one finished trial, best first.
 
-        A setting with a failed trial comes after all that have none, since the seeds that survive may flatter it.
+        A setting with a failed trial ranks below all those without one, since its surviving seeds may be biased.
+
+        Returns
+        -------
+        list of dict
+            Each ``setting``'s number, its swept ``values``, its finished ``runs`` and ``failed`` runs, its mean
+            ``points_per_hand``, and ``ci95``: a 95% interval over seeds and deals, or None with a single run.
         """
         summaries = []
         for setting, group in groupby(self.rows(), lambda row: row["setting"]):
@@ -87,8 +112,15 @@ class SweepResult:
         return sorted(summaries, key=lambda summary: (bool(summary["failed"]), -summary["points_per_hand"]))
 
     def to_dict(self) -> dict[str, Any]:
-        figures = {"against": self.baseline, "purpose": "tuning", "settings": self.settings(), "trials": self.rows()}
-        return {"folder": str(self.folder), **figures, **provenance()}
+        """Convert the result to JSON values, as ``euchre sweep --json`` prints it.
+
+        Returns
+        -------
+        dict
+            The folder, the baseline, the ranked ``settings``, the ``trials`` and the library versions.
+        """
+        fields = {"against": self.baseline, "purpose": "tuning", "settings": self.settings(), "trials": self.rows()}
+        return {"folder": str(self.folder), **fields, **provenance()}
 
 
 def sweep(
@@ -103,7 +135,33 @@ def sweep(
 ) -> SweepResult:
     """Train every setting with every seed, each in its own process, and rank the settings on tuning deals.
 
-    If ``out`` holds an unfinished sweep of this config, it goes on. With ``resume``, a finished one is read too.
+    Parameters
+    ----------
+    config
+        A sweep's TOML file, the name of one that ships with the package, or a mapping of its keys.
+    out
+        The sweep's folder; by default a new one under ``runs``. An unfinished sweep of this config there is resumed.
+    resume
+        Require ``out`` to hold this sweep. If it is finished, its results are read and ranked again.
+    rules
+        Replaces the rules of the sweep's base config.
+    workers
+        How many trials run at once on this machine; by default enough to fill its cores.
+    address
+        The address of a running Ray cluster to run the trials on.
+    progress
+        Called with the fraction of the training that is done.
+
+    Returns
+    -------
+    SweepResult
+        The trials and their results. A trial that fails is recorded there, and does not stop the others.
+
+    Raises
+    ------
+    EuchreError
+        If the sweep or any trial's config is invalid, if two settings are the same config, or if ``out`` is in use or
+        holds something else.
     """
     fields = dict(config) if isinstance(config, Mapping) else read_toml(config, "sweep", "sweeps")
     earlier = _stored_plan(RunFolder(out or ".").path) if resume or out is not None else None
@@ -120,13 +178,13 @@ def sweep(
     workers = max(thread_count(None) // threads, 1) if workers is None else workers
     whole_number("workers", workers, 1, MAX_THREADS)
 
-    # In order, since the same keys in another order would number the settings differently.
+    # Compare the trials in order, since the same keys in another order would number the settings differently.
     before = trials_of(earlier, stored=True) if earlier else []
-    going_on = [each.config for each in before] == [each.config for each in trials]
-    if not going_on:
+    resuming = [each.config for each in before] == [each.config for each in trials]
+    if not resuming:
         require_distinct(plan, trials)
     folder = RunFolder.fresh() if out is None and not resume else RunFolder(out or ".")
-    if going_on:
+    if resuming:
         if not resume and _is_finished(folder.path, trials):
             raise EuchreError(
                 f"{folder.path} already holds this sweep, finished: add --resume to read it, or name a new folder"
@@ -159,7 +217,7 @@ def _is_finished(folder: Path, trials: list[SweepTrial]) -> bool:
 
 
 def _spent(trial: SweepTrial, record: Path) -> float:
-    """The share of the trial's budget that its ``run.json`` or ``trial.json`` accounts for; 0 without one."""
+    """Return the fraction of the trial's budget spent according to ``run.json`` or ``trial.json``; 0 if unreadable."""
     try:
         clock = _CLOCK.validate_json(record.read_bytes())
     except (OSError, ValueError):
@@ -179,7 +237,7 @@ def _run_trials(
             progress((len(outcomes) + trained) / len(trials))
 
     jobs = [partial(_run_trial, trial, folder.resolve() / trial.folder) for trial in trials]
-    # A numbered device is the user's own choice, but a Ray task that asks for no GPU is shown none.
+    # A trial that names a GPU by number is not assigned one. On Ray, cuda:0 is, since a task sees only assigned GPUs.
     any_gpu = ("auto", "cuda", "cuda:0") if address else ("auto", "cuda")
     gpu_jobs = {index for index, trial in enumerate(trials) if trial.config.device in any_gpu}
     with closing(run_jobs(jobs, workers, threads, address, gpu_jobs, report)) as ended:
@@ -190,7 +248,7 @@ def _run_trials(
 
 
 def _run_trial(trial: SweepTrial, path: Path) -> dict[str, Any]:
-    """Start it, go on with it, or read its result: whichever its folder calls for."""
+    """Start or resume the trial unless its folder shows it finished, and return its result."""
     done = path / _TRIAL_RESULT
     if _spent(trial, done) < 1:
         if started := RunFolder(path).config.exists():
@@ -198,15 +256,15 @@ def _run_trial(trial: SweepTrial, path: Path) -> dict[str, Any]:
         run = train(trial.config, out=path, resume=started)
         if reason := unfinished(path):  # a signal stopped it, and some handler kept the process alive
             raise EuchreError(reason)
-        # The sweep chooses among runs, so it must not use the deals that their own reports do.
+        # The sweep selects among runs, so it scores them on tuning deals, and the reporting deals stay held out.
         final = run.strength[trial.config.evaluation.against[-1]].contest
         plan = final.schedule
         points = match(
             final.a, final.b, deals=plan.units, rules=plan.rules, purpose="tuning", threads=plan.threads
         ).reward
-        figures = {"decisions": run.decisions, "seconds": run.seconds, "points_per_hand": points.mean}
+        fields = {"decisions": run.decisions, "seconds": run.seconds, "points_per_hand": points.mean}
         write_atomically(
-            done, json.dumps({"format": RESULT_FORMAT, **figures, "low": points.low, "high": points.high}).encode()
+            done, json.dumps({"format": RESULT_FORMAT, **fields, "low": points.low, "high": points.high}).encode()
         )
     return {key: value for key, value in json.loads(done.read_bytes()).items() if key != "format"}
 
@@ -214,7 +272,7 @@ def _run_trial(trial: SweepTrial, path: Path) -> dict[str, Any]:
 def _write_summary(result: SweepResult) -> None:
     folder, rows, settings = result.folder, result.rows(), result.settings()
     write_atomically(folder / "results.csv", csv_text(rows).encode())
-    shutil.rmtree(folder / "hparams", ignore_errors=True)  # ours, and about to be written again
+    shutil.rmtree(folder / "hparams", ignore_errors=True)  # an earlier summary's, which is rewritten below
     with Board(folder / "hparams") as board:
         for trial, row in zip(result.trials, rows, strict=True):
             if not row["error"]:
@@ -235,6 +293,7 @@ def _write_summary(result: SweepResult) -> None:
 
 
 def label_of(setting: Mapping[str, Any]) -> str:
+    """Return the name of one of `SweepResult.settings` in tables and legends, with the number of any failed seeds."""
     label = f"{setting['setting']}: " + ", ".join(f"{key}={value}" for key, value in setting["values"].items())
     if failed := len(setting["failed"]):
         label += f" ({failed} of {failed + len(setting['runs'])} seeds failed)"

@@ -1,4 +1,4 @@
-"""A sweep's TOML file, and the trials that it stands for."""
+"""A sweep's config, and its expansion into trials."""
 
 import math
 from collections.abc import Mapping
@@ -16,35 +16,40 @@ from euchre_env.errors import EuchreError
 from euchre_env.util.options import Settings
 
 MAX_TRIALS = 10_000
-_LARGEST = 2**63  # end of a range to draw from
+_LARGEST = 2**63  # bounds the ends of a range to draw from
 _DRAWS = ("choice", "uniform", "log_uniform")
 
 
 class SweepConfig(Settings):
+    """The keys of a sweep's TOML file. docs/experiments.md explains them."""
+
     format: int = Field(default=CONFIG_FORMAT, ge=1, le=CONFIG_FORMAT)  # also that of the trials' configs
     seeds: Annotated[tuple[int, ...], OneOrMore, Field(min_length=1)] = (0, 1, 2)
     base: dict[str, Any] = Field(default_factory=dict)  # a training config
     grid: dict[str, Any] = Field(default_factory=dict)  # config keys, each with a list of values
     random: dict[str, Any] = Field(default_factory=dict)  # config keys, each with one of `_DRAWS`
     samples: int = Field(default=1, ge=1, le=MAX_TRIALS)  # random draws at each point of the grid
-    seed: int = Field(default=0, ge=0)  # of those draws
+    seed: int = Field(default=0, ge=0)  # seeds those draws
 
 
 @dataclass(frozen=True)
 class SweepTrial:
-    setting: int
-    values: dict[str, Any]  # of the swept keys
+    """One training run of a sweep: a setting of the swept keys, with one seed."""
+
+    setting: int  # the setting's number
+    values: dict[str, Any]  # the value of each swept key
     config: TrainConfig
 
     @property
     def folder(self) -> str:
+        """The trial's run folder, relative to the sweep's."""
         return f"setting-{self.setting:03}/seed-{self.config.seed}"
 
 
 def trials_of(sweep: SweepConfig, stored: bool = False) -> list[SweepTrial]:
-    """Every setting with every seed. Each config is checked here, before any is run.
+    """Return a trial for every setting and seed. Every config is validated here, before any trial runs.
 
-    A sweep that is ``stored`` in its folder opens even with keys that have no effect.
+    With ``stored``, the sweep comes from an existing folder, so keys that have no effect are dropped and not refused.
     """
     grid, draws, rng = flattened(sweep.grid), _leaves(sweep.random), np.random.default_rng(sweep.seed)
     for key, values in grid.items():
@@ -77,7 +82,7 @@ def trials_of(sweep: SweepConfig, stored: bool = False) -> list[SweepTrial]:
 
 
 def require_distinct(sweep: SweepConfig, trials: list[SweepTrial]) -> None:
-    """Refuse settings that would train the same runs, and be ranked by noise. Only a random draw may recur."""
+    """Refuse two settings with the same config, which would be ranked by noise. A repeated random draw is allowed."""
     first_with: dict[TrainConfig, SweepTrial] = {}
     for trial in trials:
         first = first_with.setdefault(trial.config, trial)

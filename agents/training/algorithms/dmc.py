@@ -1,7 +1,7 @@
-"""Deep Monte Carlo: fit each action's value to the outcomes that followed it, and play the best.
+"""Deep Monte Carlo: regress each action's value on the outcomes that followed it, and play the best action.
 
-The cards decide most of an outcome. A critic that sees them all is subtracted as a baseline: it does
-not depend on the action, so it removes noise and leaves the ranking of the actions as it was.
+The deal decides most of an outcome, so a critic that sees every hand is subtracted as a baseline. It does not depend
+on the action, so it reduces variance without changing how the actions rank.
 """
 
 from collections.abc import Sequence
@@ -17,6 +17,8 @@ from euchre_env.util.types import Array
 
 
 class Dmc(TrajectoryLearner):
+    """Deep Monte Carlo. The policy's outputs are action values, relative to the critic's baseline."""
+
     def __init__(self, config: TrainConfig, device: torch.device) -> None:
         super().__init__(config, device)
         self.critic = Critic(config).to(device)
@@ -24,24 +26,27 @@ class Dmc(TrajectoryLearner):
 
     @property
     def temperature(self) -> float:
+        """The exploration temperature, which decays with the inverse square root of the decisions trained on."""
         options = self.config.dmc
         return float(options.temperature * (1 + self.age / options.temperature_decisions) ** -0.5)
 
     def decide(self, inputs: Sequence[Tensor], mask: Tensor, tables: Array, seats: Array) -> tuple[Tensor, Tensor]:
+        """Sample from the softmax of the action values, with epsilon-uniform exploration."""
         values = self.outputs(self.policy, inputs)
         return explore(draw(values / self.temperature, mask), mask, self.config.dmc.epsilon), values
 
     def learn(self, experience: Experience) -> dict[str, float]:
-        outcomes, figures = experience.returns(), []
+        """Fit the critic to the hands' outcomes, and the action values to the outcomes minus the critic."""
+        outcomes, metrics = experience.returns(), []
         for rows in self.minibatches(len(experience)):
             hidden_cards = experience.hidden_cards.index_select(0, rows)
             with self.precision():
                 values, extra = self.policy(*experience.inputs_of(rows))
                 baseline = self.critic(experience.observation.index_select(0, rows), hidden_cards)
                 own_loss = self.policy.own_loss(extra, hidden_cards)
-            surprise = outcomes[rows] - baseline
-            q_loss = (taken(values, experience.action[rows]) - surprise[:, 0].detach()).square().mean()
-            value_loss = surprise.square().mean()
+            advantage = outcomes[rows] - baseline
+            q_loss = (taken(values, experience.action[rows]) - advantage[:, 0].detach()).square().mean()
+            value_loss = advantage.square().mean()
             self.optimizer.descend(q_loss + value_loss + own_loss)
-            figures.append({"q_loss": q_loss.detach(), "value_loss": value_loss.detach()})
-        return means(figures, "losses")
+            metrics.append({"q_loss": q_loss.detach(), "value_loss": value_loss.detach()})
+        return means(metrics, "losses")

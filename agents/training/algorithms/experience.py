@@ -1,4 +1,4 @@
-"""`Experience`: the learner's decisions in one hand at each table, and what came of them."""
+"""`Experience`: the learner's decisions in one hand at each table, and the outcomes of those hands."""
 
 from dataclasses import dataclass, fields
 
@@ -11,8 +11,10 @@ from euchre_env.util.types import Array
 
 
 @kernel
-def _blend_returns(weight: float, tables: Array, sides: Array, values: Array, following: Array, returns: Array) -> None:
-    """Walk backwards through the decisions. ``following`` starts as each table's outcome, by side."""
+def _lambda_returns(
+    weight: float, tables: Array, sides: Array, values: Array, following: Array, returns: Array
+) -> None:
+    """Compute λ-returns backwards, with λ = ``weight``. ``following`` starts as each table's outcome by side."""
     count = following.shape[1]
     for row in range(len(tables) - 1, -1, -1):
         for step in range(count):
@@ -23,28 +25,29 @@ def _blend_returns(weight: float, tables: Array, sides: Array, values: Array, fo
 
 @dataclass(frozen=True)
 class DecisionBatch:
-    """One row a decision. Tensors are on the learner's device."""
+    """The learner's decisions, one per row. The tensors are on the learner's device."""
 
-    inputs: tuple[Tensor, ...]  # for the policy
+    inputs: tuple[Tensor, ...]  # the policy's inputs
     mask: Tensor
     action: Tensor
     outputs: Tensor  # of the network that acted
-    observation: Tensor  # this and the next, for the critic
-    hidden_cards: Tensor
-    bidding: Tensor
+    observation: Tensor  # for the critic
+    hidden_cards: Tensor  # for the critic, and for any auxiliary loss
+    bidding: Tensor  # whether the decision came before the card play
     table: Array
     seat: Array
 
 
 @dataclass(frozen=True)
 class Experience(DecisionBatch):
-    """DecisionBatch in the order that they were made."""
+    """An iteration's decisions in the order that they were made, with each hand's outcome."""
 
     outcome: Array  # (tables, sides)
-    thrown_in: float  # the share of the hands
+    thrown_in: float  # the fraction of the hands in which everyone passed
 
     @classmethod
     def of(cls, turns: list[DecisionBatch], outcome: Array, thrown_in: float) -> "Experience":
+        """Concatenate the decisions of successive turns."""
         parts = {field.name: [getattr(turn, field.name) for turn in turns] for field in fields(DecisionBatch)}
         inputs = tuple(map(torch.cat, zip(*parts.pop("inputs"), strict=True)))
         table, seat = (np.concatenate(parts.pop(name)) for name in ("table", "seat"))
@@ -56,14 +59,16 @@ class Experience(DecisionBatch):
         return len(self.table)
 
     def inputs_of(self, rows: Tensor) -> list[Tensor]:
+        """Return the policy's inputs for these rows."""
         return [part.index_select(0, rows) for part in self.inputs]
 
     def returns(self, values: Tensor | None = None, weight: float = 1.0) -> Tensor:
-        """Lambda-returns for every side, the mover's first, along each table's decisions whoever made them.
+        """Return the λ-returns for λ = ``weight``, with a column for each side, the mover's first.
 
-        ``values`` are counted from the mover too. Without them, these are the hands' outcomes.
+        A table's decisions form one trajectory, whichever seat made them. ``values`` are the critic's estimates, with
+        their columns in the same order. With the default arguments, the returns are the hands' outcomes.
         """
         returns = np.empty((len(self), self.outcome.shape[1]), np.float32)
         estimates = np.zeros_like(returns) if values is None else values.cpu().numpy()
-        _blend_returns(weight, self.table, self.seat % returns.shape[1], estimates, self.outcome.copy(), returns)
+        _lambda_returns(weight, self.table, self.seat % returns.shape[1], estimates, self.outcome.copy(), returns)
         return torch.from_numpy(returns).to(self.mask.device)

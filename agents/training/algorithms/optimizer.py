@@ -1,4 +1,4 @@
-"""The optimizer. Its step size depends on the decisions so far and never on the budget, so a run can be extended."""
+"""The optimizer. Its learning rate depends on the decisions so far and not on the budget, so a run can be extended."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,10 @@ _NEWTON_SCHULZ_STEPS = 4
 
 
 class Optimizer(nn.Module):
-    """Muon for the hidden layers of built-in networks, and Adam for the rest. Its state is its buffers."""
+    """Muon for the hidden layers of built-in networks, and Adam for the rest.
+
+    Its state is registered as buffers, so that a checkpoint includes it.
+    """
 
     def __init__(self, networks: Sequence[nn.Module], config: OptimizerConfig, dtype: torch.dtype) -> None:
         super().__init__()
@@ -36,13 +39,14 @@ class Optimizer(nn.Module):
                 self.register_buffer(f"{name}_{index}", tensor)
 
     def schedule(self, decisions: int) -> float:
-        """Set the step size for this point in the run. Returns Adam's."""
+        """Set the learning rates for a policy that has trained on this many decisions, and return Adam's."""
         self.decay = (1 + decisions / self.config.decay_decisions) ** -0.5
         rate: float = self.config.learning_rate * self.decay
         self._adam.param_groups[0]["lr"] = rate
         return rate
 
     def descend(self, loss: Tensor) -> None:
+        """Take one gradient step on the loss. Raise if the loss is not finite."""
         if not loss.isfinite():
             raise EuchreError(f"the loss became {loss.item()}, so training stopped; the last checkpoint is kept")
         loss.backward()
@@ -59,6 +63,7 @@ class Optimizer(nn.Module):
 
 
 def _orthogonalised(matrix: Tensor, dtype: torch.dtype) -> Tensor:
+    """Approximate the nearest orthogonal matrix by Newton-Schulz iteration."""
     # `torch.optim.Muon` always uses a bfloat16 `addmm`, which on a CPU is a hundred times slower than this.
     linear, cubic, quintic = _NEWTON_SCHULZ
     tall = matrix.shape[0] > matrix.shape[1]

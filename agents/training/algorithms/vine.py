@@ -1,8 +1,11 @@
-"""Policy iteration on paired rollouts: where two actions end differently on the same cards, prefer the better.
+"""Policy iteration on paired rollouts: where two actions score differently on the same deal, prefer the better.
 
-The loss is logistic in the gap between the two outputs, weighted by the points between the outcomes. At its
-minimum, the gap is the log of what an action wins over what it loses against the best one. So the largest output
-has the largest expected reward, and an action that sometimes wins is never ruled out: it needs no entropy bonus.
+Each action that was rolled out is compared with the policy's best action. The loss is logistic in the difference of
+their outputs, weighted by the difference of their rewards. At its minimum, the difference of the outputs is
+log(expected gain / expected loss) of the action against the best one. So the action with the largest output has the
+largest expected reward. An action that sometimes gains keeps a finite output, so no entropy bonus is needed.
+
+`collectors/branches.py` plays the rollouts, and defines trunks and branches.
 """
 
 from dataclasses import dataclass
@@ -12,7 +15,7 @@ import torch
 from torch import Tensor, nn
 
 from euchre_env.agents.nn.policy import Encoded
-from euchre_env.agents.training.algorithms.learner import Learner, log_chances, means
+from euchre_env.agents.training.algorithms.learner import Learner, log_probabilities, means
 from euchre_env.agents.training.algorithms.optimizer import Optimizer
 from euchre_env.agents.training.config import TrainConfig
 from euchre_env.engine.jit.decorators import kernel
@@ -21,17 +24,17 @@ from euchre_env.state.view import View
 from euchre_env.util.types import Array
 
 _THROWN_IN_BOOST = 30
-_WATCHED = 128  # decisions an iteration, for the log
+_LOGGED_DECISIONS = 128  # the sample on which each iteration's entropy and KL divergence are measured
 
 
 @dataclass(frozen=True)
 class Comparisons:
-    """The decisions at which some action ended differently from the policy's best."""
+    """The decisions at which some rolled-out action got a different reward from the policy's best action."""
 
     view: View
-    best: Tensor
-    gains: Tensor  # (n, outputs): the mover's reward over that of the best, or 0 if not tried
-    decisions: int  # in all
+    best: Tensor  # the index of the policy's best output
+    gains: Tensor  # (n, outputs): the mover's reward minus that of the best action, or 0 if not rolled out
+    decisions: int  # made in the trunks, including those at which every rollout got the same reward
     rollouts: int
 
     def __len__(self) -> int:
@@ -50,6 +53,7 @@ def _fork(
     followed: Array,
     branches: Array,
 ) -> None:
+    """Fill in ``best``, ``followed`` and ``branches``, as `Vine.fork` returns them. Sampling is by Gumbel-max."""
     for row in range(len(outputs)):
         top = -1
         for output in range(outputs.shape[1]):
@@ -57,40 +61,50 @@ def _fork(
                 top = output
         best[row] = followed[row] = top
         if row < len(branches):
-            row_key, luckiest = derive(key, row), -np.inf
+            row_key, top_score = derive(key, row), -np.inf
             for output in range(outputs.shape[1]):
                 if mask[row, output]:
                     gap = outputs[row, output] - outputs[row, top]
                     branches[row, output] = uniform(derive(row_key, 2 * output)) < np.exp(gap / reach) + floor
-                    luck = gap / temperature + gumbel(derive(row_key, 2 * output + 1))
-                    if luck > luckiest:
-                        luckiest, followed[row] = luck, output
+                    score = gap / temperature + gumbel(derive(row_key, 2 * output + 1))
+                    if score > top_score:
+                        top_score, followed[row] = score, output
             branches[row, top] = True
             branches[row, followed[row]] = False
 
 
 class Vine(Learner):
+    """The default algorithm. It needs no critic, since it compares rollouts on the same cards."""
+
     def __init__(self, config: TrainConfig, device: torch.device) -> None:
         super().__init__(config, device)
         self.optimizer = Optimizer([self.policy], config.optimizer, self.dtype)
 
     @property
     def temperature(self) -> float:
+        """The temperature at which the trunks sample their actions."""
         return self.config.vine.temperature
 
     def fork(self, encoded: Encoded, trunks: int, thrown_in: float) -> tuple[Array, Array, Array]:
-        """Each row's best output and the one that it takes; and for the first ``trunks`` rows, the others to try."""
+        """Choose the action to play in each row, and the alternatives to roll out.
+
+        The first ``trunks`` rows are trunks, which sample their action. The others are branches, which take the best.
+        ``thrown_in`` is the fraction of the last iteration's hands in which everyone passed.
+
+        Returns each row's best output, the output that it plays, and a mask of the outputs that each trunk branches on.
+        """
         options, key = self.config.vine, int(torch.randint(2**62, ()))
         outputs = self.outputs(self.average, encoded.to(self.device)[0]).float().cpu().numpy()
         best, followed = np.empty((2, len(outputs)), np.int64)
         branches = np.zeros((trunks, outputs.shape[1]), np.bool_)
-        # A policy that has stopped calling would never learn to play the cards, so it explores the more.
+        # A policy that always passes would never learn card play, so explore more when many hands are thrown in.
         temperature = options.temperature * (1 + _THROWN_IN_BOOST * thrown_in**2)
         _fork(key, temperature, options.reach, options.floor, outputs, encoded.mask, best, followed, branches)
         return best, followed, branches
 
     def learn(self, comparisons: Comparisons) -> dict[str, float]:
-        view, figures = comparisons.view, []
+        """Minimise the pairwise logistic loss, and return metrics to log, by tag."""
+        view, metrics = comparisons.view, []
         if not len(view):
             return {}
         inputs, mask = self.policy.encode(view).to(self.device)
@@ -104,14 +118,14 @@ class Vine(Learner):
             tried = gain.nonzero(as_tuple=True)
             policy_loss = (gain[tried].abs() * nn.functional.softplus(-gain[tried].sign() * gaps[tried])).mean()
             self.optimizer.descend(policy_loss + own_loss)
-            figures.append({"policy_loss": policy_loss.detach()})
+            metrics.append({"policy_loss": policy_loss.detach()})
 
-        sample = [part[rows[:_WATCHED]] for part in inputs]
+        sample = [part[rows[:_LOGGED_DECISIONS]] for part in inputs]
         acted, now = (
-            log_chances(self.outputs(policy, sample) / self.temperature, mask[rows[:_WATCHED]])
+            log_probabilities(self.outputs(policy, sample) / self.temperature, mask[rows[:_LOGGED_DECISIONS]])
             for policy in (self.average, self.policy)
         )
-        return means(figures, "losses") | {
+        return means(metrics, "losses") | {
             "losses/entropy": -(acted.exp() * acted).sum(dim=1).mean().item(),
             "losses/approx_kl": (acted.exp() * (acted - now)).sum(dim=1).mean().item(),
             "charts/rollouts_a_decision": comparisons.rollouts / comparisons.decisions,

@@ -20,8 +20,8 @@ from euchre_env.state.finished import Finished
 from euchre_env.state.view import View, view_of
 from euchre_env.util.types import Array
 
-_BETWEEN_HANDS = ("episode", "hand_number", "dealer", "score", "games")  # all that the next hand follows from
-_EPISODES_A_GAME = 2**48  # each game of a mix has its own deals
+_BETWEEN_HANDS = ("episode", "hand_number", "dealer", "score", "games")  # these determine the next hand
+_EPISODES_PER_GAME = 2**48  # spaces the episode numbers, so that each game of a mix has its own deals
 
 
 @kernel
@@ -32,7 +32,11 @@ def _deal_again(games: Array, modes: Array, tables: Array) -> None:
 
 
 class Collector(nn.Module):
-    """The tables of one of a run's games. Between iterations each is about to start a hand; the buffers say which."""
+    """The tables of one of a run's games.
+
+    Between iterations, every table is about to start a hand. The fields that determine that hand are kept as buffers,
+    so that a checkpoint includes them.
+    """
 
     def __init__(self, config: TrainConfig, game: int, threads: int) -> None:
         super().__init__()
@@ -40,7 +44,7 @@ class Collector(nn.Module):
         self.batch = BatchEnv(
             config.tables, rules, config.episode, config.seed, threads, skip_forced=True, observations=False
         )
-        self.batch.deal(episodes=game * _EPISODES_A_GAME + np.arange(config.tables))
+        self.batch.deal(episodes=game * _EPISODES_PER_GAME + np.arange(config.tables))
         for name in _BETWEEN_HANDS:
             self.register_buffer(name, torch.from_numpy(self.batch.tables[name].copy()))
         context = (rules, config.seed, threads)
@@ -49,14 +53,14 @@ class Collector(nn.Module):
             for role, spec in config.frozen
             if spec
         }
-        # The first tables, at which the learner's opponents are its past selves.
+        # At the first `pool_tables` tables, the opponents are past policies from PPO's pool.
         self.pool_tables = math.ceil(config.ppo.pool_share * config.tables)
         self.shaping = (config.reward, import_named(config.reward).value) if config.reward else None
-        # One recipe suits every game when its outcomes are scaled to the range of those of `standard`.
+        # Dividing outcomes by `unit` gives them the range of `standard`'s, so the same hyperparameters suit every game.
         self.unit = max(int(self.batch.games["most_points"][0]) - int(self.batch.games["fewest_points"][0]), 2) / 4
 
     def rates(self) -> dict[str, float]:
-        """The learner's own habits in the last iteration's hands. Calls that another agent made are left out."""
+        """Return the learner's call, loner and euchre rates in the last iteration, without other agents' calls."""
         hands, habits = self.batch.finished(), Habits()
         opposing = hands.maker % self.rules.sides != 0
         others = opposing & (("opponents" in self.frozen) | (np.arange(len(hands)) < self.pool_tables))
@@ -64,46 +68,47 @@ class Collector(nn.Module):
             others |= ~opposing & (hands.maker != 0)
         habits.add(hands, ~others)
         rates = habits.rates()
-        if not habits.calls:  # the others are shares of the calls
+        if not habits.calls:  # the other rates are fractions of the calls, so they are undefined
             rates = {"call": 0.0}
         if "bidder" in self.frozen:  # the learner only plays the contracts out
             return {name: rate for name, rate in rates.items() if name == "euchre"}
         return rates
 
     def _deal(self) -> Array:
-        """Start the hands that the buffers name. Returns seat 0's observations."""
+        """Deal the hands that the buffers determine, and return seat 0's observations."""
         for name in _BETWEEN_HANDS:
             self.batch.tables[name] = self.get_buffer(name).numpy()
         _deal_again(self.batch.games, self.batch.modes, self.batch.tables)
         return self.batch.view(seat=0).observation()
 
     def _remember(self) -> None:
+        """Copy the tables' state between hands into the buffers."""
         for name in _BETWEEN_HANDS:
             self.get_buffer(name).numpy()[:] = self.batch.tables[name]
 
     def _revealed(self, tables: Array) -> View:
-        """The movers' view of whole tables, with no copy made."""
+        """Return the movers' view of these tables with every card visible, without copying them."""
         return View(self.rules, tables, tables["player"].astype(np.int64), revealed=True)
 
     def _thrown_in(self) -> float:
         return float(np.mean(self.batch.ended["maker"] == NONE))
 
     def _frozen_moves(self, view: View) -> tuple[Array, Array]:
-        """The actions of the frozen agents, and the rows that they leave to the learner."""
+        """Return the actions of the frozen agents, and the indices of the rows where the learner must act instead."""
         actions, left = np.empty(len(view), np.int64), np.ones(len(view), np.bool_)
         if self.frozen:
-            # The learner always has one seat. Dealers are random, so it may as well be seat 0.
+            # Seat 0 is always the learner's. The dealer is random, so that favours no position.
             seat, playing = view.seat, view.phase == PLAY
             opposing = seat % self.rules.sides != 0
             claims = {"opponents": opposing, "partner": ~opposing & (seat != 0), "bidder": ~playing, "player": playing}
-            for role, claim in claims.items():  # the first to claim a row has it
+            for role, claim in claims.items():  # where two roles cover a row, the earlier one acts
                 if (agent := self.frozen.get(role)) and len(rows := np.flatnonzero(claim & left)):
                     theirs = view_of(self.rules, view.tables, seat[rows], rows, agent.sees_all)
                     actions[rows], left[rows] = agent.act(theirs), False
         return actions, np.flatnonzero(left)
 
     def _by_side(self, paid: Array, ended: Array, rows: Array) -> Array:
-        """Each side's reward, after any shaping. ``paid`` is by seat, for those ``rows`` of the hands ``ended``."""
+        """Return each side's reward, after any reward shaping. ``paid`` has each seat's, for ``ended[rows]``."""
         if self.shaping is not None:
             (name, shape), hands = self.shaping, Finished(self.rules, ended.take(rows))
             shaped = np.asarray(run_user_code(name, "while shaping rewards", shape, hands, paid))

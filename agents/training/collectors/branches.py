@@ -1,8 +1,11 @@
-"""Playing one hand at every table, and from its close decisions the other choices too, on the same cards.
+"""The collector for `vine`: it plays a hand at every table, and rolls out alternative actions on the same cards.
 
-A table's own hand is a trunk, which explores a little. A branch leaves it at one decision, and from there always
-takes the policy's best action. So the worth of best play is known at every point of a trunk, with no critic: it is
-that of the branch that took the best action where the trunk next did not.
+The hand played at a table is a *trunk*. It samples its actions, so it explores a little. A *branch* is a copy that
+takes another action at one of the trunk's decisions, and from then on always takes the policy's best action. Trunks and
+branches are both called *lines*.
+
+This gives the reward of greedy play from every point of a trunk, without a critic. It is the reward of the branch that
+took the best action at the next decision where the trunk did not, or the trunk's own if there is no such decision.
 """
 
 from dataclasses import dataclass
@@ -26,13 +29,13 @@ from euchre_env.state.view import View
 from euchre_env.util.threads import run_rows
 from euchre_env.util.types import Array
 
-_LINES_A_THREAD = 512
-_WHOLE_TABLE = np.dtype((np.void, TABLE.itemsize))  # numpy joins these far faster than records
+_LINES_PER_THREAD = 512
+_WHOLE_TABLE = np.dtype((np.void, TABLE.itemsize))  # numpy copies raw bytes far faster than structured records
 
 
 @inlined
 def _is_settled(game: Game, table: Table) -> bool:
-    """Whether the points are the same however the rest of the tricks fall."""
+    """Return whether the hand scores the same points, whoever wins the remaining tricks."""
     if table.phase != PLAY or table.in_trick or game.teams == CALL_ACE:
         return False
     taken, left = tricks_of(game, table, game.side_seats[table.maker]), game.hand_size - table.trick
@@ -40,7 +43,7 @@ def _is_settled(game: Game, table: Table) -> bool:
 
 
 @kernel
-def _grow(
+def _advance_lines(
     games: Array,
     modes: Array,
     rankings: Array,
@@ -49,15 +52,18 @@ def _grow(
     skip_settled: bool,
     parents: Array,
     moves: Array,
-    grown: Array,
+    advanced: Array,
     ended: Array,
     paid: Array,
     reports: Array,
 ) -> None:
-    """Copy each parent, make its move, and play on to the next decision that matters."""
+    """Copy each row's parent table, make its move, and play on to the next real choice or the end of the hand.
+
+    ``skip_equals`` treats equivalent cards as one choice. ``skip_settled`` plays out a hand whose score is settled.
+    """
     game = games[0]
     for row in range(len(parents)):
-        table, move, settled = grown[row], moves[row], False
+        table, move, settled = advanced[row], moves[row], False
         copy_record(table, tables[parents[row]])
         while True:
             reports[row] = advance(game, modes[0], table, ended[row], move, paid[row])
@@ -72,24 +78,27 @@ def _grow(
 
 @dataclass(frozen=True)
 class _Forks:
-    """The learner's decisions in the trunks at one turn. Lines are numbered, the trunks first."""
+    """The learner's decisions in the trunks at one turn. Lines are numbered, with the trunks first."""
 
     view: View
     trunks: Array
-    best: Array  # the policy's output
-    lines: Array  # (decisions, outputs): the line that took it, or for one not tried, the line that took the best
+    best: Array  # the index of the policy's best output
+    lines: Array  # (decisions, outputs): the line that took each output, or if none did, the line that took the best
 
 
 class BranchingCollector(Collector):
-    thrown_in: torch.Tensor  # the share of the last iteration's trunks
+    """Collects paired rollouts for `Vine`."""
+
+    thrown_in: torch.Tensor  # the fraction of the last iteration's trunks in which everyone passed
 
     def __init__(self, config: TrainConfig, game: int, threads: int) -> None:
         super().__init__(config, game, threads)
         self.register_buffer("thrown_in", torch.tensor(0.0))
 
     def collect(self, learner: Vine, equity: EquityNetwork | None) -> Comparisons:
+        """Play one hand at every table, with its branches, and compare their rewards."""
         batch, before = self.batch, self._deal()
-        tables, lines, planted = take(batch.tables, slice(None)), np.arange(len(batch)), len(batch)
+        tables, lines, line_count = take(batch.tables, slice(None)), np.arange(len(batch)), len(batch)
         skips = (learner.policy.ranked and not self.frozen, self.shaping is None)
         forks, endings = [], []
         while len(lines):
@@ -102,55 +111,61 @@ class BranchingCollector(Collector):
                 best, followed, branches = learner.fork(encoded, len(trunks), float(self.thrown_in))
                 moves[rows] = encoded.actions(followed)
                 forking, outputs = np.nonzero(branches)
-                new_lines = planted + np.arange(len(forking))
+                new_lines = line_count + np.arange(len(forking))
                 forks.append(_forks(asked, trunks, best, followed, branches, new_lines))
                 parents, lines = np.append(parents, rows[forking]), np.append(lines, new_lines)
-                moves, planted = np.append(moves, encoded.meaning[forking, outputs]), planted + len(new_lines)
+                moves, line_count = np.append(moves, encoded.meaning[forking, outputs]), line_count + len(new_lines)
 
-            grown, ended = np.empty(len(lines), TABLE), np.empty(len(lines), TABLE)
+            advanced, ended = np.empty(len(lines), TABLE), np.empty(len(lines), TABLE)
             paid, reports = np.empty((len(lines), self.rules.seats), np.float32), np.empty(len(lines), np.int64)
             shared = (batch.games, batch.modes, rankings_of(self.rules), tables, *skips)
-            run_rows(_grow, shared, (parents, moves, grown, ended, paid, reports), batch.threads, _LINES_A_THREAD)
+            run_rows(
+                _advance_lines,
+                shared,
+                (parents, moves, advanced, ended, paid, reports),
+                batch.threads,
+                _LINES_PER_THREAD,
+            )
             if len(over := np.flatnonzero(reports >= HAND_OVER)):
                 done = over[lines[over] < len(batch)]
-                for kept, source in ((batch.tables, grown), (batch.ended, ended)):
+                for kept, source in ((batch.tables, advanced), (batch.ended, ended)):
                     kept.view(_WHOLE_TABLE)[lines[done]] = source.view(_WHOLE_TABLE)[done]
                 rewards = self._by_side(paid[over], ended, over)
                 if equity:
-                    after = View(self.rules, grown.take(over), np.zeros(len(over), np.int64), True).observation()
+                    after = View(self.rules, advanced.take(over), np.zeros(len(over), np.int64), True).observation()
                     rewards = equity.reached(after, reports[over] - HAND_OVER != RUNNING, rewards)
                 endings.append((lines[over], rewards))
-            going_on = np.flatnonzero(reports < HAND_OVER)
-            tables, lines = grown.take(going_on), lines[going_on]
+            unfinished = np.flatnonzero(reports < HAND_OVER)
+            tables, lines = advanced.take(unfinished), lines[unfinished]
         self._remember()
         self.thrown_in.fill_(self._thrown_in())
 
-        worth = np.empty((planted, self.rules.sides), np.float32)
+        values = np.empty((line_count, self.rules.sides), np.float32)
         for finished, rewards in endings:
-            worth[finished] = rewards
+            values[finished] = rewards
         scale = np.full(len(batch), 1 / self.unit, np.float32)
         if equity:
-            _, scale = equity.learn(before, worth[: len(batch)], learner.clock.decisions)
-        return self._comparisons(forks, worth - worth.mean(axis=1, keepdims=True), scale)
+            _, scale = equity.learn(before, values[: len(batch)], learner.clock.decisions)
+        return self._comparisons(forks, values - values.mean(axis=1, keepdims=True), scale)
 
-    def _comparisons(self, forks: list[_Forks], worth: Array, scale: Array) -> Comparisons:
-        """Walk back along the trunks, so that each one's ``worth`` is always that of best play from there."""
+    def _comparisons(self, forks: list[_Forks], values: Array, scale: Array) -> Comparisons:
+        """Walk backwards along the trunks, keeping each trunk's entry in ``values`` at the reward of greedy play."""
         tables, best, gains = [np.empty(0, _WHOLE_TABLE)], [], []
         for fork in reversed(forks):
-            of_best = worth[fork.lines[np.arange(len(fork.best)), fork.best]]
+            of_best = values[fork.lines[np.arange(len(fork.best)), fork.best]]
             sides = fork.view.seat[: len(fork.best), None] % self.rules.sides
-            gain = worth.take(fork.lines * self.rules.sides + sides) - np.take_along_axis(of_best, sides, 1)
-            worth[fork.trunks] = of_best
-            telling = np.flatnonzero(gain.any(axis=1))
-            tables.append(fork.view.tables.view(_WHOLE_TABLE)[telling])
-            best.append(fork.best[telling])
-            gains.append(gain[telling] * scale[fork.trunks[telling], None])
+            gain = values.take(fork.lines * self.rules.sides + sides) - np.take_along_axis(of_best, sides, 1)
+            values[fork.trunks] = of_best
+            informative = np.flatnonzero(gain.any(axis=1))
+            tables.append(fork.view.tables.view(_WHOLE_TABLE)[informative])
+            best.append(fork.best[informative])
+            gains.append(gain[informative] * scale[fork.trunks[informative], None])
         return Comparisons(
             self._revealed(np.concatenate(tables).view(TABLE)),
             torch.from_numpy(np.concatenate(best or [np.empty(0, np.int64)])),
             torch.from_numpy(np.concatenate(gains or [np.empty(0, np.float32)])),
             decisions=sum(len(fork.best) for fork in forks),
-            rollouts=len(worth) - len(self.batch),
+            rollouts=len(values) - len(self.batch),
         )
 
 

@@ -1,4 +1,4 @@
-"""Training on whole matches: a hand is worth what it does to the chances of winning."""
+"""Rewards for training on whole matches: a hand's reward is the change that it makes to a side's match equity."""
 
 import numpy as np
 import torch
@@ -11,17 +11,17 @@ from euchre_env.agents.training.config import OptimizerConfig, TrainConfig
 from euchre_env.layout import layout_of
 from euchre_env.util.types import Array
 
-_LEAD_FOR_CERTAINTY = 0.6  # of the target; shapes only the first guess, which the network corrects
-_USUAL_POINTS = 1.5  # that a hand moves the score by
-_STEPS = 4
+_DECISIVE_LEAD = 0.6  # as a fraction of the target score; it sets only the prior, which the network corrects
+_USUAL_POINTS = 1.5  # the points that a typical hand scores
+_STEPS = 4  # gradient steps per iteration
 _SMALLEST_SWING = 0.03
 
 
 class EquityNetwork(nn.Module):
-    """Learns each side's expected match reward between hands, from the score and the dealer, by TD(0).
+    """Learns each side's equity (its expected match reward) between hands, from the score and the dealer, by TD(0).
 
-    A hand's outcome is the change in it, over the usual size of that change at this score. No best
-    action depends on that scale, and with it 9-9 does not drown out the other scores.
+    A hand's outcome is the change in equity, divided by the *swing*: the typical size of that change at this score.
+    The division changes no best action, and it keeps the gradients at scores like 9-9 from dominating the others.
     """
 
     def __init__(self, config: TrainConfig) -> None:
@@ -31,22 +31,28 @@ class EquityNetwork(nn.Module):
         self.network = Mlp(features, (64, 64), rules.sides + 1)
         self.optimizer = Optimizer([self.network], OptimizerConfig(matrix_rate=0), torch.float32)
         self.needed = layout_of(rules)["needed"].columns
-        self.lead = _LEAD_FOR_CERTAINTY * (rules.target or 10)
+        self.lead = _DECISIVE_LEAD * (rules.target or 10)
 
     def forward(self, observation: Tensor) -> tuple[Tensor, Tensor]:
-        """From seat 0's observation as a hand starts: the values by side, and the expected size of their change."""
+        """Return each side's equity and the swing, given seat 0's observation at the start of a hand."""
         needed, outputs = observation[:, self.needed].float(), self.network(observation)
         guess = torch.tanh(2 * (needed.mean(dim=1, keepdim=True) - needed) / self.lead)
         return guess + outputs[:, 1:], (outputs[:, 0] - 1).exp()
 
     def reached(self, after: Array, ended: Array, paid: Array) -> Array:
-        """Each side's equity once a hand is over. ``after`` is seat 0's observation of the next."""
+        """Return the TD target: the reward ``paid``, plus the next hand's equity unless the match has ``ended``.
+
+        ``after`` is seat 0's observation at the start of that next hand.
+        """
         with torch.no_grad():
             to_come: Array = self(torch.from_numpy(after))[0].numpy()
         return np.asarray(paid + to_come * ~ended[:, None])
 
     def learn(self, before: Array, reached: Array, decisions: int) -> tuple[Array, Array]:
-        """From one hand at each table. Returns the equity that each began with, and what turns equity into points."""
+        """Train on one hand at each table.
+
+        Returns each side's equity at the start of the hand, and the factor that converts a change in it to points.
+        """
         start, target = torch.from_numpy(before), torch.from_numpy(reached)
         with torch.no_grad():
             began, usual_swing = self(start)

@@ -1,4 +1,4 @@
-"""Playing one hand at every table, and keeping the learner's decisions."""
+"""The collector for `ppo`, `dmc` and `nfsp`: it plays a hand at every table, and keeps the learner's decisions."""
 
 import numpy as np
 import torch
@@ -14,8 +14,10 @@ from euchre_env.util.types import Array
 
 
 class TrajectoryCollector(Collector):
+    """Collects an `Experience` for a `TrajectoryLearner`."""
+
     def collect(self, learner: TrajectoryLearner, equity: EquityNetwork | None) -> Experience | None:
-        """None if the learner had no choice to make at any table."""
+        """Play one hand at every table. Return None if the learner had no choice to make at any of them."""
         batch, before = self.batch, self._deal()
         turns, paid, ended = self._play(learner)
         self._remember()
@@ -30,7 +32,7 @@ class TrajectoryCollector(Collector):
         return Experience.of(turns, outcome, self._thrown_in()) if turns else None
 
     def _play(self, learner: TrajectoryLearner) -> tuple[list[DecisionBatch], Array, Array]:
-        """The learner's decisions, each seat's reward, and whether each episode ended."""
+        """Return the learner's decisions at each turn, each seat's reward, and whether each episode ended."""
         batch, turns = self.batch, []
         paid, ended = np.zeros((len(batch), self.rules.seats), np.float32), np.zeros(len(batch), np.bool_)
         rival = learner.begin()
@@ -62,7 +64,10 @@ def _sample(learner: TrajectoryLearner, policy: Policy, view: View) -> Array:
 
 
 def _decide(learner: TrajectoryLearner, view: View, tables: Array) -> tuple[DecisionBatch, Array]:
-    """With the actions. ``view`` is revealed for the critic's sake; the policy reads only what the mover knows."""
+    """Return the record of the learner's decisions, and the actions to play.
+
+    ``view`` has every card visible, for the critic. The policy's encoder reads only what the mover knows.
+    """
     policy, device, seats = learner.policy, learner.device, view.player
     encoded = policy.encode(view)
     inputs, mask = encoded.to(device)

@@ -27,13 +27,13 @@ def sweep(
     config
         A sweep's TOML file, or the name of one that ships with the package.
     out
-        The sweep's folder; by default a new one under runs/. An unfinished sweep of this config there goes on.
+        The sweep's folder; by default a new one under runs/. An unfinished sweep of this config there is resumed.
     resume
         Also accept a folder whose sweep is finished, and rank it again.
     rules
         Replaces the rules of the file's base config.
     workers
-        Trials at a time on this machine; by default enough to fill its cores.
+        How many trials run at once on this machine; by default enough to fill its cores.
     """
     # Imported here, since loky and PyTorch would slow --help.
     from euchre_env.experiments.common.jobs import Failure

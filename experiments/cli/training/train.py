@@ -34,19 +34,19 @@ def train(
         A TOML file, or the name of a config that ships with the package. Any of its keys can be
         overridden, as in --ppo.clip 0.1 or --network.hidden 512,512
     minutes
-        The budget of the whole run in training time; 5 by default.
+        The training time for the whole run, including any part before it was resumed; 5 by default.
     decisions
-        The budget in decisions, which makes the run repeatable.
+        Train for this many decisions instead, which makes the run repeatable.
     out
-        The run's folder; by default a new one under runs/. If it holds this run, cut short, the run goes on.
+        The run's folder; by default a new one under runs/. An interrupted run of this config there is resumed.
     resume
-        Go on with whatever run is in that folder, also to a larger budget.
+        Continue the run in that folder with its stored config. The budget may be raised.
     rules
         A preset, with any options; standard by default. Repeat it to train on a mix.
     seed
-        Chooses the deals and the first weights; 0 by default.
+        Seeds the deals and the initial weights; 0 by default.
     threads
-        Every core by default.
+        How many threads to use; every core by default.
     """
     files, overrides = split_overrides(config)
     if len(files) > 1:
@@ -69,7 +69,7 @@ def train(
 
 @contextmanager
 def training() -> Iterator[Callable[["TrainResult"], None]]:
-    """Show a run's progress, and say how to go on if it is interrupted."""
+    """Yield a callback that shows a run's progress. After Ctrl-C, print how to resume the run."""
     folder = None
 
     def show(run: "TrainResult") -> None:
@@ -84,12 +84,12 @@ def training() -> Iterator[Callable[["TrainResult"], None]]:
             yield show
     except KeyboardInterrupt:
         if folder is not None:
-            print(f"to go on from the last checkpoint, add --resume and give {folder} as --out", file=sys.stderr)
+            print(f"to continue from the last checkpoint, add --resume and give {folder} as --out", file=sys.stderr)
         raise
 
 
 def _note(run: "TrainResult") -> str:
-    """The latest scores, and when they were measured. The network that the run started with gets none."""
+    """Return the progress bar's text: the decisions so far, and the latest scores unless they predate any training."""
     note = f"{run.decisions / 1e6:.2f}M decisions"
     if not (run.measured_at and run.strength):
         return note
