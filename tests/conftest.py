@@ -1,4 +1,5 @@
 import os
+from contextvars import Context
 
 import pytest
 
@@ -21,6 +22,7 @@ def no_workers(monkeypatch):
     from euchre_env.experiments.common import jobs
 
     def here(listed, *_):
-        yield from ((index, jobs._attempt(job, ".")) for index, job in enumerate(listed))
+        # Each in an empty context, since a worker does not inherit the context variables of the command.
+        yield from ((index, Context().run(jobs._attempt, job, ".")) for index, job in enumerate(listed))
 
     monkeypatch.setattr(jobs, "_on_this_machine", here)
