@@ -1,12 +1,12 @@
-"""Playing one hand at every table, and keeping the learner's decisions."""
+"""The collector for `ppo`, `dmc` and `nfsp`: it plays a hand at every table, and keeps the learner's decisions."""
 
 import numpy as np
 import torch
 
 from euchre_env.agents.nn.policy import Policy
+from euchre_env.agents.training.algorithms.experience import DecisionBatch, Experience
 from euchre_env.agents.training.algorithms.learner import TrajectoryLearner, draw
 from euchre_env.agents.training.collectors.base import Collector
-from euchre_env.agents.training.collectors.experience import Decisions, Experience
 from euchre_env.agents.training.collectors.match_rewards import EquityNetwork
 from euchre_env.engine.table import PLAY
 from euchre_env.state.view import View
@@ -14,8 +14,10 @@ from euchre_env.util.types import Array
 
 
 class TrajectoryCollector(Collector):
+    """Collects an `Experience` for a `TrajectoryLearner`."""
+
     def collect(self, learner: TrajectoryLearner, equity: EquityNetwork | None) -> Experience | None:
-        """None if the learner had no choice to make at any table."""
+        """Play one hand at every table. Return None if the learner had no choice to make at any of them."""
         batch, before = self.batch, self._deal()
         turns, paid, ended = self._play(learner)
         self._remember()
@@ -29,8 +31,8 @@ class TrajectoryCollector(Collector):
         outcome = outcome - outcome.mean(axis=1, keepdims=True)
         return Experience.of(turns, outcome, self._thrown_in()) if turns else None
 
-    def _play(self, learner: TrajectoryLearner) -> tuple[list[Decisions], Array, Array]:
-        """The learner's decisions, each seat's reward, and whether each episode ended."""
+    def _play(self, learner: TrajectoryLearner) -> tuple[list[DecisionBatch], Array, Array]:
+        """Return the learner's decisions at each turn, each seat's reward, and whether each episode ended."""
         batch, turns = self.batch, []
         paid, ended = np.zeros((len(batch), self.rules.seats), np.float32), np.zeros(len(batch), np.bool_)
         rival = learner.begin()
@@ -61,8 +63,11 @@ def _sample(learner: TrajectoryLearner, policy: Policy, view: View) -> Array:
     return encoded.actions(draw(learner.outputs(policy, inputs), mask).cpu().numpy())
 
 
-def _decide(learner: TrajectoryLearner, view: View, tables: Array) -> tuple[Decisions, Array]:
-    """With the actions. ``view`` is revealed for the critic's sake; the policy reads only what the mover knows."""
+def _decide(learner: TrajectoryLearner, view: View, tables: Array) -> tuple[DecisionBatch, Array]:
+    """Return the record of the learner's decisions, and the actions to play.
+
+    ``view`` has every card visible, for the critic. The policy's encoder reads only what the mover knows.
+    """
     policy, device, seats = learner.policy, learner.device, view.player
     encoded = policy.encode(view)
     inputs, mask = encoded.to(device)
@@ -72,5 +77,5 @@ def _decide(learner: TrajectoryLearner, view: View, tables: Array) -> tuple[Deci
         observation = torch.from_numpy(view.relative()[0] if policy.ranked else view.observation()).to(device)
     hidden_cards = torch.from_numpy(view.hidden_cards(policy.built_in)).to(device)
     bidding = torch.from_numpy(view.phase != PLAY).to(device)
-    turn = Decisions(inputs, mask, action, outputs, observation, hidden_cards, bidding, tables, seats)
+    turn = DecisionBatch(inputs, mask, action, outputs, observation, hidden_cards, bidding, tables, seats)
     return turn, encoded.actions(action.cpu().numpy())

@@ -7,7 +7,6 @@ from pathlib import Path
 from euchre_env import experiments
 from euchre_env.experiments.cli.options import Address, Json
 from euchre_env.experiments.cli.output import print_json, print_table, working
-from euchre_env.experiments.common.jobs import Failure
 
 
 def sweep(
@@ -28,15 +27,17 @@ def sweep(
     config
         A sweep's TOML file, or the name of one that ships with the package.
     out
-        The sweep's folder; by default a new one under runs/. An unfinished sweep of this config there goes on.
+        The sweep's folder; by default a new one under runs/. An unfinished sweep of this config there is resumed.
     resume
         Also accept a folder whose sweep is finished, and rank it again.
     rules
         Replaces the rules of the file's base config.
     workers
-        Trials at a time on this machine; by default enough to fill its cores.
+        How many trials run at once on this machine; by default enough to fill its cores.
     """
-    from euchre_env.experiments.sweeps.run import label_of  # imports torch
+    # Imported here, since loky and PyTorch would slow --help.
+    from euchre_env.experiments.common.jobs import Failure
+    from euchre_env.experiments.sweeps.run import label_of
 
     with working("sweeping") as progress:
         result = experiments.sweep(
