@@ -1,7 +1,8 @@
 """What every agent offers."""
 
+import copy
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from euchre_env.engine.rng import seed_key
 from euchre_env.errors import EuchreError
 from euchre_env.layout import layout_of
 from euchre_env.rules.definition import Rules
+from euchre_env.state.tables import require_interchangeable
 from euchre_env.state.view import View
 from euchre_env.util.options import Settings
 from euchre_env.util.types import Array
@@ -24,6 +26,7 @@ class Agent(ABC):
     sees_all = False  # if so, it is given `batch.view(reveal=True)`
     sampled = False  # whether its choices depend on its seed
     repeatable = False  # whether `probabilities` is known to be the same for views that differ only in their nonce
+    is_network = False  # whether one network makes all its choices, and so ranks the actions that it does not take
     spec: str | None = None  # the text that `load` made it from, if it came from text
 
     def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
@@ -57,6 +60,30 @@ class Agent(ABC):
     def shown(self, view: View) -> View:
         """``view``, with only as much as this agent may see."""
         return view if self.sees_all else view.concealed()
+
+    def under(self, rules: Rules) -> Self:
+        """Seat the same player under other house rules, without checking that it was trained for them.
+
+        Parameters
+        ----------
+        rules
+            Rules with the same cards, seats and actions as its own.
+
+        Returns
+        -------
+        Agent
+            A shallow copy, in which any agents that it delegates to have the new rules too.
+
+        Raises
+        ------
+        EuchreError
+            If the rules have other cards, seats or actions.
+        """
+        require_interchangeable(self.rules, rules)
+        twin = copy.copy(self)
+        twin.rules, twin.games = rules, game_of(rules)
+        vars(twin).update({key: inner.under(rules) for key, inner in vars(self).items() if isinstance(inner, Agent)})
+        return twin
 
     @property
     def label(self) -> str:

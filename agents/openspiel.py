@@ -14,6 +14,7 @@ from euchre_env.agents.user_code.agent import run_user_code
 from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.rng import decision_key, seed_key
 from euchre_env.envs.batch import BatchEnv
+from euchre_env.envs.replay import make_moves
 from euchre_env.errors import EuchreError, IllegalActionError
 from euchre_env.render import render_text
 from euchre_env.rules.definition import Rules, RulesLike
@@ -66,8 +67,7 @@ class OpenSpielBot(pyspiel.Bot):  # type: ignore[misc]
         cards = [batch.action_names[card] for card in history[: _UPCARD + 1]]
         hands = [cards[(seat - dealer) % _SEATS : _UPCARD : _SEATS] for seat in range(_SEATS)]
         batch.deal([Deal(dealer, hands, cards[_UPCARD])])
-        for action in history[_UPCARD + 1 :]:
-            batch.step([action])
+        make_moves(batch, history[_UPCARD + 1 :])
         # A search draws on the nonce. Taken from what the mover knows, it gives a state the same policy each time.
         batch.tables["nonce"] = zlib.crc32(batch.view().observation().tobytes())
         return batch.view(self.agent.sees_all)

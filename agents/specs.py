@@ -30,13 +30,13 @@ BUILT_INS = {
     "heuristic": "rulebased.heuristic.agent:Heuristic",
     "heuristic-v1": "rulebased.heuristic.agent:Heuristic",
     "columbus": "rulebased.columbus:Columbus",
-    "pimc": "search.pimc:Pimc",
-    "ismcts": "search.ismcts:Ismcts",
-    "oracle": "search.oracle:Oracle",
+    "pimc": "search_agents.pimc:Pimc",
+    "ismcts": "search_agents.ismcts:Ismcts",
+    "oracle": "search_agents.oracle:Oracle",
     "champion": "nn.champion:Champion",
     "champion-v1": "nn.champion:FirstChampion",
     "champion-v2": "nn.champion:SecondChampion",
-    "search": "search.rollout_search:Search",
+    "search": "search_agents.rollout_search:RolloutSearch",
 }
 CHAMPION = "champion-v2"
 _LONGEST_SPEC, _MOST_PLUSES = 4096, 32  # each plus is tried as the split

@@ -1,6 +1,6 @@
 """The terms that players reason in: holdings, sure tricks, seats. The rule-based players and the labels share them."""
 
-from euchre_env.engine.bitsets import remove_cards, seats_from
+from euchre_env.engine.bitsets import has, remove_cards, seats_from
 from euchre_env.engine.game import Game
 from euchre_env.engine.jit.decorators import inlined, rule
 from euchre_env.engine.jit.intrinsics import count, lowest
@@ -97,13 +97,32 @@ def is_coup_hand(game: Game, trump: int, hand: int) -> bool:
     return too_few and sure_tricks(game, trump, hand, remove_cards(game, game.all_cards, hand)) == 0
 
 
-@rule
+@inlined
+def card_move(move: int, discard: int, discard_move: int) -> int:
+    """Return a card's index in the history, given the index that it would have if no discard followed a card.
+
+    Under the Brownstown rule the dealer discards after the opening lead, so that lead is one move earlier.
+    """
+    return move - 1 if discard != NONE and move == discard_move else move
+
+
+@inlined
 def play_at(table: Table, trick: int, turn: int) -> tuple[int, int]:
     """The seat and the card of a play already made; turn 0 is the lead."""
     move = table.moves - (table.trick - trick) * table.active - table.in_trick + turn
-    if table.discard != NONE and move == table.discard_move:  # the Brownstown discard follows the opening lead
-        move -= 1
+    move = card_move(move, table.discard, table.discard_move)
     return int(table.mover[move]), int(table.action[move])
+
+
+@rule
+def winning_play(game: Game, table: Table, trick: int, without: int) -> tuple[int, int]:
+    """Return the seat and the card that won a completed trick, ignoring the card of a follower ``without``, or NONE."""
+    winner, best = play_at(table, trick, 0)
+    for turn in range(1, table.active):
+        seat, card = play_at(table, trick, turn)
+        if seat != without and has(game.beaten_by[table.trump, best], card):
+            winner, best = seat, card
+    return winner, best
 
 
 @inlined

@@ -11,6 +11,7 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.datasets.npz import write_npz
+from euchre_env.agents.evaluation.playout import play_out
 from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.envs.batch import BatchEnv, Episode, Purpose
@@ -158,7 +159,7 @@ def _play(batch: BatchEnv, agent: Agent, skip_forced: bool, room: int) -> dict[s
         if (room := room - decisions["observation"].nbytes) < 0:
             raise EuchreError(f"these matches need over {MAX_BYTES // 2**30} GiB of memory: export fewer at a time")
     arrays = _joined(steps)
-    arrays["return"] = returns[arrays["episode"] - batch.tables["episode"][0], arrays["player"]]
+    arrays["return"] = returns[arrays["episode"] - batch.episode_numbers[0], arrays["player"]]
     order = np.argsort(arrays["episode"], kind="stable")
     return {name: array[order] for name, array in arrays.items()}
 
@@ -166,17 +167,16 @@ def _play(batch: BatchEnv, agent: Agent, skip_forced: bool, room: int) -> dict[s
 def _decisions(batch: BatchEnv, agent: Agent, skip_forced: bool, returns: Array) -> Iterator[dict[str, Array]]:
     """Step by step, what the running tables saw and did. Their rewards are added to ``returns``."""
     step = batch.observe()
-    while (running := ~(step.terminated | step.truncated)).any():
-        actions = agent.act(batch.view(agent.sees_all))
-        kept = running & (step.action_mask.sum(axis=1) > skip_forced)
+    for turn in play_out(batch, agent):
+        kept = step.action_mask.sum(axis=1) > skip_forced  # an idle table's mask is empty
         yield {
             "observation": step.observation[kept],
             "mask": step.action_mask[kept],
-            "action": actions[kept],
+            "action": turn.actions[kept],
             "player": step.player[kept],
-            "episode": batch.tables["episode"][kept],
+            "episode": batch.episode_numbers[kept],
         }
-        step = batch.step(actions)
+        step = turn.play()
         returns += step.rewards
 
 

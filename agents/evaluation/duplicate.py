@@ -136,7 +136,8 @@ class Duplicate:
         rows, side = np.arange(len(batch)), np.tile(np.arange(sides), len(units))
         players = list(dict.fromkeys(self.a + self.b))
         rewards = np.zeros(len(batch))
-        for step in play_out(batch, players, self._seating(players)[side]):
+        for turn in play_out(batch, players, self._seating(players)[side]):
+            step = turn.play()
             rewards += step.rewards[rows, side]
             if step.hand_over.any() and (plan.episode == "match" or self.recorder):
                 self._count(batch.finished(step.hand_over), side[step.hand_over])

@@ -1,13 +1,17 @@
 """Dealing numbered episodes, and having agents play them out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.envs.batch import BatchEnv, Episode, Purpose, Step
 from euchre_env.rules.definition import Rules
+from euchre_env.state.view import View
 from euchre_env.util.types import Array
+
+Until = Callable[[BatchEnv], Array]
 
 
 def deal_episodes(
@@ -29,17 +33,94 @@ def deal_episodes(
     return batch
 
 
-def play_out(batch: BatchEnv, players: Sequence[Agent], seating: Array) -> Iterator[Step]:
-    """Step a batch without autoreset until every table is idle.
+class Turn:
+    """The next move at each table of a playout. It has not been made until `play` is called.
 
-    ``seating[table, seat]`` is an index into ``players``.
+    Attributes
+    ----------
+    batch
+        The tables that are still being played. Without ``until`` these are all the tables, idle ones included.
+    rows
+        Their rows in the batch that was given to `play_out`.
     """
-    step, rows = batch.observe(), np.arange(len(batch))
-    while (running := ~(step.terminated | step.truncated)).any():
-        to_move = np.where(running, seating[rows, step.player], -1)
-        actions = np.zeros(len(batch), np.int64)
-        for index, agent in enumerate(players):
-            if len(turn := np.flatnonzero(to_move == index)):
-                actions[turn] = agent.act(batch.view(agent.sees_all, rows=turn))
-        step = batch.step(actions)
-        yield step
+
+    def __init__(self, batch: BatchEnv, rows: Array, players: Sequence[Agent], to_move: Array) -> None:
+        self.batch, self.rows = batch, rows
+        self._players, self._to_move = players, to_move
+        self._step: Step | None = None
+
+    @cached_property
+    def view(self) -> View:
+        """What each mover knows. Read it before `play`."""
+        return self.batch.view()
+
+    @cached_property
+    def actions(self) -> Array:
+        """The agents' choices, with 0 at an idle table."""
+        actions = np.zeros(len(self.rows), np.int64)
+        for index, agent in enumerate(self._players):
+            rows = np.flatnonzero(self._to_move == index)
+            if len(rows) == len(actions) and not agent.sees_all:
+                actions[:] = agent.act(self.view)
+            elif len(rows):
+                actions[rows] = agent.act(self.batch.view(agent.sees_all, rows=rows))
+        return actions
+
+    def play(self) -> Step:
+        """Make the moves, unless they have been made, and return the result for the tables of `batch`."""
+        if self._step is None:
+            self._step = self.batch.step(self.actions)
+        return self._step
+
+
+def play_out(
+    batch: BatchEnv, players: Agent | Sequence[Agent], seating: Array | None = None, *, until: Until | None = None
+) -> Iterator[Turn]:
+    """Have agents play a batch without autoreset until every table is idle, yielding before each move.
+
+    A caller that wants the result of a move calls `Turn.play`; otherwise the move is made when the loop goes on.
+
+    Parameters
+    ----------
+    batch
+        The tables, which are played in place.
+    players
+        One agent for every seat, or several.
+    seating
+        With several agents, ``seating[table, seat]`` is an index into ``players``.
+    until
+        Given the tables that are still being played, returns whether to stop each one where it is. ``batch`` is then
+        up to date only once the loop has ended.
+
+    Yields
+    ------
+    Turn
+        The tables before each move, and the agents' choices.
+    """
+    players = [players] if isinstance(players, Agent) else players
+    live, rows, running, seats = batch, np.arange(len(batch)), batch.running, batch.player
+    while True:
+        if until and (stopped := until(live) | ~running).any():
+            if live is not batch:
+                batch[rows[stopped]] = live[stopped]
+            going = np.flatnonzero(~stopped)
+            live, rows, running, seats = live[going], rows[going], running[going], seats[going]
+        if not running.any():
+            return
+        turn = Turn(live, rows, players, np.where(running, 0 if seating is None else seating[rows, seats], -1))
+        yield turn
+        step = turn.play()
+        running, seats = ~(step.terminated | step.truncated), step.player
+
+
+def finish(
+    batch: BatchEnv, players: Agent | Sequence[Agent], seating: Array | None = None, *, until: Until | None = None
+) -> None:
+    """Run `play_out` to its end."""
+    for _ in play_out(batch, players, seating, until=until):
+        pass
+
+
+def bidding_is_over(batch: BatchEnv) -> Array:
+    """Return whether each table is in the card play or has ended. As an ``until``, it stops at the opening lead."""
+    return batch.in_phase("play", "over")

@@ -10,10 +10,10 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.evaluation.intervals import Z95
-from euchre_env.agents.evaluation.playout import deal_episodes
+from euchre_env.agents.evaluation.playout import deal_episodes, finish
 from euchre_env.agents.match_equity.storage import HandCache, shipped_counts
 from euchre_env.agents.match_equity.table import Equity, require_equity
-from euchre_env.agents.search.rollouts import TABLES_AT_ONCE, finish
+from euchre_env.agents.search.rollouts import TABLES_AT_ONCE
 from euchre_env.util.types import Array, Progress
 
 MAX_HANDS = 10**6  # at one score
@@ -90,7 +90,9 @@ def _play(agent: Agent, seed: int, episodes: Array) -> Array:
     """The margin that the dealer's side gains in each hand. An episode's number says at which score it is played."""
     target = require_equity(agent.rules)
     batch = deal_episodes(agent.rules, episodes, seed, "tuning", agent.threads)  # the table goes on to choose actions
-    rows, dealers, score = np.arange(len(batch)), batch.tables["dealer"] % 2, batch.tables["score"]
+    rows, dealers, score = np.arange(len(batch)), batch.dealer % 2, batch.score
     score[rows, dealers], score[rows, 1 - dealers] = np.divmod(episodes % target**2, target)
-    points = finish(batch, agent)
+    batch.set_score(score)
+    finish(batch, agent)
+    points = batch.points
     return np.asarray(points[rows, dealers] - points[rows, 1 - dealers], np.int8)

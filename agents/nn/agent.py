@@ -64,6 +64,7 @@ class NetworkAgent(Agent):
     Options = NetworkOptions
     options: NetworkOptions
     repeatable = True
+    is_network = True
 
     def __init__(self, weights: Weights, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
         super().__init__(name, rules, seed, threads, options)

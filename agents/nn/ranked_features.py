@@ -22,6 +22,7 @@ from euchre_env.engine.visibility import outstanding
 from euchre_env.layout import Feature, layout_of
 from euchre_env.rules.definition import Rules
 from euchre_env.state.view import View
+from euchre_env.tactics import play_at
 from euchre_env.util.threads import run_rows
 from euchre_env.util.types import Array
 
@@ -201,9 +202,8 @@ def _suit_key(game: Game, table: Table, trump: int, suit: int, hand: int, others
 @inlined
 def _leads(game: Game, table: Table, seat: int) -> int:
     """Bit ``4 * step + suit``: the seat ``step`` to the left has led that suit."""
-    played, leads = count(table.gone), 0
-    late_discard = table.discard != NONE and table.discard_move >= table.moves - played
-    for earlier in range(0, played, table.active):
-        move = table.moves - played + earlier - (late_discard and earlier == 0)
-        leads |= 1 << 4 * seats_from(game, seat, table.mover[move]) + game.suit_of[table.trump, table.action[move]]
+    leads = 0
+    for trick in range(table.trick + (table.in_trick > 0)):
+        leader, card = play_at(table, trick, 0)
+        leads |= 1 << 4 * seats_from(game, seat, leader) + game.suit_of[table.trump, card]
     return leads

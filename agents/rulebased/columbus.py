@@ -147,7 +147,7 @@ class Columbus(Agent):
         EuchreError
             If ``view`` is not a `View` of this agent's game.
         """
-        met = self._consult(self._concealed_view(view)) != SILENT
+        met = consult_ploys(self._concealed_view(view)) != SILENT
         return {ploy.name: met[:, index] for index, ploy in enumerate(PLOYS)}
 
     def advise(self, view: View) -> PloyAdvice:
@@ -235,15 +235,9 @@ class Columbus(Agent):
             self._check(view)
         return view.concealed()
 
-    def _consult(self, view: View) -> Array:
-        """Return the bit set of actions that each ploy allows, or SILENT, with shape ``(n, len(PLOYS))``."""
-        allowed = np.empty((len(view), len(PLOYS)), np.int64)
-        consult_ploys(self.games, view.tables, allowed)
-        return allowed
-
     def _first_match(self, view: View) -> tuple[Array, Array, Array]:
         """Return each row's first applicable ploy (or NONE), its allowed actions as bits, and its choice (or NONE)."""
-        answers = self._consult(view)
+        answers = consult_ploys(view)
         fires = (answers != SILENT) & self._on
         ploy = np.where(fires.any(axis=1), fires.argmax(axis=1), NONE)
         rows = np.flatnonzero(ploy != NONE)

@@ -79,7 +79,7 @@ def cards_of_term(rules: Rules) -> Array:
 
 def seat_of(view: View) -> Array:
     """Return the position of the player to move, relative to the dealer, as an index into `SEATS`."""
-    return np.asarray((view.player - view.tables["dealer"] - 1) % len(SEATS))
+    return view.place_of(view.player)
 
 
 def call_of(view: View, trump: Array) -> Array:

@@ -1,1 +1,1 @@
-"""Sampling the hidden cards, and the agents that search over those samples."""
+"""Sampling the hidden cards, weighting those samples, and rolling them out."""

@@ -10,11 +10,12 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.nn.repeated_rows import distinct_rows
-from euchre_env.agents.search.worlds import rewind, worlds
+from euchre_env.agents.search.worlds import worlds
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.engine.table import take
 from euchre_env.envs.batch import BatchEnv
+from euchre_env.envs.replay import replay_hands
 from euchre_env.errors import EuchreError, real_number
+from euchre_env.state.tables import Tables
 from euchre_env.state.view import View, view_of
 from euchre_env.util.types import Array
 
@@ -22,6 +23,11 @@ DEFAULT_NOISE = 0.01
 _WORLDS_AT_ONCE = 4096  # bounds what a policy is asked to hold in memory
 _WORLDS_COMPARED = 32_768  # at a time, in looking for repeats
 _SUM_TOLERANCE = 0.02  # enough for a network in half precision
+
+
+def effective_size(weights: Array) -> Array:
+    """Return Kish's effective sample size for weights that sum to 1 along their last axis."""
+    return np.asarray(1 / np.square(weights).sum(axis=-1))
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ class Beliefs:
     @property
     def effective_size(self) -> Array:
         """``(n,)``: how many equally weighted worlds would estimate as well as these."""
-        return np.asarray(1 / np.square(self.weights).sum(axis=1))
+        return effective_size(self.weights)
 
     @cached_property
     def holds(self) -> Array:
@@ -74,7 +80,7 @@ def beliefs(
             "draw more, or set noise above 0"
         )
     weights = np.exp(logs - likeliest)
-    hands = batch.tables["hand"][:, : view.rules.seats].reshape(len(view), count, -1).copy()
+    hands = batch.hands.reshape(len(view), count, -1)
     return Beliefs(batch, weights / weights.sum(axis=1, keepdims=True), hands)
 
 
@@ -108,17 +114,12 @@ def weigh_moves(tables: Array, movers: Array, agent: Agent, noise: float) -> Ite
 
     A world's history has its own discard and swaps in it, so those are weighed like any other move.
     """
-    moves, actions = tables["moves"], tables["action"].astype(np.int64)
-    replay, rows = rewind(agent.rules, tables), np.arange(len(tables))
-    for move in range(moves.max()):
-        if not (going_on := moves[rows] > move).all():
-            replay, rows = replay[going_on], take(rows, going_on)
-        choices = np.bitwise_count(replay.tables["legal"])
-        asked = (choices > 1) & (movers[rows] >> replay.tables["player"] & 1 == 1)
+    for move, rows, batch, actions in replay_hands(Tables(agent.rules, tables)):
+        choices = batch.choices
+        asked = (choices > 1) & (movers[rows] >> batch.player & 1 == 1)
         if asked.any():
-            chances = _chances(agent, replay.view(agent.sees_all, rows=asked), actions[rows[asked], move])
+            chances = _chances(agent, batch.view(agent.sees_all, rows=asked), actions[asked])
             yield Weighed(move, rows[asked], chances, (1 - noise) * chances + noise / choices[asked])
-        replay.step(actions[rows, move])
 
 
 def _chances(agent: Agent, view: View, actions: Array) -> Array:

@@ -9,9 +9,8 @@ import numpy as np
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
 from euchre_env.agents.evaluation.intervals import Means, weighted_means
-from euchre_env.agents.evaluation.playout import play_out
-from euchre_env.agents.search.beliefs import DEFAULT_NOISE, beliefs
-from euchre_env.agents.search.worlds import resume
+from euchre_env.agents.evaluation.playout import finish, play_out
+from euchre_env.agents.search.beliefs import DEFAULT_NOISE, beliefs, effective_size
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.engine.table import take
 from euchre_env.envs.batch import BatchEnv
@@ -50,7 +49,7 @@ class Rollouts:
     @property
     def effective_size(self) -> Array:
         """``(n,)``: how many equally weighted worlds would estimate as well as these."""
-        return np.asarray(1 / np.square(self.weights).sum(axis=1))
+        return effective_size(self.weights)
 
     def means(self, values: Array | None = None, half: int | None = None) -> Means:
         """``(n, actions)`` means and their standard errors."""
@@ -137,8 +136,8 @@ def rollouts(
             picked, weights[rows] = _pick_halves(believed.worlds.tables, believed.weights, count)
             options = np.flatnonzero(np.isin(row, rows))
             starts = picked[np.searchsorted(rows, row[options])].reshape(-1)
-            moves = np.repeat(action[options], count)
-            ended = _play_from(believed.worlds.tables, starts, moves, agent, threads)
+            moves = np.repeat(action[options], count)[:, None]
+            ended = _roll_out_in_pieces(believed.worlds, starts, moves, agent)
             points[options] = ended.reshape(len(options), count, rules.sides)
             done += len(rows)
             if progress:
@@ -172,21 +171,35 @@ def _pick_halves(tables: Array, weights: Array, count: int) -> tuple[Array, Arra
     return picked + weights.shape[1] * np.arange(len(weights))[:, None], kept / kept.sum(axis=1, keepdims=True)
 
 
-def finish(batch: BatchEnv, agent: Agent) -> Array:
-    """Play a batch of single hands out with one agent in every seat, and return the ``(n, sides)`` points."""
-    for _ in play_out(batch, [agent], np.zeros((len(batch), batch.rules.seats), np.int64)):
-        pass
-    return np.array(batch.tables["points"][:, : batch.rules.sides])
+def roll_out(worlds: BatchEnv, starts: Array, plans: Array, agent: Agent) -> Array:
+    """Follow a plan in a copy of each of ``worlds[starts]``, let an agent finish the hands, and return their points.
+
+    Each row of ``plans`` is some actions for the seat now to move, padded with -1. Another seat may have one move
+    between two of them, as when the dealer discards before the maker chooses whether to go alone: the agent makes it.
+    """
+    rules, tables, threads = worlds.rules, take(worlds.tables, starts), worlds.threads
+    first, *later = plans.T
+    batch = BatchEnv.from_tables(rules, tables, threads, skip_forced=not later)  # a plan lists its forced actions too
+    planners = batch.player
+    batch.step(first)
+    for actions in later:
+        planning = actions >= 0
+        if (waiting := planning & (batch.player != planners)).any():
+            others = batch[waiting]
+            next(play_out(others, agent)).play()
+            batch[waiting] = others
+        planned = batch[planning]
+        planned.step(actions[planning])
+        batch[planning] = planned
+    if later:
+        batch = BatchEnv.from_tables(rules, batch.tables, threads, skip_forced=True)
+    finish(batch, agent)
+    return batch.points
 
 
-def _play_from(tables: Array, starts: Array, moves: Array, agent: Agent, threads: int) -> Array:
-    points = []
-    for first in range(0, len(starts), TABLES_AT_ONCE):
-        piece = slice(first, first + TABLES_AT_ONCE)
-        batch = resume(agent.rules, take(tables, starts[piece]), threads)
-        batch.step(moves[piece])
-        points.append(finish(batch, agent))
-    return np.concatenate(points)
+def _roll_out_in_pieces(worlds: BatchEnv, starts: Array, plans: Array, agent: Agent) -> Array:
+    pieces = (slice(first, first + TABLES_AT_ONCE) for first in range(0, len(starts), TABLES_AT_ONCE))
+    return np.concatenate([roll_out(worlds, starts[piece], plans[piece], agent).astype(np.int8) for piece in pieces])
 
 
 class _Sides(Composed):

@@ -11,12 +11,14 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.nn.repeated_rows import distinct_rows
-from euchre_env.agents.search.beliefs import weigh_moves
+from euchre_env.agents.search.beliefs import effective_size, weigh_moves
 from euchre_env.agents.search.rollouts import pick_worlds, priorities_of
 from euchre_env.agents.search.worlds import worlds
 from euchre_env.engine.rng import seed_key
 from euchre_env.engine.table import TABLE, take
+from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError
+from euchre_env.state.tables import join_records
 from euchre_env.state.view import View
 from euchre_env.util.types import Array
 
@@ -49,20 +51,21 @@ class _Remembering(Agent):
 
 def remembering(agent: Agent) -> Agent:
     """The same agent for the worlds of one position, and quicker if it is a greedy network."""
-    described = agent.describe()
-    return _Remembering(agent) if described["play"] == "greedy" and "sha256" in described else agent
+    return _Remembering(agent) if agent.is_network and not agent.sampled else agent
 
 
-class Heard(NamedTuple):
-    tables: Array  # in a random order
+class WeightedWorlds(NamedTuple):
+    """The worlds that `condition` keeps for one position."""
+
+    worlds: BatchEnv  # in a random order
     weights: Array
     chances: Array  # by move: how often the model makes it where it is legal, given the moves before
 
 
-def condition(view: View, model: Agent, wanted: int, seed: int) -> Heard:
+def condition(view: View, model: Agent, wanted: int, seed: int) -> WeightedWorlds:
     """Up to ``wanted`` worlds for a view's only row, drawing more until they count as that many or a limit is met."""
     kept, weights = np.empty(0, TABLE), np.empty(0)
-    made, sums = np.zeros((2, view.tables["moves"][0])), np.zeros(2)
+    made, weighed = np.zeros((2, view.moves_made[0])), np.empty(0)
     size = min(_PIECE, 2 * wanted)
     for piece in range(-(-max(_POOL_FACTOR * wanted, 2 * _PIECE) // size)):
         try:
@@ -71,19 +74,20 @@ def condition(view: View, model: Agent, wanted: int, seed: int) -> Heard:
             hand = " ".join(view.situation().hand)
             raise EuchreError(f"no deal of the unseen cards allows this history (your hand: {hand})") from None
         likelihoods = _weigh(drawn, view, model, made)
-        sums += likelihoods.sum(), np.square(likelihoods).sum()
+        weighed = np.append(weighed, likelihoods)
         # The best of all are among the best of each piece.
         best = np.argsort(-priorities_of(drawn["nonce"], likelihoods))[: wanted + 1]
-        kept, weights = np.concatenate([kept, take(drawn, best)], dtype=TABLE), np.append(weights, likelihoods[best])
+        kept, weights = join_records([kept, take(drawn, best)]), np.append(weights, likelihoods[best])
         best = np.argsort(-priorities_of(kept["nonce"], weights))[: wanted + 1]
         kept, weights = take(kept, best), weights[best]
-        if (effective := sums[0] ** 2 / sums[1]) >= wanted:
+        if (effective := float(effective_size(weighed / weighed.sum()))) >= wanted:
             break
     count = min(wanted, int(_SPARE * effective) + wanted // _POOL_FACTOR)
     places, weights = pick_worlds(priorities_of(kept["nonce"], weights), weights, count)
     order = np.random.default_rng(seed).permutation(len(places))
     chances = np.divide(made[0], made[1], out=np.ones_like(made[0]), where=made[1] > 0)
-    return Heard(take(kept, places[order]), weights[order] / weights.sum(), chances)
+    chosen = BatchEnv.from_tables(view.rules, take(kept, places[order]), model.threads)
+    return WeightedWorlds(chosen, weights[order] / weights.sum(), chances)
 
 
 def _weigh(drawn: Array, view: View, model: Agent, made: Array) -> Array:

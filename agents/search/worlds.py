@@ -3,14 +3,12 @@
 import numpy as np
 
 from euchre_env.agents.search.world_sampler import SAMPLER, draw_world, prepare_worlds
-from euchre_env.engine.episodes import start_hands
 from euchre_env.engine.game import game_of
 from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.rng import decision_key, derive, seed_key
-from euchre_env.engine.table import OVER, RUNNING, TABLE, take
+from euchre_env.engine.table import OVER, TABLE
 from euchre_env.envs.batch import MAX_TABLES, BatchEnv
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.rules.definition import Rules
 from euchre_env.state.view import View
 from euchre_env.util.threads import run_rows, thread_count
 from euchre_env.util.types import Array
@@ -82,20 +80,4 @@ def worlds(view: View, count: int, seed: int = 0, threads: int | None = None) ->
     batch.tables = tables
     over = tables["phase"] == OVER
     batch.ended[over] = tables[over]
-    return batch
-
-
-def resume(rules: Rules, tables: Array, threads: int = 1, skip_forced: bool = True) -> BatchEnv:
-    """A batch that takes over whole tables, to play their hands on without making observations."""
-    batch = BatchEnv(1, rules, threads=threads, autoreset=False, skip_forced=skip_forced, observations=False)
-    batch.deal()
-    batch.tables, batch.ended = tables, np.zeros(len(tables), TABLE)
-    return batch
-
-
-def rewind(rules: Rules, tables: Array) -> BatchEnv:
-    """Copies of whole tables as they were dealt, in a batch that asks for every move."""
-    batch = resume(rules, take(tables, slice(None)), skip_forced=False)
-    batch.tables["status"] = RUNNING
-    start_hands(batch.games, batch.tables, batch.tables["dealer"].astype(np.int64))
     return batch

@@ -41,7 +41,7 @@ class Edge:
     available: Count  # how often it could have been taken
 
 
-class Search:
+class TreeWalk:
     """Working space for one decision at a time."""
 
     world: Table
@@ -51,7 +51,7 @@ class Search:
     sampler: Sampler
 
 
-EDGE, SEARCH = record_dtype(Edge), record_dtype(Search)
+EDGE, TREE_WALK = record_dtype(Edge), record_dtype(TreeWalk)
 
 
 @inlined
@@ -84,7 +84,7 @@ def _select(edges: Array, node: int, legal: int, exploration: float, word: int) 
 
 
 @inlined
-def _descend(game: Game, search: Search, edges: Array, seat: int, exploration: float, key: int) -> None:
+def _descend(game: Game, search: TreeWalk, edges: Array, seat: int, exploration: float, key: int) -> None:
     """Play the world down the tree and along one new edge, or to the end of the hand."""
     world, node, in_tree = search.world, _ROOT, True
     search.depth = 0
@@ -106,7 +106,7 @@ def _descend(game: Game, search: Search, edges: Array, seat: int, exploration: f
 
 
 @inlined
-def _back_up(game: Game, search: Search, edges: Array) -> None:
+def _back_up(game: Game, search: TreeWalk, edges: Array) -> None:
     for step in range(search.depth):
         edge = edges[search.path[step]]
         edge.visits += 1
@@ -126,7 +126,7 @@ def _most_visited(edges: Array, legal: int) -> int:
 
 @rule
 def _decide(
-    game: Game, view: Table, search: Search, edges: Array, iterations: int, exploration: float, key: int
+    game: Game, view: Table, search: TreeWalk, edges: Array, iterations: int, exploration: float, key: int
 ) -> int:
     """The mover's action, or NONE if no world agrees with the view."""
     if not prepare_worlds(game, view, view.player, search.sampler):
@@ -190,5 +190,5 @@ class Ismcts(Agent):
         game, iterations = self.games[0], self.options.iterations
         exploration = self.options.exploration * float(game["most_points"] - game["fewest_points"])
         # An iteration adds at most one edge, so the table is never more than half full.
-        searches, edges = np.empty(1, SEARCH), np.empty(2 << iterations.bit_length(), EDGE)
+        searches, edges = np.empty(1, TREE_WALK), np.empty(2 << iterations.bit_length(), EDGE)
         _decide_rows(self.games, self.key, iterations, exploration, searches, edges, views, actions)

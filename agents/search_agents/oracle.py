@@ -3,7 +3,7 @@
 from typing import Any
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.search.tie_breaks import best_actions
+from euchre_env.agents.search_agents.tie_breaks import best_actions
 from euchre_env.agents.solver.solve import require_two_sides, solve_actions
 from euchre_env.rules.definition import Rules
 from euchre_env.state.view import View

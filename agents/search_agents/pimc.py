@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.search.tie_breaks import best_actions
 from euchre_env.agents.search.worlds import sample_worlds
+from euchre_env.agents.search_agents.tie_breaks import best_actions
 from euchre_env.agents.solver.card_numbers import distinct_actions, rankings_of
 from euchre_env.agents.solver.solve import require_two_sides, solve_tables
 from euchre_env.engine.jit.decorators import kernel

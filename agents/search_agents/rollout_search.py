@@ -33,7 +33,7 @@ class SearchOptions(Settings):
     transfer: bool = False
 
 
-class Search(Agent):
+class RolloutSearch(Agent):
     """Plays for points at 0-0, where single hands are dealt, and for the match at any other score."""
 
     Options = SearchOptions

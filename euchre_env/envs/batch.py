@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from euchre_env.engine.episodes import MODE, first_refused, observe_tables, start_episodes, step_tables
 from euchre_env.engine.game import game_of
 from euchre_env.engine.rng import seed_key
-from euchre_env.engine.table import NONE, OVER, TABLE, TERMINATED, TRUNCATED, row_numbers, take, take_numbered
+from euchre_env.engine.table import NONE, OVER, RUNNING, TABLE, TERMINATED, TRUNCATED, row_numbers, take, take_numbered
 from euchre_env.engine.undo import take_back_step
 from euchre_env.envs.set_deals import SetDeals
 from euchre_env.errors import EuchreError, IllegalActionError, unknown, whole_number
@@ -21,6 +21,7 @@ from euchre_env.layout import layout_of
 from euchre_env.rules.definition import Rules, RulesLike
 from euchre_env.state.deal import Deal
 from euchre_env.state.finished import Finished
+from euchre_env.state.tables import WHOLE_RECORD, Tables, common_rules, join_records, write_score
 from euchre_env.state.view import View, as_actions, view_of
 from euchre_env.util.allocation import Recycler, room_for
 from euchre_env.util.threads import run_rows, thread_count
@@ -57,7 +58,7 @@ class Step(NamedTuple):
     hand_over: Array  # (n,)
 
 
-class BatchEnv:
+class BatchEnv(Tables):
     """``size`` independent tables. docs/environments.md describes each option.
 
     Table ``i`` plays episodes ``i``, ``i + size``, ``i + 2 * size`` and so on, and an episode's cards
@@ -109,12 +110,77 @@ class BatchEnv:
         switches = (episode == "match", autoreset, skip_forced, relative_suits, illegal == "forfeit")
         self.modes = np.array([(seed_key(seed, purpose), size, *switches)], MODE)
 
-    def __len__(self) -> int:
-        return len(self.tables)
+    @classmethod
+    def from_tables(
+        cls, rules: RulesLike, tables: Array, threads: int | None = 1, *, skip_forced: bool = False
+    ) -> Self:
+        """Make a batch that plays some hands on to their ends. It makes no observations, and does not deal again.
+
+        Parameters
+        ----------
+        rules
+            The game that the tables are playing.
+        tables
+            A one-dimensional array of table records with every card shown, as from `sample_worlds`. The batch steps
+            them in place, unless the array is read-only or not contiguous.
+        threads
+            The most threads to step with; None is every core.
+        skip_forced
+            Whether to make each move that has no alternative, instead of asking for it.
+
+        Returns
+        -------
+        BatchEnv
+            A table for each record.
+
+        Raises
+        ------
+        EuchreError
+            If ``tables`` is not such an array, or is from a concealed view.
+        """
+        if not (isinstance(tables, np.ndarray) and tables.dtype == TABLE and tables.ndim == 1):
+            raise EuchreError("tables must be a one-dimensional array of table records, such as batch.tables")
+        if (tables["deck"][:, 0] < 0).any():
+            raise EuchreError("these tables are from a concealed view: draw whole ones with agents.worlds")
+        batch = cls(1, rules, threads=threads, autoreset=False, skip_forced=skip_forced, observations=False)
+        batch.deal()
+        batch.tables = (tables if tables.flags.carray else take(tables, slice(None))).view(TABLE)
+        batch.ended = np.zeros(len(tables), TABLE)
+        if (over := tables["phase"] == OVER).any():
+            batch.ended[over] = tables[over]
+        return batch
+
+    @staticmethod
+    def concatenate(parts: Sequence["BatchEnv"]) -> "BatchEnv":
+        """Join copies of several batches into one.
+
+        Parameters
+        ----------
+        parts
+            At least one batch, all under the same rules.
+
+        Returns
+        -------
+        BatchEnv
+            Their tables, in order, with the seed and the options of the first.
+
+        Raises
+        ------
+        EuchreError
+            If there are no parts, their rules differ, or one has not been dealt.
+        """
+        common_rules(parts)
+        for part in parts:
+            part.require_dealt()
+        joined = parts[0][:0]
+        with joined._room_for(sum(map(len, parts))):
+            joined.tables = join_records([part.tables for part in parts])
+            joined.ended = join_records([part.ended for part in parts])
+        return joined
 
     # These two are plain attributes, except after `_call_off`.
     @cached_property
-    def tables(self) -> Array:
+    def tables(self) -> Array:  # type: ignore[override]
         return self._take_back()[0]
 
     @cached_property
@@ -125,6 +191,21 @@ class BatchEnv:
     def action_names(self) -> tuple[str, ...]:
         """The index is the action's id."""
         return self.layout.action_names
+
+    @property
+    def running(self) -> Array:
+        """Whether each table's episode is in progress. With ``autoreset`` it always is."""
+        return np.asarray(self.tables["status"] == RUNNING)
+
+    @property
+    def truncated(self) -> Array:
+        """Whether each table is idle because its match reached ``max_hands``."""
+        return np.asarray(self.tables["status"] == TRUNCATED)
+
+    @property
+    def episode_numbers(self) -> Array:
+        """The number of the episode at each table."""
+        return self._field("episode")
 
     def reset(
         self,
@@ -168,6 +249,40 @@ class BatchEnv:
         except BaseException:  # such as Ctrl-C: the next reset deals these episodes
             self.tables["episode"] = numbers - self.modes["stride"]
             raise
+
+    def set_score(self, score: ArrayLike) -> None:
+        """Change the score at which the hands in progress are played.
+
+        Parameters
+        ----------
+        score
+            ``(n, sides)`` or ``(sides,)`` integers, as the players call them.
+
+        Raises
+        ------
+        EuchreError
+            If no cards have been dealt, or a score is impossible in a game that is still being played.
+        """
+        self.require_dealt()
+        write_score(self.rules, self.tables, score)
+
+    def vary_randomness(self, offsets: ArrayLike) -> None:
+        """Make agents that sample their moves choose independently at copies of one table.
+
+        An agent draws its randomness from its seed and from a number that each hand is dealt with, so copies of a
+        table would otherwise all get the same draw. The cards do not change.
+
+        Parameters
+        ----------
+        offsets
+            An integer for each table, which is added to that number. Give each copy a different one.
+
+        Raises
+        ------
+        EuchreError
+            If there is not one integer for each table.
+        """
+        self.tables["nonce"] += as_actions(offsets, len(self), "offset")
 
     def observe(self) -> Step:
         """The tables as they stand, with no rewards: a starting point for a copy."""
@@ -231,6 +346,16 @@ class BatchEnv:
             tables, ended = take_numbered(self.tables, chosen), take_numbered(self.ended, chosen)
         vars(twin).update(vars(self), tables=tables, ended=ended, modes=self.modes.copy(), _recycler=Recycler())
         return twin
+
+    def __setitem__(self, rows: object, other: "BatchEnv") -> None:
+        """Overwrite some tables with copies of another batch's, which has one table for each of these rows."""
+        chosen = row_numbers(len(self), rows)
+        if not isinstance(other, BatchEnv) or len(other) != len(chosen):
+            raise EuchreError(f"these rows take a BatchEnv of {len(chosen):,} tables")
+        common_rules((self, other))
+        other.require_dealt()
+        self.tables.view(WHOLE_RECORD)[chosen] = other.tables.view(WHOLE_RECORD)
+        self.ended.view(WHOLE_RECORD)[chosen] = other.ended.view(WHOLE_RECORD)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         # What never changes is shared, and the tables are not copied field by field.

@@ -8,13 +8,13 @@ import numpy as np
 from euchre_env.cards import card_names
 from euchre_env.engine.table import ALONE, DEFEND, DISCARD, NONE, OVER, PLAY
 from euchre_env.envs.batch import BatchEnv
+from euchre_env.envs.placeholders import force_move, legal_actions
 from euchre_env.errors import EuchreError, IllegalActionError
 from euchre_env.layout import PHASES
 from euchre_env.records.egn import DISCARD_PLACE
 from euchre_env.records.parsed_deal import SEATS, ParsedDeal
 from euchre_env.rules.definition import Rules
 from euchre_env.state.deal import Deal
-from euchre_env.state.situation import members
 
 
 class RecordedMove(NamedTuple):
@@ -53,18 +53,17 @@ def trace(script: ParsedDeal, rules: Rules) -> Trace:
     table, names, turns = batch.tables[0], batch.action_names, list[RecordedMove]()
     for turn in _turns(script, table, size):
         if turn.phase == "discard":
-            action = members(int(table["legal"]))[0]
+            action = legal_actions(batch)[0]
         elif turn.trick:
             _refuse_a_repeat(turn, turns)
             action = names.index(turn.action)
-            table["hand"][turn.seat] = table["legal"] = 1 << action
         else:
-            legal = [names[each] for each in members(int(table["legal"]))]
+            legal = [names[each] for each in legal_actions(batch)]
             if turn.action not in legal:
                 raise IllegalActionError(f"{turn}: {turn.action} is illegal; the rules allow only {', '.join(legal)}")
             action = names.index(turn.action)
         turns.append(turn)
-        batch.step([action])
+        force_move(batch, action)
     if script.alone and not rules.loners:
         raise IllegalActionError(f"isAlone is true, and {rules} has no loners")
     return Trace(tuple(turns), table)

@@ -1,24 +1,35 @@
 """`Finished`: hands that have ended, with nothing hidden."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from euchre_env.engine.table import NONE, UNDECIDED, take
+from euchre_env.engine.game import game_of
+from euchre_env.engine.jit.decorators import kernel
+from euchre_env.engine.table import NONE, take
+from euchre_env.errors import whole_number
 from euchre_env.layout import layout_of
-from euchre_env.rules.definition import Rules
 from euchre_env.state.deal import Deal
-from euchre_env.state.situation import Move, called_score, split_moves
+from euchre_env.state.labels import label_hands
+from euchre_env.state.situation import Move, split_moves
+from euchre_env.state.tables import Tables, common_rules, join_records
+from euchre_env.state.view import View, view_of
+from euchre_env.tactics import winning_play
 from euchre_env.util.types import Array
 
 
-class Finished:
-    """From `BatchEnv.finished`. Each property has a row for each hand; -1 stands for none."""
+@kernel
+def _find_winning_cards(games: Array, tables: Array, cards: Array) -> None:
+    for row in range(len(tables)):
+        for trick in range(tables[row].trick):
+            cards[row, trick] = winning_play(games[0], tables[row], trick, NONE)[1]
 
-    def __init__(self, rules: Rules, tables: Array) -> None:
-        self.rules = rules
-        self.tables = tables
 
-    def __len__(self) -> int:
-        return len(self.tables)
+class Finished(Tables):
+    """Hands that have ended, from `BatchEnv.finished`. It also has every property of `Tables`.
+
+    Each property has a row for each hand; -1 stands for none.
+    """
 
     def __getitem__(self, rows: object) -> "Finished":
         return Finished(self.rules, take(self.tables, rows))
@@ -30,47 +41,6 @@ class Finished:
         return self._field("deck")[:, : seats * size].reshape(-1, seats, size)
 
     @property
-    def upcard(self) -> Array:
-        return self._field("upcard")
-
-    @property
-    def dealer(self) -> Array:
-        return self._field("dealer")
-
-    @property
-    def maker(self) -> Array:
-        return self._field("maker")
-
-    @property
-    def makers(self) -> Array:
-        """``(n, seats)``: whether each seat was on the maker's side."""
-        return self._members("makers", self.rules.seats)
-
-    @property
-    def trump(self) -> Array:
-        """An index into `cards.CONTRACTS`."""
-        return np.where(self.tables["trump"] == UNDECIDED, NONE, self._field("trump"))
-
-    @property
-    def picked_up(self) -> Array:
-        """Whether the dealer took the upcard."""
-        return np.array(self.tables["picked_up"])
-
-    @property
-    def alone(self) -> Array:
-        return np.array(self.tables["alone"])
-
-    @property
-    def tricks(self) -> Array:
-        """``(n, seats)``."""
-        return self._field("tricks")[:, : self.rules.seats]
-
-    @property
-    def points(self) -> Array:
-        """``(n, sides)``: progress towards winning, so positive is good in the countdown games too."""
-        return self._field("points")[:, : self.rules.sides]
-
-    @property
     def euchred(self) -> Array:
         """Whether the makers failed."""
         needed = np.where(self.tables["bid"] > 0, self.tables["bid"], self.rules.hand_size // 2 + 1)
@@ -78,14 +48,16 @@ class Finished:
         return np.asarray((self.tables["makers"] != 0) & ((self.tricks * self.makers).sum(axis=1) < needed))
 
     @property
-    def score(self) -> Array:
-        """``(n, sides)``, before the hand, as the players call it."""
-        return called_score(self.rules, self.tables["score"])
+    def marched(self) -> Array:
+        """Whether the makers took every trick."""
+        return np.asarray((self.tricks * self.makers).sum(axis=1) == self.rules.hand_size)
 
     @property
-    def winners(self) -> Array:
-        """``(n, sides)``: the sides that won the match with this hand; all of them in a draw."""
-        return self._members("winners", self.rules.sides)
+    def winning_cards(self) -> Array:
+        """``(n, hand_size)``: the id of the card that won each trick."""
+        cards = np.full((len(self), self.rules.hand_size), NONE, np.int64)
+        _find_winning_cards(game_of(self.rules), self.tables, cards)
+        return cards
 
     @property
     def bids(self) -> list[tuple[Move, ...]]:
@@ -100,9 +72,49 @@ class Finished:
     @property
     def labels(self) -> dict[str, Array]:
         """The Columbus book's names for outcomes, each with whether each hand earned it."""
-        from euchre_env.outcomes import outcome_labels  # it imports this module
+        return label_hands(self, self.cards, self.euchred)
 
-        return outcome_labels(self)
+    @staticmethod
+    def concatenate(parts: Sequence["Finished"]) -> "Finished":
+        """Join several sets of hands into one.
+
+        Parameters
+        ----------
+        parts
+            At least one `Finished`, all under the same rules.
+
+        Returns
+        -------
+        Finished
+            Their rows, in order.
+
+        Raises
+        ------
+        EuchreError
+            If there are no parts, or their rules differ.
+        """
+        return Finished(common_rules(parts), join_records([part.tables for part in parts]))
+
+    def view(self, seat: int) -> View:
+        """Show the finished hands as one seat saw them.
+
+        Parameters
+        ----------
+        seat
+            The observer.
+
+        Returns
+        -------
+        View
+            The hands, with all that the seat never saw erased.
+
+        Raises
+        ------
+        EuchreError
+            If the game has no such seat.
+        """
+        seat = whole_number("seat", seat, 0, self.rules.seats - 1)
+        return view_of(self.rules, self.tables, np.full(len(self), seat))
 
     def deal(self, row: int = 0) -> Deal:
         """One hand's starting position, to play again."""
@@ -113,9 +125,3 @@ class Finished:
             upcard=None if hand.upcard[0] == NONE else names[hand.upcard[0]],
             score=hand.score[0],
         )
-
-    def _field(self, name: str) -> Array:
-        return self.tables[name].astype(np.int64)
-
-    def _members(self, name: str, size: int) -> Array:
-        return (self._field(name)[:, None] >> np.arange(size) & 1).astype(np.bool_)

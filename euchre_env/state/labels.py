@@ -1,4 +1,4 @@
-"""The Columbus book's names for how a hand turned out. docs/ploys.md defines each, and marks the proxies."""
+"""Working out `Finished.labels`: the Columbus book's names for how a hand turned out."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from euchre_env.engine.bitsets import add_cards, bit, has
 from euchre_env.engine.game import Game, game_of
 from euchre_env.engine.jit.decorators import inlined, kernel, rule
 from euchre_env.engine.table import NO_TRUMP, NONE, Table
-from euchre_env.state.finished import Finished
+from euchre_env.state.tables import Tables
 from euchre_env.tactics import (
     FIRST_SEAT,
     SECOND_SEAT,
@@ -15,20 +15,21 @@ from euchre_env.tactics import (
     is_coup_hand,
     play_at,
     trump_cards,
+    winning_play,
 )
 from euchre_env.util.types import Array
 
 _HAD_BOWER, _COUP_HAND, _WASTED_HELP, _TOOK_LAST_TRICK = range(4)
 
 
-def outcome_labels(finished: Finished) -> dict[str, Array]:
-    """For each name, whether each hand earned it. A name that a game has no place for is never earned."""
+def label_hands(finished: Tables, cards: Array, euchred: Array) -> dict[str, Array]:
+    """Return, for each name, whether each hand earned it. ``cards`` and ``euchred`` are as in `Finished`."""
     rules, tables, games = finished.rules, finished.tables, game_of(finished.rules)
     facts = np.zeros((len(finished), 4), np.bool_)
     _replay(games, tables, facts)
 
     rows, maker, size = np.arange(len(finished)), finished.maker, rules.hand_size
-    played, made = tables["makers"] != 0, ~finished.euchred
+    played, made = tables["makers"] != 0, ~euchred
     taken, own = (finished.tricks * finished.makers).sum(axis=1), finished.tricks[rows, maker]
     loner = played & finished.alone & (rules.seats > 2)
     partnered = ~finished.alone & (finished.makers.sum(axis=1) > 1)
@@ -43,11 +44,11 @@ def outcome_labels(finished: Finished) -> dict[str, Array]:
     named_next = finished.trump == (finished.upcard & 3) ^ 3
     brownstown = rules.brownstown & (tables["lone_defender"] == NONE)
     after_four = taken - facts[:, _TOOK_LAST_TRICK]
-    low_cards = (games["under_low"][0] >> finished.cards & 1).astype(np.bool_)
+    low_cards = (games["under_low"][0] >> cards & 1).astype(np.bool_)
     return {
         "pass_hand": (maker == NONE) & (tables["forfeiter"] == NONE),
         "march": played & (taken == size),
-        "euchre": finished.euchred,
+        "euchre": euchred,
         "ohio_loner": loner & ~made,
         "missouri_loner": loner & (finished.trump < NO_TRUMP) & ~facts[:, _HAD_BOWER],
         "hoosier_loner": hoosier,
@@ -82,7 +83,7 @@ def _replay(games: Array, tables: Array, facts: Array) -> None:
             facts[row, _HAD_BOWER] |= is_bower(game, table.trump, card)
             facts[row, _WASTED_HELP] |= _wasted_help(game, table, trick)
         facts[row, _COUP_HAND] = is_coup_hand(game, table.trump, hand)
-        facts[row, _TOOK_LAST_TRICK] = has(table.makers, _taker(game, table, game.hand_size - 1, NONE))
+        facts[row, _TOOK_LAST_TRICK] = has(table.makers, winning_play(game, table, game.hand_size - 1, NONE)[0])
 
 
 @rule
@@ -94,17 +95,6 @@ def _card_of(table: Table, trick: int, seat: int) -> int:
     return NONE
 
 
-@rule
-def _taker(game: Game, table: Table, trick: int, without: int) -> int:
-    """Who won a trick, or would have won it without a follower's card."""
-    winner, best = play_at(table, trick, 0)
-    for turn in range(1, table.active):
-        seat, card = play_at(table, trick, turn)
-        if seat != without and has(game.beaten_by[table.trump, best], card):
-            winner, best = seat, card
-    return winner
-
-
 @inlined
 def _wasted_help(game: Game, table: Table, trick: int) -> bool:
     """Whether the maker led a bower that drew a partner's bare one, or ruffed a trick that a partner would have won."""
@@ -113,7 +103,7 @@ def _wasted_help(game: Game, table: Table, trick: int) -> bool:
     leader, lead = play_at(table, trick, 0)
     if not has(trumps, lead):
         ruffed = has(trumps, _card_of(table, trick, maker))
-        return ruffed and has(partners, _taker(game, table, trick, maker))
+        return ruffed and has(partners, winning_play(game, table, trick, maker)[0])
     if leader != maker or not is_bower(game, trump, lead):
         return False
     for seat in range(game.seats):

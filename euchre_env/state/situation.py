@@ -11,6 +11,7 @@ from euchre_env.engine.table import HIDDEN, NONE, UNDECIDED
 from euchre_env.errors import EuchreError, unknown
 from euchre_env.layout import PHASES, layout_of
 from euchre_env.rules.definition import Rules
+from euchre_env.tactics import card_move
 from euchre_env.util.types import Array
 
 FACE_DOWN = "??"
@@ -83,6 +84,11 @@ def called_score(rules: Rules, progress: Array) -> Array:
     return (rules.target or 0) - by_side if rules.countdown else by_side
 
 
+def suit_sets(rules: Rules, trump: str) -> Array:
+    """Return the cards that follow each of the four suits, as bit sets of card ids, under one of `cards.CONTRACTS`."""
+    return np.array(game_of(rules)["suit_cards"][0, CONTRACTS.index(trump)])
+
+
 def members(bits: int) -> list[int]:
     return [index for index in range(bits.bit_length()) if bits >> index & 1]
 
@@ -96,8 +102,9 @@ def split_moves(rules: Rules, table: np.void) -> tuple[tuple[Move, ...], tuple[t
         for seat, action in zip(table["mover"][:made].tolist(), table["action"][:made].tolist(), strict=True)
     ]
     first_card = made - int(table["gone"]).bit_count()
-    if table["discard"] != NONE and table["discard_move"] == first_card:  # Brownstown: it followed the lead
-        moves[first_card - 1], moves[first_card] = moves[first_card], moves[first_card - 1]
+    lead = card_move(first_card, int(table["discard"]), int(table["discard_move"]))
+    if lead != first_card:  # move the late discard back among the bids
+        moves[lead], moves[first_card] = moves[first_card], moves[lead]
     active = int(table["active"])
     return tuple(moves[:first_card]), tuple(tuple(moves[at : at + active]) for at in range(first_card, made, active))
 

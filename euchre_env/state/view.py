@@ -1,7 +1,7 @@
 """`View`: what an agent is shown."""
 
+from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,30 +9,20 @@ from numpy.typing import ArrayLike
 from euchre_env.engine.encode.view_kernels import copy_views, hidden_card_rows, true_actions
 from euchre_env.engine.episodes import observe_tables
 from euchre_env.engine.game import game_of
-from euchre_env.engine.table import HIDDEN, MAX_MOVES, TABLE, row_numbers, take_numbered
+from euchre_env.engine.table import TABLE, row_numbers, take_numbered
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.layout import layout_of
 from euchre_env.rules.definition import Rules
-from euchre_env.state.situation import Situation, called_score, situation_of
+from euchre_env.state.situation import Situation, situation_of
+from euchre_env.state.tables import Tables, common_rules, join_records, require_interchangeable, write_score
 from euchre_env.util.threads import run_rows
 from euchre_env.util.types import Array
 
-PADDING = -1
 _INT64 = np.dtype(np.int64)
 _GRAIN = 1024  # rows; `run_rows` lets Ctrl-C through between runs of these
 
 
-class History(NamedTuple):
-    """The hand's moves so far, forced ones included, as ``(n, MAX_MOVES)`` tokens padded with -1.
-
-    A card that another seat put face down has the token ``len(action_names)``.
-    """
-
-    seats: Array
-    actions: Array
-
-
-class View:
+class View(Tables):
     """A snapshot of some tables, each with all that its seat cannot know erased. From `BatchEnv.view`."""
 
     def __init__(self, rules: Rules, tables: Array, seat: Array, revealed: bool) -> None:
@@ -41,31 +31,9 @@ class View:
         self.seat = seat  # whose view each row is: the mover's, unless another was asked for
         self.revealed = revealed
 
-    def __len__(self) -> int:
-        return len(self.tables)
-
     def __getitem__(self, rows: object) -> "View":
         chosen = row_numbers(len(self), rows)
         return View(self.rules, take_numbered(self.tables, chosen), self.seat.take(chosen), self.revealed)
-
-    @property
-    def action_names(self) -> tuple[str, ...]:
-        return layout_of(self.rules).action_names
-
-    @property
-    def player(self) -> Array:
-        """The seat to move."""
-        return self.tables["player"].astype(np.int64)
-
-    @property
-    def phase(self) -> Array:
-        """The kind of decision, as an index into `layout.PHASES`."""
-        return self.tables["phase"].astype(np.int64)
-
-    @property
-    def score(self) -> Array:
-        """``(n, sides)``, as the players call it."""
-        return called_score(self.rules, self.tables["score"])
 
     @cached_property
     def action_mask(self) -> Array:
@@ -100,13 +68,87 @@ class View:
         """This view without the hidden cards."""
         return view_of(self.rules, self.tables, self.seat) if self.revealed else self
 
-    def history(self) -> History:
-        made = np.arange(MAX_MOVES) < self.tables["moves"][:, None]
-        actions = np.where(self.tables["action"] == HIDDEN, len(self.action_names), self.tables["action"])
-        seats, actions = (
-            np.where(made, tokens, PADDING).astype(np.int64) for tokens in (self.tables["mover"], actions)
-        )
-        return History(seats, actions)
+    def restricted(self, allowed: ArrayLike) -> "View":
+        """Make only some actions legal, to ask an agent for its choice among those.
+
+        Networks, `heuristic`, `random` and any agent that reads `action_mask` keep to them. An agent that searches
+        works out the legal actions from the rules, and may not.
+
+        Parameters
+        ----------
+        allowed
+            Booleans shaped like `action_mask`.
+
+        Returns
+        -------
+        View
+            A copy whose legal actions are those that are both legal here and allowed.
+
+        Raises
+        ------
+        EuchreError
+            If ``allowed`` has the wrong shape, or leaves a mover with no action.
+        """
+        mask, shape = np.asarray(allowed, np.bool_), (len(self), len(self.action_names))
+        if mask.shape != shape:
+            raise EuchreError(f"allowed must have the mask's shape {shape}, not {mask.shape}")
+        view = self[:]
+        view.tables["legal"] &= mask @ (1 << np.arange(shape[1], dtype=np.int64))
+        if (stuck := (view.choices == 0) & (self.choices > 0)).any():
+            raise EuchreError(f"row {stuck.argmax()} is allowed none of its legal actions")
+        return view
+
+    def replace(self, *, rules: Rules | None = None, score: ArrayLike | None = None) -> "View":
+        """Show the same positions as part of another game, or at another score.
+
+        Parameters
+        ----------
+        rules
+            Rules with the same cards, seats and actions, such as these with another target. The legal actions are not
+            worked out again.
+        score
+            ``(n, sides)`` or ``(sides,)`` integers, as the players call them.
+
+        Returns
+        -------
+        View
+            A copy with these changes.
+
+        Raises
+        ------
+        EuchreError
+            If the rules have other cards, seats or actions, or a score is impossible.
+        """
+        view = self[:]
+        if rules is not None:
+            require_interchangeable(self.rules, rules)
+            view.rules = rules
+        if score is not None:
+            write_score(view.rules, view.tables, score)
+        return view
+
+    @staticmethod
+    def concatenate(parts: Sequence["View"]) -> "View":
+        """Join several views into one.
+
+        Parameters
+        ----------
+        parts
+            At least one view, all under the same rules.
+
+        Returns
+        -------
+        View
+            Their rows, in order. It is revealed only if every part is.
+
+        Raises
+        ------
+        EuchreError
+            If there are no parts, or their rules differ.
+        """
+        rules, revealed = common_rules(parts), all(part.revealed for part in parts)
+        tables = join_records([(part if revealed else part.concealed()).tables for part in parts])
+        return View(rules, tables, np.concatenate([part.seat for part in parts]), revealed)
 
     def situation(self, row: int = 0) -> Situation:
         """One row in friendly names."""

@@ -12,18 +12,21 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.evaluation.duplicate import DEFAULT_DEALS, MAX_UNITS
+from euchre_env.agents.evaluation.playout import play_out
 from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.rulebased.pointcount import require_countable
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.cards import JOKER, SUIT_LETTERS, SUITS, card_names, parse_card
-from euchre_env.engine.episodes import start_hands
-from euchre_env.engine.table import ALONE, DISCARD, NONE
+from euchre_env.cards import CONTRACTS, JOKER, SUIT_LETTERS, SUITS, card_names, parse_card
 from euchre_env.envs.batch import BatchEnv
+from euchre_env.envs.replay import make_moves, rewind
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.experiments.advice.point_count_fit import Fit, fit_system
+from euchre_env.experiments.common.defaults import DEFAULT_AGENT
 from euchre_env.experiments.common.positions import ME, Score, position
 from euchre_env.experiments.report.csv import csv_text
 from euchre_env.rules.definition import Rules, RulesLike
+from euchre_env.state.seats import seat_phrase
+from euchre_env.state.situation import suit_sets
 from euchre_env.util.files import claim_folder, write_together
 from euchre_env.util.types import Array, Progress
 
@@ -35,6 +38,7 @@ FEWEST_DEALS = 200
 FILES = ("chart.csv", "chart.png", "system.toml")
 BOWERS = ("no bower", "left", "right", "both bowers")
 _AT_ONCE = 4096
+_NO_ACTION = -1
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class Chart:
 
     @property
     def title(self) -> str:
-        seat = "The dealer" if self.seat == "dealer" else f"{self.seat.capitalize()} seat"
+        seat = seat_phrase(self.seat).capitalize()
         turn = f"{self.up} up" if self.round == 1 else f"{self.up} turned down"
         return f"{seat}, {turn}, at {'-'.join(map(str, self.score))}: the calls of {self.agent.label}"
 
@@ -64,8 +68,8 @@ class Chart:
             {
                 "hand": " ".join(names[card] for card in reversed(hand)),
                 "call": names[call],
-                "alone": alone != NONE and names[alone] == "alone",
-                "discard": None if discard == NONE else names[discard],
+                "alone": alone != _NO_ACTION and names[alone] == "alone",
+                "discard": None if discard == _NO_ACTION else names[discard],
             }
             for hand, (call, alone, discard) in zip(self.hands.tolist(), self.calls.tolist(), strict=True)
         ]
@@ -73,13 +77,14 @@ class Chart:
     @cached_property
     def groups(self) -> list[dict[str, Any]]:
         """The hands grouped by their cards in a suit, with the shares that call it rather than pass."""
-        game, names = self.agent.games[0], self.agent.action_names
+        rules, names = self.agent.rules, self.agent.action_names
         turned, (call, alone, _) = names.index(self.up) & 3, self.calls.T
         held, aces = (1 << self.hands).sum(axis=1), sum(1 << names.index("A" + letter) for letter in SUIT_LETTERS)
+        no_call = ~np.isin(names, CONTRACTS)[call]
         second_round = {turned ^ 3: "next", turned ^ 1: "green", turned ^ 2: "green"}
         tallies: defaultdict[tuple[Any, ...], Counter[int]] = defaultdict(Counter)
         for suit, kind in ({turned: SUITS[turned]} if self.round == 1 else second_round).items():
-            by_suit, calls_it = held[:, None] & game["suit_cards"][suit], call == game["trump_action"][suit]
+            by_suit, calls_it = held[:, None] & suit_sets(rules, SUITS[suit]), call == names.index(SUITS[suit])
             left, right = (held >> names.index("J" + SUIT_LETTERS[each]) & 1 for each in (suit ^ 3, suit))
             sides = np.delete(by_suit, suit, axis=1)
             facts = [
@@ -87,9 +92,9 @@ class Chart:
                 left + 2 * right,
                 np.bitwise_count(sides & aces).sum(axis=1, dtype=np.int64),
                 np.count_nonzero(sides, axis=1),
-                calls_it * (1 + (alone == game["alone_action"])),
+                calls_it * (1 + (alone == names.index("alone"))),
             ]
-            for *key, boldness in np.column_stack(facts)[calls_it | (game["trump_named"][call] == NONE)].tolist():
+            for *key, boldness in np.column_stack(facts)[calls_it | no_call].tolist():
                 tallies[kind, *key][boldness] += 1
         return [
             {
@@ -140,7 +145,7 @@ def chart(
     score: Score | None = None,
     *,
     round: int = 1,
-    agent: AgentLike = "champion",
+    agent: AgentLike = DEFAULT_AGENT,
     deals: int = DEFAULT_DEALS,
     out: str | os.PathLike[str] | None = None,
     rules: RulesLike = "standard",
@@ -188,26 +193,26 @@ def _cards_to_hold(rules: Rules, up: str) -> list[str]:
 
 def _holding(start: BatchEnv, hands: Array, first: int) -> BatchEnv:
     """The position once for each hand."""
-    batch, table, rules = start[np.zeros(len(hands), np.int64)], start.tables[0], start.rules
+    rules, upcard, copies = start.rules, start.upcard[0], start[np.zeros(len(hands), np.int64)]
     order = np.tile(np.arange(rules.cards), (len(hands), 1))
-    order[:, table["upcard"]] = 2 * rules.cards
+    order[:, upcard] = 2 * rules.cards
     np.put_along_axis(order, hands, -1, axis=1)
     deck = np.argsort(order, axis=1, kind="stable")[:, :-1]
-    batch.tables["deck"][:, : rules.cards] = np.insert(deck, rules.seats * rules.hand_size, table["upcard"], axis=1)
-    batch.tables["nonce"] += first + np.arange(len(hands))
-    start_hands(batch.games, batch.tables, batch.tables["dealer"].astype(np.int64))
-    for passing in table["action"][: table["moves"]]:
-        batch.step(np.full(len(batch), passing))
+    batch = rewind(copies, decks=np.insert(deck, rules.seats * rules.hand_size, upcard, axis=1))
+    batch.vary_randomness(first + np.arange(len(hands)))
+    make_moves(batch, start.history().actions[0, : start.moves_made[0]])
     return batch
 
 
 def _calls(batch: BatchEnv, agent: Agent) -> Array:
-    calls, rows = np.full((len(batch), 3), NONE), np.arange(len(batch))
-    calls[:, 0] = agent.act(batch.view())
-    batch.step(calls[:, 0])
-    while (going_on := np.isin(batch.tables["phase"], (ALONE, DISCARD))).any():
-        batch, rows = batch[going_on], rows[going_on]
-        chosen, mine = agent.act(batch.view()), batch.tables["player"] == ME
-        calls[rows[mine], np.where(batch.tables["phase"] == ALONE, 1, 2)[mine]] = chosen[mine]
-        batch.step(chosen)
+    """Return the rows of `Chart.calls`: the mover's bid, and the lone call and the discard that follow it."""
+    calls, moves_before = np.full((len(batch), 3), _NO_ACTION), batch.moves_made[0]
+
+    def is_settled(tables: BatchEnv) -> Array:
+        return np.asarray((tables.moves_made > moves_before) & ~tables.in_phase("alone", "discard"))
+
+    for turn in play_out(batch, agent, until=is_settled):
+        column = np.select([turn.view.in_phase("alone"), turn.view.in_phase("discard")], [1, 2], 0)
+        mine = turn.view.player == ME
+        calls[turn.rows[mine], column[mine]] = turn.actions[mine]
     return calls

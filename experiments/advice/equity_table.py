@@ -4,6 +4,7 @@ from euchre_env.agents.match_equity.measure import MAX_HANDS, equity_of, measure
 from euchre_env.agents.match_equity.table import Equity, require_equity
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.errors import EuchreError, real_number, whole_number
+from euchre_env.experiments.common.defaults import DEFAULT_AGENT
 from euchre_env.rules.definition import Rules, RulesLike
 from euchre_env.util.types import Progress
 
@@ -12,7 +13,7 @@ FINEST, COARSEST = 0.001, 0.5
 
 
 def equity(
-    agent: AgentLike = "champion",
+    agent: AgentLike = DEFAULT_AGENT,
     *,
     precision: float | None = None,
     hands: int | None = None,

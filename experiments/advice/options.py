@@ -7,15 +7,17 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.evaluation.intervals import Z95, Estimate
+from euchre_env.agents.evaluation.playout import bidding_is_over
 from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.match_equity.measure import equity_of
 from euchre_env.agents.match_equity.table import why_no_equity
+from euchre_env.agents.search.beliefs import effective_size
+from euchre_env.agents.search.weighted_worlds import WeightedWorlds, condition, remembering
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.engine.table import OVER, PLAY
 from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import real_number
 from euchre_env.experiments.advice.playouts import FIRST_WORLDS, Playouts
-from euchre_env.experiments.advice.weighted_worlds import Heard, condition, remembering
+from euchre_env.experiments.common.defaults import DEFAULT_AGENT
 from euchre_env.experiments.common.position_text import in_words, who
 from euchre_env.experiments.common.positions import ME, Score, Words, position, skip_hidden_discard
 from euchre_env.experiments.report.rows import figures
@@ -99,7 +101,7 @@ def advise(
     history: Words | None = None,
     *,
     round: int | None = None,
-    agent: AgentLike = "champion",
+    agent: AgentLike = DEFAULT_AGENT,
     precision: float = DEFAULT_PRECISION,
     rules: RulesLike = "standard",
     seed: int = 0,
@@ -117,12 +119,12 @@ def advise(
     batch, seen = position(hand, up, seat, score, history, round, rules, seed)
     view, model = batch.view(), load(agent, rules, seed, threads)
     player, obstacle = remembering(model), why_no_equity(rules)
-    heard = condition(view, player, max(int((Z95 * _WIDEST_SPREAD / precision) ** 2), FIRST_WORLDS), seed)
-    playouts = Playouts(seen, _plans(batch), heard, player, None if obstacle else equity_of(model))
+    pool = condition(view, player, max(int((Z95 * _WIDEST_SPREAD / precision) ** 2), FIRST_WORLDS), seed)
+    playouts = Playouts(seen, _plans(batch), pool, player, None if obstacle else equity_of(model))
     playouts.play(precision, progress)
     ranking = playouts.ranking()
     options = [_option(playouts, plan, ranking[0]) for plan in ranking]
-    notes = _surprises(view, heard, model) + _doubts(options, heard, precision)
+    notes = _surprises(view, pool, model) + _doubts(options, pool, precision)
     if obstacle:
         notes.append(f"The options are ranked by points: this game has no equity table, since {obstacle}.")
     return Advice(seen, options, notes, model, seed, precision)
@@ -130,15 +132,15 @@ def advise(
 
 def _plans(batch: BatchEnv) -> list[tuple[int, ...]]:
     """Every run of the asker's own choices from here, up to another's visible move, a new card or the play."""
-    rules, table = batch.rules, batch.tables[0]
-    takes_up_cards = rules.bidding == "forced" or not table["hand"][ME]
+    takes_up_cards = batch.rules.bidding == "forced" or not batch.hands[0, ME]
+    in_play = batch.in_phase("play")[0]
     found: list[tuple[int, ...]] = []
     for action in np.flatnonzero(batch.view().action_mask[0]).tolist():
         after = batch[0]
         after.step([action])
         skip_hidden_discard(after)
-        goes_on = after.tables["player"][0] == ME and after.tables["phase"][0] not in (PLAY, OVER)
-        if goes_on and table["phase"] != PLAY and not takes_up_cards and batch.action_names[action] != "under":
+        goes_on = after.player[0] == ME and not bidding_is_over(after)[0]
+        if goes_on and not in_play and not takes_up_cards and batch.action_names[action] != "under":
             found += [(action, *rest) for rest in _plans(after)]
         else:
             found.append((action,))
@@ -148,7 +150,7 @@ def _plans(batch: BatchEnv) -> list[tuple[int, ...]]:
 def _option(playouts: Playouts, plan: int, best: int) -> Option:
     table, rewards = playouts.equity, playouts.values(plan, None).round(6)
     distinct, kinds = np.unique(rewards, return_inverse=True)
-    chances = np.bincount(kinds, playouts.heard.weights[: len(rewards)])
+    chances = np.bincount(kinds, playouts.pool.weights[: len(rewards)])
     has_stakes = table and table.unit == "money"
     return Option(
         actions=tuple(playouts.model.action_names[action] for action in playouts.plans[plan]),
@@ -163,18 +165,18 @@ def _option(playouts: Playouts, plan: int, best: int) -> Option:
     )
 
 
-def _surprises(view: View, heard: Heard, model: Agent) -> list[str]:
+def _surprises(view: View, pool: WeightedWorlds, model: Agent) -> list[str]:
     seen, (seats, actions) = view.situation(), view.history()
     return [
         f"{model.label} would almost never have chosen {view.action_names[actions[0, move]]} as "
-        f"{who(seen, int(seats[0, move]))} did (in {heard.chances[move]:.2%} of the deals that allow it), "
+        f"{who(seen, int(seats[0, move]))} did (in {pool.chances[move]:.2%} of the deals that allow it), "
         "so what this advice reads into that choice may be wrong."
-        for move in np.flatnonzero(heard.chances < SURPRISING)
+        for move in np.flatnonzero(pool.chances < SURPRISING)
     ]
 
 
-def _doubts(options: list[Option], heard: Heard, precision: float) -> list[str]:
-    notes, effective = [], 1 / np.square(heard.weights).sum()
+def _doubts(options: list[Option], pool: WeightedWorlds, precision: float) -> list[str]:
+    notes, effective = [], float(effective_size(pool.weights))
     if close := [" ".join(option.actions) for option in options[1:] if option.close_to_best]:
         notes.append(f"Too close to call: {'; '.join([' '.join(options[0].actions), *close])}.")
     widest = max(max(option.points.margin, option.points_gain.margin) for option in options)

@@ -1,5 +1,7 @@
 """Playing each of a position's plans out in the same worlds, until their values are as precise as was asked."""
 
+from itertools import zip_longest
+
 import numpy as np
 
 from euchre_env.agents.base import Agent
@@ -7,10 +9,8 @@ from euchre_env.agents.evaluation.intervals import Bounds, Estimate, mean_interv
 from euchre_env.agents.evaluation.payoffs import hand_bounds
 from euchre_env.agents.match_equity.measure import refined
 from euchre_env.agents.match_equity.table import Equity
-from euchre_env.agents.search.rollouts import finish, rewards_of
-from euchre_env.agents.search.worlds import resume
-from euchre_env.engine.table import take
-from euchre_env.experiments.advice.weighted_worlds import Heard
+from euchre_env.agents.search.rollouts import rewards_of, roll_out
+from euchre_env.agents.search.weighted_worlds import WeightedWorlds
 from euchre_env.experiments.common.positions import ME
 from euchre_env.state.situation import Situation
 from euchre_env.util.types import Array, Progress
@@ -30,16 +30,17 @@ class Playouts:
     """
 
     def __init__(
-        self, seen: Situation, plans: list[tuple[int, ...]], heard: Heard, model: Agent, equity: Equity | None
+        self, seen: Situation, plans: list[tuple[int, ...]], pool: WeightedWorlds, model: Agent, equity: Equity | None
     ) -> None:
-        self.seen, self.plans, self.heard, self.model = seen, plans, heard, model
-        self.points = np.zeros((len(plans), len(heard.weights), seen.rules.sides), np.int8)
+        self.seen, self.plans, self.pool, self.model = seen, plans, pool, model
+        self.points = np.zeros((len(plans), len(pool.weights), seen.rules.sides), np.int8)
+        self._padded_plans = np.array(list(zip_longest(*plans, fillvalue=-1))).T
         self.used = np.zeros(len(plans), np.int64)
         self.equity = equity and equity.objective  # it ranks the plans
 
     def play(self, precision: float, progress: Progress | None) -> None:
         """Give each plan the worlds that its own spread calls for, and the best and its rivals as many as any."""
-        available = len(self.heard.weights)
+        available = len(self.pool.weights)
         wanted = np.full(len(self.plans), min(FIRST_WORLDS, available))
         while (wanted > self.used).any():
             self._extend(wanted, progress)
@@ -66,7 +67,7 @@ class Playouts:
 
         def mean(plan: int, table: Equity | None) -> float:
             values = self.values(plan, table)
-            return round(float(np.average(values, weights=self.heard.weights[: len(values)])), 12)
+            return round(float(np.average(values, weights=self.pool.weights[: len(values)])), 12)
 
         return sorted(range(len(self.plans)), key=lambda plan: (-mean(plan, self.equity), -mean(plan, None)))
 
@@ -86,7 +87,7 @@ class Playouts:
             others = self.values(over, table)
             values, bounds = values[: len(others)] - others[: len(values)], bounds.of_difference
         error = float(table.error(self._exposure(table, plan, over))) if table else 0
-        found = mean_interval(values, bounds, weights=self.heard.weights[: len(values)], other_error=error)
+        found = mean_interval(values, bounds, weights=self.pool.weights[: len(values)], other_error=error)
         return found.within(table.bounds) if table and over is None else found
 
     def _worlds_wanted(self, plan: int, best: int, precision: float) -> float:
@@ -108,7 +109,7 @@ class Playouts:
 
     def _exposure(self, table: Equity, plan: int, over: int | None) -> Array:
         plans = [plan] if over is None else [plan, over]
-        weights = self.heard.weights[: self.used[plans].min()]
+        weights = self.pool.weights[: self.used[plans].min()]
         points, seen = self.points[plans, : len(weights)], self.seen
         exposures = table.exposure(points, seen.score, seen.dealer, ME, weights / weights.sum())
         return np.asarray(exposures[0] - exposures[1:].sum(axis=0))
@@ -118,24 +119,12 @@ class Playouts:
 
     def _extend(self, wanted: Array, progress: Progress | None) -> None:
         """Play each plan up to so many worlds. The plans share batches, since a network is quicker on many rows."""
-        every_world = np.arange(len(self.heard.weights))[:, None]
+        every_world = np.arange(len(self.pool.weights))[:, None]
         worlds, plans = np.nonzero((self.used <= every_world) & (every_world < wanted))
         for first in range(0, len(worlds), _TABLES_AT_ONCE):
             piece = slice(first, first + _TABLES_AT_ONCE)
-            tables = take(self.heard.tables, worlds[piece])
-            for plan in np.unique(plans[piece]).tolist():
-                rows = plans[piece] == plan
-                tables[rows] = self._after(self.plans[plan], take(tables, rows))
-            batch = resume(self.seen.rules, tables, self.model.threads)
-            self.points[plans[piece], worlds[piece]] = finish(batch, self.model)
+            ended = roll_out(self.pool.worlds, worlds[piece], self._padded_plans[plans[piece]], self.model)
+            self.points[plans[piece], worlds[piece]] = ended
             if progress and self.used.any():
-                progress((self.used.sum() + first + len(tables)) / wanted.sum())
+                progress((self.used.sum() + first + len(ended)) / wanted.sum())
         self.used = wanted.copy()
-
-    def _after(self, plan: tuple[int, ...], tables: Array) -> Array:
-        batch = resume(self.seen.rules, tables, self.model.threads, skip_forced=False)
-        for action in plan:
-            if batch.tables["player"][0] != ME:  # the dealer discards before the maker chooses
-                batch.step(self.model.act(batch.view(self.model.sees_all)))
-            batch.step(np.full(len(batch), action))
-        return batch.tables

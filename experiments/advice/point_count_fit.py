@@ -10,9 +10,10 @@ from scipy.special import log_softmax
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
 from euchre_env.agents.evaluation.duplicate import MatchResult, match
+from euchre_env.agents.evaluation.playout import play_out
 from euchre_env.agents.rulebased.pointcount import PointCount, System
 from euchre_env.agents.rulebased.pointcount_terms import CALLS, SEATS, TERMS, call_of, seat_of, term_counts
-from euchre_env.engine.table import ALONE, DISCARD, NAME, NO_TRUMP, ORDER, TABLE
+from euchre_env.cards import JOKER, SUITS
 from euchre_env.envs.batch import BatchEnv
 from euchre_env.state.view import View
 from euchre_env.util.types import Array, Progress
@@ -71,17 +72,18 @@ class _Choices:
 
 def fit_system(agent: Agent, deals: int, seed: int, progress: Progress | None = None) -> Fit:
     """Fit card values and thresholds to the agent's self-play at 0-0, then play the system against it."""
-    rules, game = agent.rules, agent.games[0]
+    rules, names = agent.rules, agent.action_names
     usual = System.read("balanced").agent(rules)  # only to choose the five cards that a dealer would keep
     view, actions = _decisions(agent, min(deals, MOST_FITTED), seed)
-    lone = view.phase == ALONE
+    lone = view.in_phase("alone")
     calls, makers = view[~lone], view[lone]
     suits = [np.full(len(calls), suit) for suit in range(4)]
-    may = calls.action_mask[:, [*game["trump_action"][:4], game["pass_action"]]]
-    choices = {"call": _Choices(calls, suits, may, game["trump_named"][actions[~lone]])}
+    options = [names.index(name) for name in (*SUITS, "pass")]
+    chosen = (actions[~lone, None] == options).argmax(axis=1)
+    choices = {"call": _Choices(calls, suits, calls.action_mask[:, options], chosen)}
     if lone.any():
-        trump, both = makers.tables["trump"].astype(np.int64), np.ones((len(makers), 2), np.bool_)
-        choices["alone"] = _Choices(makers, [trump], both, np.where(actions[lone] == game["alone_action"], 0, 1))
+        trump, both = makers.trump, np.ones((len(makers), 2), np.bool_)
+        choices["alone"] = _Choices(makers, [trump], both, np.where(actions[lone] == names.index("alone"), 0, 1))
 
     # Calling rewards length and going alone rewards top cards, and one count must serve both.
     counts = {aim: each.terms(usual) for aim, each in choices.items()}
@@ -105,20 +107,16 @@ def _decisions(agent: Agent, deals: int, seed: int) -> tuple[View, Array]:
     """The choices of a suit, a pass or a loner that the agent meets in self-play, and what it chose."""
     batch = BatchEnv(deals, agent.rules, seed=seed, autoreset=False, purpose="tuning", observations=False)
     batch.deal()
-    game, tables, actions = agent.games[0], [], []
-    counted = [*game["trump_action"][:4], game["pass_action"], game["alone_action"], game["partner_action"]]
-    while len(batch):
-        view = batch.view(agent.sees_all)
-        chosen, seen = agent.act(view), view.concealed().tables
-        is_counted = np.isin(chosen, counted) & (np.bitwise_count(seen["legal"]) > 1)
-        is_counted &= np.where(view.phase == ALONE, seen["trump"] < NO_TRUMP, seen["upcard"] != game["joker_card"])
-        is_counted &= np.isin(view.phase, (ORDER, NAME, ALONE))
-        tables.append(seen[is_counted])
-        actions.append(chosen[is_counted])
-        batch.step(chosen)
-        batch = batch[np.isin(batch.tables["phase"], (ORDER, NAME, ALONE, DISCARD))]
-    joined = np.concatenate(tables, dtype=TABLE)
-    return View(agent.rules, joined, joined["player"].astype(np.int64), revealed=False), np.concatenate(actions)
+    names, views, actions = agent.action_names, [], []
+    counted = [names.index(name) for name in (*SUITS, "pass", "alone", "partner")]
+    for turn in play_out(batch, agent, until=lambda tables: ~tables.in_phase("order", "name", "alone", "discard")):
+        view = turn.view
+        is_counted = np.isin(turn.actions, counted) & (view.choices > 1) & view.in_phase("order", "name", "alone")
+        blind_call = np.array(names)[view.upcard] == JOKER
+        is_counted &= np.where(view.in_phase("alone"), view.trump < len(SUITS), ~blind_call)
+        views.append(view[is_counted])
+        actions.append(turn.actions[is_counted])
+    return View.concatenate(views), np.concatenate(actions)
 
 
 def _scaled(values: Array) -> Array:

@@ -8,69 +8,58 @@ import numpy as np
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
 from euchre_env.agents.evaluation.duplicate import Schedule
-from euchre_env.agents.evaluation.playout import deal_episodes, play_out
-from euchre_env.agents.search.worlds import resume
-from euchre_env.engine.table import OVER, PLAY, TABLE, take
+from euchre_env.agents.evaluation.playout import bidding_is_over, deal_episodes, finish, play_out
+from euchre_env.agents.nn.repeated_rows import distinct_rows
 from euchre_env.envs.batch import BatchEnv
-from euchre_env.rules.definition import Rules
+from euchre_env.state.finished import Finished
 from euchre_env.state.view import View
 from euchre_env.util.types import Array
 
 
-class Decisions(NamedTuple):
+class PolicyBids(NamedTuple):
+    """The decisions of the policy under test, at one turn of some auctions."""
+
     rows: Array  # of the batch
     view: View
     actions: Array
-
-
-def place_of(rules: Rules, tables: Array, seats: Array) -> Array:
-    """Seats as places in the order of bidding."""
-    return np.asarray((seats - tables["dealer"] - 1) % rules.seats)
 
 
 def dealt(schedule: Schedule, deals: Array) -> tuple[BatchEnv, Array]:
     """A table for each deal and side, the dealer's side first, and the side that the policy takes at each."""
     rules = schedule.rules
     batch = deal_episodes(rules, np.repeat(deals, rules.sides), schedule.seed, schedule.purpose, schedule.threads)
-    return batch, (batch.tables["dealer"] + np.arange(len(batch))) % rules.sides
+    return batch, (batch.dealer + np.arange(len(batch))) % rules.sides
 
 
-def bid(batch: BatchEnv, side: Array, policy: Agent, opponents: Agent) -> Iterator[Decisions]:
+def bid(batch: BatchEnv, side: Array, policy: Agent, opponents: Agent) -> Iterator[PolicyBids]:
     """Take every table to its opening lead, and yield the policy's decisions on the way."""
-    while len(rows := np.flatnonzero(~np.isin(batch.tables["phase"], (PLAY, OVER)))):
-        bidding, actions = batch[rows], np.zeros(len(rows), np.int64)
-        ours = bidding.tables["player"] % batch.rules.sides == side[rows]
-        for agent, turn in ((policy, ours), (opponents, ~ours)):
-            if turn.any():
-                actions[turn] = agent.act(bidding.view(agent.sees_all, rows=turn))
-        if ours.any():
-            yield Decisions(rows[ours], bidding.view(rows=ours), actions[ours])
-        bidding.step(actions)
-        batch.tables[rows] = bidding.tables
+    seating = _seating(batch, side)
+    for turn in play_out(batch, [opponents, policy], seating, until=bidding_is_over):
+        if (ours := seating[turn.rows, turn.batch.player] == 1).any():
+            yield PolicyBids(turn.rows[ours], turn.batch.view(rows=ours), turn.actions[ours])
+
+
+def _seating(batch: BatchEnv, side: Array) -> Array:
+    """Return 1 for the seats of each table's ``side``, and 0 for the rest."""
+    return np.asarray(np.arange(batch.rules.seats) % batch.rules.sides == side[:, None], np.int64)
 
 
 def play_deals(
     batch: BatchEnv, side: Array, policies: Sequence[Agent], opponents: Agent, players: Sequence[Agent]
-) -> Iterator[Array]:
-    """For each card player in turn, the finished tables: ``(policies, len(batch))``."""
-    bid_out = np.empty((len(policies), len(batch)), TABLE)
-    for index, policy in enumerate(policies):
-        twin = batch[:]
-        for _ in bid(twin, side, policy, opponents):
-            pass
-        bid_out[index] = twin.tables
+) -> Iterator[list[Finished]]:
+    """For each card player in turn, yield each policy's finished hands."""
+    twins = [batch[:] for _ in policies]
+    for twin, policy in zip(twins, policies, strict=True):
+        finish(twin, [opponents, policy], _seating(batch, side), until=bidding_is_over)
+    at_lead = BatchEnv.concatenate(twins)
 
     # A Brownstown discard comes after the opening lead, and is still the bidder's to make.
-    we_deal = batch.tables["dealer"] % batch.rules.sides == side
-    discarder = ((bid_out["pending"] != 0) * we_deal * (1 + np.arange(len(policies))[:, None])).reshape(-1)
-    tables = bid_out.reshape(-1)
-    auction = np.column_stack(
-        [tables["episode"], discarder, tables["moves"], tables["action"][:, : tables["moves"].max()]]
-    )
-    _, different, same_as = np.unique(auction, axis=0, return_index=True, return_inverse=True)
+    we_deal = np.tile(batch.dealer % batch.rules.sides == side, len(policies))
+    discarder = (at_lead.discard_pending & we_deal) * np.repeat(1 + np.arange(len(policies)), len(batch))
+    deals = np.column_stack([at_lead.episode_numbers, discarder]).view(np.uint8)
+    different, same_as = distinct_rows(deals, at_lead.history().actions.astype(np.uint8))
     seating = np.repeat(discarder[different, None], batch.rules.seats, axis=1)
     for player in players:
-        playing = resume(batch.rules, take(tables, different), batch.threads)
-        for _ in play_out(playing, [Composed(bidder, player) for bidder in (opponents, *policies)], seating):
-            pass
-        yield take(playing.tables, same_as.reshape(-1)).reshape(bid_out.shape)
+        playing = at_lead[different]
+        finish(playing, [Composed(bidder, player) for bidder in (opponents, *policies)], seating)
+        yield [playing.finished(rows) for rows in same_as.reshape(len(policies), -1)]

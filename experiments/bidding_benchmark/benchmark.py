@@ -12,14 +12,14 @@ from euchre_env.agents.evaluation.duplicate import DEFAULT_BATCH, DEFAULT_DEALS,
 from euchre_env.agents.evaluation.identity import same_player
 from euchre_env.agents.search.rollouts import rewards_of
 from euchre_env.agents.specs import AgentLike
-from euchre_env.engine.table import NONE
 from euchre_env.envs.batch import Purpose
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.experiments.bidding_benchmark.auctions import dealt, place_of, play_deals
+from euchre_env.experiments.bidding_benchmark.auctions import dealt, play_deals
 from euchre_env.experiments.bidding_benchmark.losses import find_losses
 from euchre_env.experiments.bidding_benchmark.rates import Rates
 from euchre_env.experiments.bidding_benchmark.report import FILES, write_report
 from euchre_env.experiments.bidding_benchmark.results import HAND, Benchmark, PolicyResult
+from euchre_env.experiments.common.defaults import DEFAULT_AGENT
 from euchre_env.experiments.report.rows import Stages
 from euchre_env.rules.definition import RulesLike
 from euchre_env.state.finished import Finished
@@ -39,8 +39,8 @@ _USUAL_MATCHES = 20, 2000
 def bidding(
     policies: AgentLike | Sequence[AgentLike],
     *more: AgentLike,
-    against: AgentLike = "champion",
-    play: AgentLike = "champion",
+    against: AgentLike = DEFAULT_AGENT,
+    play: AgentLike = DEFAULT_AGENT,
     check_play: AgentLike = "heuristic",
     deals: int = DEFAULT_DEALS,
     matches: int | None = None,
@@ -121,10 +121,10 @@ def _play_hands(benchmark: Benchmark, progress: Progress) -> None:
         deals = np.arange(first, min(first + at_once, schedule.units))
         batch, side = dealt(schedule, deals)
         ended = list(play_deals(batch, side, [result.agent for result in results], benchmark.against, players))
-        for result, tables, checked in zip(results, ended[0], ended[-1], strict=True):
-            hands, records = Finished(rules, tables), np.zeros(len(tables), HAND)
-            records["points"], records["checked"] = _rewards(hands, side), _rewards(Finished(rules, checked), side)
-            records["maker"] = np.where(hands.maker == NONE, NONE, place_of(rules, tables, hands.maker))
+        for result, hands, checked in zip(results, ended[0], ended[-1], strict=True):
+            records = np.zeros(len(hands), HAND)
+            records["points"], records["checked"] = _rewards(hands, side), _rewards(checked, side)
+            records["maker"] = np.where(hands.maker < 0, -1, hands.place_of(hands.maker))
             records["trump"], records["alone"] = hands.trump, hands.alone
             result.hands[deals] = records.reshape(-1, rules.sides)
             result.rates.add(hands, side)

@@ -13,9 +13,9 @@ from euchre_env.agents.evaluation.intervals import Bounds, Estimate, Tally
 from euchre_env.agents.evaluation.payoffs import hand_bounds
 from euchre_env.agents.search.rollouts import Rollouts, rollouts
 from euchre_env.cards import JOKER, SUITS
-from euchre_env.experiments.bidding_benchmark.auctions import Decisions, bid, dealt
-from euchre_env.experiments.common.positions import seat_names
+from euchre_env.experiments.bidding_benchmark.auctions import PolicyBids, bid, dealt
 from euchre_env.rules.definition import Rules
+from euchre_env.state.seats import seat_names
 from euchre_env.state.situation import Situation
 from euchre_env.util.types import Array, Progress
 
@@ -147,7 +147,7 @@ def find_losses(
     return Losses(deals, schedule.rules, doubts)
 
 
-def _doubts(played: Rollouts, decisions: Decisions, deals: Array) -> Iterator[Doubt]:
+def _doubts(played: Rollouts, decisions: PolicyBids, deals: Array) -> Iterator[Doubt]:
     view, names = decisions.view, decisions.view.action_names
     halves = [played.gains(decisions.actions, half=half) for half in (0, 1)]
     for half, (gains, errors) in enumerate(halves):

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from euchre_env.agents.evaluation.call_rates import count_by_seat
 from euchre_env.agents.evaluation.intervals import share_interval
-from euchre_env.experiments.common.positions import seat_names
 from euchre_env.experiments.report.rows import figures
 from euchre_env.rules.definition import Rules
 from euchre_env.state.finished import Finished
+from euchre_env.state.seats import seat_names
 from euchre_env.util.types import Array
 
 _OF_CALLS = ("loner", "march", "euchre")
@@ -22,17 +23,7 @@ class Rates:
 
     def add(self, hands: Finished, side: Array) -> None:
         """Count what each hand's ``side`` did."""
-        rules, tables = self.rules, hands.tables
-        marched = (hands.tricks * hands.makers).sum(axis=1) == rules.hand_size
-        outcomes = (hands.alone, marched, hands.euchred)
-        rounds = [(tables["passed_upcard"], hands.picked_up), (tables["passed"], ~hands.picked_up)]
-        for counts, (passed, made_then) in zip(self._counts, rounds[-len(self._counts) :], strict=True):
-            for place in range(rules.seats):
-                seat = (hands.dealer + 1 + place) % rules.seats
-                ours = seat % rules.sides == side
-                called = ours & made_then & (hands.maker == seat)
-                had_turn = called | ours & (passed >> seat & 1 == 1)
-                counts[place] += [had_turn.sum(), called.sum(), *((called & outcome).sum() for outcome in outcomes)]
+        self._counts += count_by_seat(hands, side, *_OF_CALLS)
 
     def rows(self) -> list[dict[str, Any]]:
         """``call`` is a share of the turns, and the others are shares of the calls; None where there were none."""

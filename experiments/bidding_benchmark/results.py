@@ -14,12 +14,11 @@ from euchre_env.agents.evaluation.identity import same_player
 from euchre_env.agents.evaluation.intervals import SHARE, Bounds, Estimate, Tally
 from euchre_env.agents.evaluation.payoffs import hand_bounds
 from euchre_env.cards import CONTRACTS
-from euchre_env.engine.table import NONE
 from euchre_env.experiments.bidding_benchmark.losses import Losses
 from euchre_env.experiments.bidding_benchmark.rates import Rates
-from euchre_env.experiments.common.positions import seat_names
 from euchre_env.experiments.report.rows import figures
 from euchre_env.layout import layout_of
+from euchre_env.state.seats import seat_names
 from euchre_env.util.files import printable
 from euchre_env.util.types import Array
 
@@ -153,13 +152,13 @@ class Benchmark:
         roles = ["dealing", "not dealing"] if rules.sides == 2 else [f"as {seat}" for seat in (seats[-1], *seats[:-1])]
         means = [policy.by_deal() for policy in self.policies]
         for deal, upcard in enumerate(self.upcards.tolist()):
-            row: dict[str, Any] = {"deal": deal, "upcard": "" if upcard == NONE else names[upcard]}
+            row: dict[str, Any] = {"deal": deal, "upcard": "" if upcard < 0 else names[upcard]}
             for seat, hand in zip(seats, self.cards[deal].tolist(), strict=True):
                 row[seat] = " ".join(names[card] for card in hand)
             for policy, by_deal in zip(self.policies, means, strict=True):
                 row[f"points ({policy.name})"] = float(by_deal[deal])
                 for role, (points, _, maker, trump, alone) in zip(roles, policy.hands[deal].tolist(), strict=True):
-                    call = "thrown in" if maker == NONE else f"{seats[maker]} {CONTRACTS[trump]}{' alone' * alone}"
+                    call = "thrown in" if maker < 0 else f"{seats[maker]} {CONTRACTS[trump]}{' alone' * alone}"
                     row[f"call {role} ({policy.name})"], row[f"points {role} ({policy.name})"] = call, points
             yield row
 

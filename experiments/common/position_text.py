@@ -1,7 +1,7 @@
 """A position told back to the player who asked about it."""
 
 from euchre_env.cards import JOKER, card_names
-from euchre_env.experiments.common.positions import seat_in_words
+from euchre_env.state.seats import seat_in_words
 from euchre_env.state.situation import FACE_DOWN, Move, Situation
 
 _TASKS = {"discard": "discard", "play": "play", "alone": "choose whether to go alone"}

@@ -5,31 +5,27 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from euchre_env.cards import SUITS, card_names, parse_card, parse_cards
-from euchre_env.engine.table import ALONE, DEFEND, DISCARD, MAX_MOVES, ORDER, OVER, PLAY
+from euchre_env.cards import CONTRACTS, SUITS, card_names, parse_card, parse_cards
 from euchre_env.envs.batch import BatchEnv
+from euchre_env.envs.placeholders import force_move, legal_actions, seen_elsewhere
 from euchre_env.errors import EuchreError, unknown, whole_number
 from euchre_env.rules.definition import Rules
 from euchre_env.state.deal import Deal
-from euchre_env.state.situation import FACE_DOWN, Situation, members
+from euchre_env.state.seats import seat_in_words, seat_names
+from euchre_env.state.situation import FACE_DOWN, Situation, suit_sets
+from euchre_env.state.tables import LONGEST_HISTORY
 
 ME = 0  # the asker's seat, so that the asker's side is the first
-_ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
 Words = str | Sequence[str]
 Score = str | Sequence[int]
 
 
-class Position(NamedTuple):
+class WrittenPosition(NamedTuple):
     """One table, with `ME` to move. The other seats' cards are placeholders, so only its view means anything."""
 
     batch: BatchEnv
     seen: Situation
-
-
-def seat_names(rules: Rules) -> tuple[str, ...]:
-    """Clockwise from the dealer's left."""
-    return (*_ORDINALS[: rules.seats - 1], "dealer")
 
 
 def position(
@@ -42,7 +38,7 @@ def position(
     rules: Rules,
     seed: int,
     name_hand: bool = True,
-) -> Position:
+) -> WrittenPosition:
     """The position after ``history``; without one, after passes up to the seat's turn in that round."""
     cards = parse_cards(hand)
     try:
@@ -56,15 +52,15 @@ def position(
             raise EuchreError("give a history or a round, not both")
         else:
             _follow(batch, _split(history))
-        if batch.tables["phase"][0] == OVER:
+        if batch.in_phase("over")[0]:
             raise EuchreError("the hand is over after this history")
-        if batch.tables["sitting_out"][0] >> ME & 1:
+        if batch.sitting_out[0, ME]:
             raise EuchreError("your partner is alone, so you have nothing to decide")
-        if batch.tables["player"][0] != ME:
+        if batch.player[0] != ME:
             raise EuchreError(f"it is {_mover(batch)}'s turn: the history must run from the first bid up to yours")
     except EuchreError as error:
         raise EuchreError(f"{error}" + f" (your hand: {' '.join(cards[:13])})" * name_hand) from None
-    return Position(batch, batch.view().situation())
+    return WrittenPosition(batch, batch.view().situation())
 
 
 def _deal(cards: tuple[str, ...], up: str | None, seat: str, score: Score | None, rules: Rules) -> Deal:
@@ -94,17 +90,17 @@ def _split(history: Words) -> list[str]:
     if not isinstance(history, Sequence) or not all(isinstance(word, str) for word in history):
         raise EuchreError(f"a history is the names of the actions, such as 'pass hearts alone', not {history!r}")
     words = re.findall(r"[^\s,]+", history if isinstance(history, str) else " ".join(history))
-    if len(words) > MAX_MOVES:
-        raise EuchreError(f"a history has at most {MAX_MOVES} actions, not {len(words):,}")
+    if len(words) > LONGEST_HISTORY:
+        raise EuchreError(f"a history has at most {LONGEST_HISTORY} actions, not {len(words):,}")
     return [word for word in words if word != FACE_DOWN]
 
 
 def _pass_until(batch: BatchEnv, bidding_round: int) -> None:
-    table, passing = batch.tables[0], batch.action_names.index("pass")
-    if bidding_round == 2 and table["phase"] != ORDER:
+    passing = batch.action_names.index("pass")
+    if bidding_round == 2 and not batch.in_phase("order")[0]:
         raise EuchreError("this hand has only one round of bidding")
-    while table["player"] != ME or (bidding_round == 2 and table["phase"] == ORDER):
-        if not table["legal"] >> passing & 1:
+    while batch.player[0] != ME or (bidding_round == 2 and batch.in_phase("order")[0]):
+        if passing not in legal_actions(batch):
             raise EuchreError(f"{_mover(batch)} moves first and cannot pass: give a history")
         batch.step([passing])
 
@@ -116,7 +112,7 @@ def _follow(batch: BatchEnv, words: list[str]) -> None:
             _keep_partners(batch, mine_too=True)
         skip_hidden_discard(batch)
         try:
-            batch.step([_admit(batch, name)])
+            force_move(batch, _checked_action(batch, name))
         except EuchreError as error:
             raise EuchreError(f"action {number} of the history, {name}: {error}") from None
     _keep_partners(batch, mine_too=False)
@@ -134,61 +130,47 @@ def _card_named(word: str, names: Sequence[str]) -> str:
 
 def skip_hidden_discard(batch: BatchEnv) -> None:
     """Let another seat discard. Which card does not matter, for the asker does not see it."""
-    table = batch.tables[0]
-    if table["phase"] == DISCARD and table["player"] != ME:
-        batch.step([members(int(table["legal"]))[0]])
+    if batch.in_phase("discard")[0] and batch.player[0] != ME:
+        batch.step([legal_actions(batch)[0]])
 
 
 def _keep_partners(batch: BatchEnv, mine_too: bool) -> None:
     """Whoever is not said to go alone does not."""
-    table, partner = batch.tables[0], batch.action_names.index("partner")
+    partner = batch.action_names.index("partner")
     skip_hidden_discard(batch)
-    while table["phase"] in (ALONE, DEFEND) and (mine_too or table["player"] != ME):
-        batch.step([partner if table["legal"] >> partner & 1 else batch.action_names.index("alone")])
+    while batch.in_phase("alone", "defend")[0] and (mine_too or batch.player[0] != ME):
+        batch.step([partner if partner in legal_actions(batch) else batch.action_names.index("alone")])
         skip_hidden_discard(batch)
 
 
-def _admit(batch: BatchEnv, name: str) -> int:
-    """The action's id, once the mover's placeholder cards have been changed to allow it."""
-    table, game, action = batch.tables[0], batch.games[0], batch.action_names.index(name)
-    if table["phase"] == OVER:
+def _checked_action(batch: BatchEnv, name: str) -> int:
+    """Return the action's id, unless the asker can tell that the mover could not have taken it."""
+    names, legal, is_mine = batch.action_names, set(legal_actions(batch)), batch.player[0] == ME
+    action = names.index(name)
+    if batch.in_phase("over")[0]:
         raise EuchreError("the hand is already over")
     if name == "under":
         raise EuchreError("the cards swapped in going under cannot be written here")
-    if table["player"] != ME and table["phase"] == ORDER:  # a dealer may need a trump to take the upcard
-        table["legal"] |= 1 << int(game["trump_action"][table["upcard"] & 3])
-    if table["player"] != ME and table["phase"] == PLAY:
-        if action >= game["faces"]:
-            raise EuchreError(f"the bidding is over, and {_mover(batch)} is to play a card")
+    if not is_mine and batch.in_phase("play")[0]:
         _require_playable(batch, action)
-        table["hand"][table["player"]] = table["legal"] = 1 << action
-    if not table["legal"] >> action & 1:
-        legal = ", ".join(batch.action_names[each] for each in members(int(table["legal"])))
-        raise EuchreError(f"{_mover(batch)} must choose from {legal}")
+        return action
+    if not is_mine and batch.in_phase("order")[0]:  # the placeholders may lack the trump that a dealer needs to pick up
+        legal.add(names.index(SUITS[batch.upcard[0] & 3]))
+    if action not in legal:
+        raise EuchreError(f"{_mover(batch)} must choose from {', '.join(names[each] for each in sorted(legal))}")
     return action
 
 
 def _require_playable(batch: BatchEnv, card: int) -> None:
-    table, game = batch.tables[0], batch.games[0]
-    mover, faces = int(table["player"]), int(game["faces"])
-    elsewhere = [each % faces for cards in (table["gone"], table["hand"][ME]) for each in members(int(cards))]
-    if table["dealer"] == ME:
-        elsewhere.append(int(table["discard"]))
-    dealers_cards = [each % faces for each in members(int(table["played"][table["dealer"]]))]
-    my_upcard = table["picked_up"] and table["dealer"] == ME
-    if not (my_upcard or (table["picked_up"] and (mover == table["dealer"] or table["upcard"] in dealers_cards))):
-        elsewhere.append(int(table["upcard"]))
-    if elsewhere.count(card) >= game["cards"] // faces:
+    rules = batch.rules
+    if card >= len(card_names(rules.deck, rules.joker)):
+        raise EuchreError(f"the bidding is over, and {_mover(batch)} is to play a card")
+    if seen_elsewhere(batch, card, ME):
         raise EuchreError(f"duplicate card: {_mover(batch)} cannot hold it, for it has been seen elsewhere")
-    suit = int(game["suit_of"][table["trump"], card])
-    if table["voids"] >> (4 * mover + suit) & 1:
+    suit = (suit_sets(rules, CONTRACTS[batch.trump[0]]) >> card & 1).argmax()
+    if batch.voids[0, batch.player[0], suit]:
         raise EuchreError(f"{_mover(batch)} has already shown out of {SUITS[suit]}")
 
 
 def _mover(batch: BatchEnv) -> str:
-    table = batch.tables[0]
-    return seat_in_words(batch.rules, int(table["dealer"]), int(table["player"]))
-
-
-def seat_in_words(rules: Rules, dealer: int, seat: int) -> str:
-    return "the dealer" if seat == dealer else f"{seat_names(rules)[(seat - dealer - 1) % rules.seats]} seat"
+    return seat_in_words(batch.rules, int(batch.dealer[0]), int(batch.player[0]))

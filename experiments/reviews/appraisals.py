@@ -157,7 +157,7 @@ class _Look:
             return None
         bounds = hand_bounds(view.rules)
         if self.equity:
-            bounds = self.equity.bounds_after(view.score[row], view.tables["dealer"][row], view.seat[row])
+            bounds = self.equity.bounds_after(view.score[row], view.dealer[row], view.seat[row])
         return mean_interval(
             self.costs[row],
             bounds.of_difference,

@@ -6,14 +6,13 @@ import numpy as np
 
 from euchre_env.agents.match_equity.measure import equity_of
 from euchre_env.agents.match_equity.table import require_equity
-from euchre_env.agents.search.worlds import rewind
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.engine.table import ALONE, take
+from euchre_env.envs.replay import replay_hands
 from euchre_env.errors import EuchreError, whole_number
+from euchre_env.experiments.common.defaults import DEFAULT_AGENT
 from euchre_env.experiments.reviews.appraisals import DEFAULT_WORLDS, FEWEST_WORLDS, MOST_WORLDS, Appraisal, appraise
-from euchre_env.rules.definition import Rules
 from euchre_env.state.finished import Finished
-from euchre_env.state.view import view_of
+from euchre_env.state.view import View
 from euchre_env.util.types import Array
 
 
@@ -25,7 +24,7 @@ def is_arkansas(lone_call: Appraisal, score: Sequence[int], seat: int) -> bool:
 
 def arkansas_loners(
     finished: Finished,
-    agent: AgentLike = "champion",
+    agent: AgentLike = DEFAULT_AGENT,
     *,
     worlds: int = DEFAULT_WORLDS,
     seed: int = 0,
@@ -37,10 +36,12 @@ def arkansas_loners(
     rules, worlds = finished.rules, whole_number("worlds", worlds, FEWEST_WORLDS, MOST_WORLDS)
     require_equity(rules)
     labels, rows = np.zeros(len(finished), np.bool_), np.flatnonzero(finished.alone & (rules.seats > 2))
-    calls = _at_lone_calls(rules, take(finished.tables, rows))
-    had_choice = np.bitwise_count(calls["legal"]) > 1
+    if not len(rows):
+        return labels
+    calls = _at_lone_calls(finished[rows])
+    had_choice = calls.choices > 1
     if had_choice.any():
-        view = view_of(rules, calls, calls["player"])[had_choice]
+        view = calls[had_choice]
         judge = load(agent, rules, seed, threads)
         alone = np.full(len(view), view.action_names.index("alone"))
         found = appraise(view, alone, judge, equity_of(judge), worlds)
@@ -48,12 +49,11 @@ def arkansas_loners(
     return labels
 
 
-def _at_lone_calls(rules: Rules, ended: Array) -> Array:
-    """Each of some loners' tables, as it stood when the maker chose."""
-    calls, replay, rows = take(ended, slice(None)), rewind(rules, ended), np.arange(len(ended))
-    while len(rows):
-        replay.step(ended["action"][rows, replay.tables["moves"]])
-        reached = replay.tables["phase"] == ALONE
-        calls[rows[reached]] = replay.tables[reached]
-        replay, rows = replay[~reached], rows[~reached]
-    return calls
+def _at_lone_calls(loners: Finished) -> View:
+    """Return what the maker of each hand knew when he chose to go alone."""
+    views, rows = [], []
+    for move in replay_hands(loners):
+        choosing = move.batch.in_phase("alone")
+        views.append(move.batch.view(rows=choosing))
+        rows.append(move.rows[choosing])
+    return View.concatenate(views)[np.argsort(np.concatenate(rows))]

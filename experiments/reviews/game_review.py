@@ -11,117 +11,17 @@ from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.match_equity.measure import equity_of
 from euchre_env.agents.match_equity.table import Equity, why_no_equity
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.engine.table import TABLE
-from euchre_env.experiments.common.default_agent import Adviser, adviser_for
-from euchre_env.experiments.reviews.appraisals import DEFAULT_WORLDS, GRADES, Appraisal, Value, appraise
-from euchre_env.experiments.reviews.arkansas_loner import is_arkansas
-from euchre_env.records import Decision, Record, Replay, ReplayedDeal
+from euchre_env.experiments.common.adviser import Adviser, adviser_for
+from euchre_env.experiments.reviews.appraisals import DEFAULT_WORLDS, GRADES, Value, appraise
+from euchre_env.experiments.reviews.reports import annotated, page
+from euchre_env.experiments.reviews.reviewed_deals import PlayerTotals, ReviewedDeal, ReviewedMove
+from euchre_env.records import Decision, Record, Replay
 from euchre_env.rules.definition import Rules
 from euchre_env.state.view import View
 from euchre_env.util.types import Progress
 
 SEARCH_WORLDS = 32
 SEARCH = "ismcts:iterations=50"  # it has hundreds of thousands of moves to make
-
-
-@dataclass(frozen=True)
-class ReviewedMove:
-    decision: Decision
-    appraisal: Appraisal | None
-
-    @property
-    def status(self) -> str:
-        """``valued``; ``forced``; or ``unknown``, where the record does not show the player's cards or discard."""
-        if self.appraisal:
-            return "valued"
-        return "unknown" if self.decision.view is None or self.decision.action is None else "forced"
-
-    @property
-    def grade(self) -> str | None:
-        return self.appraisal.grade if self.appraisal else None
-
-    def to_dict(self) -> dict[str, Any]:
-        move, found = self.decision, self.appraisal
-        facts = {"seat": move.seat, "phase": move.phase, "trick": move.trick, "action": move.action}
-        facts |= {"status": self.status, "grade": self.grade}
-        if found is None:
-            return facts
-        return facts | {
-            "best": found.best,
-            "cost": found.cost._asdict(),
-            "cost_ci95": found.interval and list(found.interval.ci95),
-            "standard_error": {
-                key: None if error == np.inf else error for key, error in found.standard_error._asdict().items()
-            },
-            "worlds": found.worlds,
-            "options": [{"action": action, **value._asdict()} for action, value in found.options.items()],
-        }
-
-
-@dataclass(frozen=True)
-class ReviewedDeal:
-    deal: ReplayedDeal
-    moves: tuple[ReviewedMove, ...]
-
-    @property
-    def mistakes(self) -> list[ReviewedMove]:
-        return [move for move in self.moves if move.grade]
-
-    @property
-    def call(self) -> Decision | None:
-        """The move that made trump."""
-        bids = (move for move in self.deal.decisions if move.phase in ("order", "name"))
-        return next((bid for bid in bids if bid.action != "pass"), None)
-
-    @property
-    def alone(self) -> bool:
-        return any(move.phase == move.action == "alone" for move in self.deal.decisions)
-
-    @property
-    def tricks(self) -> list[int] | None:
-        """By side, once the deal is finished."""
-        result = self.deal.result
-        return None if result is None else [int(result.tricks[0, side::2].sum()) for side in (0, 1)]
-
-    @property
-    def labels(self) -> list[str]:
-        """The deal's own, and the Arkansas loner."""
-        arkansas = any(
-            is_arkansas(move.appraisal, self.deal.score, move.decision.seat)
-            for move in self.moves
-            if move.appraisal and move.decision.phase == move.decision.action == "alone"
-        )
-        return self.deal.labels + ["arkansas_loner"] * arkansas
-
-    def to_dict(self) -> dict[str, Any]:
-        deal, call = self.deal, self.call
-        return {
-            "deal": deal.number,
-            "dealer": deal.dealer,
-            "upcard": deal.upcard,
-            "score": list(deal.score),
-            "hands": [list(hand) for hand in deal.hands],
-            "maker": call.seat if call else None,
-            "trump": call.action if call else None,
-            "alone": self.alone,
-            "finished": deal.result is not None,
-            "tricks": self.tricks,
-            "points": list(deal.points),
-            "labels": self.labels,
-            "moves": [move.to_dict() for move in self.moves],
-        }
-
-
-@dataclass(frozen=True)
-class PlayerTotals:
-    name: str
-    valued: int
-    unknown: int
-    grades: dict[str, int]
-    cost: Value  # of the marked moves
-
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"cost": self.cost._asdict()}
 
 
 @dataclass(frozen=True)
@@ -173,14 +73,10 @@ class Review:
 
     def annotated(self) -> Record:
         """The record, with the mistakes and the outcome names among its annotations."""
-        from euchre_env.experiments.reviews.reports import annotated  # it imports this module
-
-        return annotated(self)
+        return annotated(self.replay.record, self.deals)
 
     def html(self) -> str:
         """A page that needs no other file."""
-        from euchre_env.experiments.reviews.reports import page
-
         return page("review.html", review=self)
 
     def _totals(self, seat: int) -> PlayerTotals:
@@ -215,9 +111,9 @@ def review_game(
     if choices:
         if not why_no_equity(replayed.rules):
             equity = equity_of(load("heuristic" if adviser.is_search else adviser.agent, played_as, seed, threads))
-        view = _joined(played_as, choices)
+        view = View.concatenate([move.view for move in choices if move.view is not None])
         if by_deal:
-            view.tables["score"] = 0
+            view = view.replace(rules=played_as, score=[0, 0])
         taken = np.array([view.action_names.index(move.action) for move in choices])
         appraisals = appraise(view, taken, adviser.agent, equity, worlds, progress)
         found = dict(zip(map(id, choices), appraisals, strict=True))
@@ -229,12 +125,7 @@ def review_game(
 
 
 def _was_a_choice(move: Decision) -> bool:
-    return move.view is not None and move.action is not None and int(move.view.tables["legal"][0]).bit_count() > 1
-
-
-def _joined(rules: Rules, choices: Sequence[Decision]) -> View:
-    tables = np.concatenate([move.view.tables for move in choices if move.view is not None], dtype=TABLE)
-    return View(rules, tables, np.array([move.seat for move in choices], np.int64), revealed=False)
+    return move.view is not None and move.action is not None and int(move.view.choices[0]) > 1
 
 
 def _notes(replayed: Replay, adviser: Adviser, deals: Sequence[ReviewedDeal]) -> tuple[str, ...]:

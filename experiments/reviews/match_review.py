@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from euchre_env.experiments.reviews.appraisals import GRADES, Value
-from euchre_env.experiments.reviews.game_review import PlayerTotals, Review
+from euchre_env.experiments.reviews.game_review import Review
 from euchre_env.experiments.reviews.reports import page
+from euchre_env.experiments.reviews.reviewed_deals import PlayerTotals
 from euchre_env.records import MatchRecord
 from euchre_env.records.emn import MatchPlayer
 

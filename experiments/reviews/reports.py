@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from euchre_env.experiments.report.rows import TextTable
 from euchre_env.experiments.reviews.appraisals import Value
-from euchre_env.experiments.reviews.game_review import PlayerTotals, Review, ReviewedDeal, ReviewedMove
+from euchre_env.experiments.reviews.reviewed_deals import PlayerTotals, ReviewedDeal, ReviewedMove
 from euchre_env.records import Decision, Record
 from euchre_env.records.egn import MOST_NOTES, RecordedDeal
 from euchre_env.util.files import printable
@@ -78,12 +78,12 @@ def verdict(move: ReviewedMove) -> str:
     return "best" if found.best == move.decision.action else f"not clearly worse than {found.best}"
 
 
-def annotated(review: Review) -> Record:
+def annotated(original: Record, deals: Sequence[ReviewedDeal]) -> Record:
     """Other people's annotations are kept, and those of an earlier review are replaced."""
-    record = review.replay.record.model_copy(deep=True)
-    for recorded, deal in zip(record.deals, review.deals, strict=True):
+    record = original.model_copy(deep=True)
+    for recorded, deal in zip(record.deals, deals, strict=True):
         notes = [
-            (move.decision, f"[{MARKS[move.grade]}] {_played(move.decision, review.names)}: {verdict(move)}.")
+            (move.decision, f"[{MARKS[move.grade]}] {_played(move.decision, original.names)}: {verdict(move)}.")
             for move in deal.moves
             if move.grade
         ]

@@ -17,7 +17,7 @@ Workload = Iterator[Slice]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SpeedTest:
     work: str
     unit: str
     ours: Callable[[], Workload]

@@ -6,11 +6,11 @@ from functools import partial
 
 from euchre_env.agents.specs import BUILT_INS
 from euchre_env.experiments.speed import peers, processes, workloads
-from euchre_env.experiments.speed.measures import Comparison
+from euchre_env.experiments.speed.measures import SpeedTest
 from euchre_env.rules.definition import Rules
 from euchre_env.rules.presets import PRESETS
 
-Suite = Callable[[Rules, int], Iterator[Comparison]]
+Suite = Callable[[Rules, int], Iterator[SpeedTest]]
 
 _USUAL, _HUGE = workloads.TABLES, 262_144
 _SIZES = (1, 64, _USUAL, _HUGE)
@@ -40,120 +40,120 @@ def _tables(size: int, threads: int = 0) -> str:
     return f"{size:,} table{'s' * (size > 1)}" + f", {threads} thread{'s' * (threads > 1)}" * (threads > 0)
 
 
-def _step(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _step(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     python_loop = ("OpenSpiel, from Python", partial(peers.openspiel_steps, seed), peers.OPENSPIEL)
     one, two = (partial(workloads.batch_steps, rules, seed, threads) for threads in (1, 2))
-    yield Comparison("BatchEnv.step, 1 thread", "decisions", one, *python_loop)
-    yield Comparison("BatchEnv.step, 2 threads", "decisions", two, *python_loop)
+    yield SpeedTest("BatchEnv.step, 1 thread", "decisions", one, *python_loop)
+    yield SpeedTest("BatchEnv.step, 2 threads", "decisions", two, *python_loop)
 
 
-def _playouts(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _playouts(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     ours, theirs = partial(workloads.playouts, rules, seed), partial(peers.openspiel_playouts, seed)
-    yield Comparison("compiled random playouts", "decisions", ours, _BOTS, theirs, peers.OPENSPIEL)
+    yield SpeedTest("compiled random playouts", "decisions", ours, _BOTS, theirs, peers.OPENSPIEL)
 
 
-def _aec(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _aec(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     ours, theirs = partial(workloads.aec_steps, rules, seed), partial(peers.leduc_steps, seed)
-    yield Comparison("PettingZoo loop", "decisions", ours, "leduc_holdem", theirs, peers.LEDUC)
+    yield SpeedTest("PettingZoo loop", "decisions", ours, "leduc_holdem", theirs, peers.LEDUC)
 
 
-def _gymnasium(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _gymnasium(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     ours = partial(workloads.gymnasium_steps, rules, seed)
-    yield Comparison("Gymnasium vector against heuristic, 1 thread", "learner steps", ours)
+    yield SpeedTest("Gymnasium vector against heuristic, 1 thread", "learner steps", ours)
 
 
-def _match(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _match(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     ours = partial(workloads.self_play, "heuristic", rules, seed, 1, 10_000)
-    yield Comparison("heuristic in match, 1 thread", "hands", ours)
+    yield SpeedTest("heuristic in match, 1 thread", "hands", ours)
 
 
-def _solve(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _solve(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     if rules.teams == "fixed":
         ours, theirs = partial(workloads.solves, rules, seed), partial(peers.openspiel_playouts, seed, in_hands=True)
-        yield Comparison("solves from the opening lead", "hands", ours, _BOTS, theirs, peers.OPENSPIEL)
+        yield SpeedTest("solves from the opening lead", "hands", ours, _BOTS, theirs, peers.OPENSPIEL)
 
 
-def _pimc(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _pimc(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     if _is_quick_to_search(rules):
-        yield Comparison("pimc in match, 2 threads", "hands", partial(workloads.self_play, "pimc", rules, seed, 2, 32))
+        yield SpeedTest("pimc in match, 2 threads", "hands", partial(workloads.self_play, "pimc", rules, seed, 2, 32))
 
 
 def _is_quick_to_search(rules: Rules) -> bool:
     return rules.teams == "fixed" and rules.hand_size <= 5  # longer games take seconds a move
 
 
-def _presets(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _presets(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for name in PRESETS[1:]:
         ours, standard = (partial(workloads.batch_steps, Rules.preset(each), seed, 1) for each in (name, "standard"))
-        yield Comparison(f"BatchEnv.step, {name}", "decisions", ours, "standard", standard)
+        yield SpeedTest(f"BatchEnv.step, {name}", "decisions", ours, "standard", standard)
 
 
-def _threads(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _threads(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for size in (_USUAL, _HUGE):
         two, one = (partial(workloads.batch_steps, rules, seed, threads, size) for threads in (2, 1))
-        yield Comparison(f"BatchEnv.step, {_tables(size, 2)}", "decisions", two, "1 thread", one, warm_up=False)
+        yield SpeedTest(f"BatchEnv.step, {_tables(size, 2)}", "decisions", two, "1 thread", one, warm_up=False)
 
 
-def _sizes(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _sizes(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for size in _SIZES:
         ours = partial(workloads.batch_steps, rules, seed, 1, size)
-        yield Comparison(f"BatchEnv.step, {_tables(size)}", "decisions", ours, warm_up=False)
+        yield SpeedTest(f"BatchEnv.step, {_tables(size)}", "decisions", ours, warm_up=False)
 
 
-def _options(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _options(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     plain = partial(workloads.batch_steps, rules, seed, 1)
     for option, value in (("relative_suits", True), ("observations", False), ("episode", "match")):
         ours = partial(workloads.batch_steps, rules, seed, 1, _USUAL, **{option: value})
-        yield Comparison(f"BatchEnv.step, {option}={value!r}", "decisions", ours, "the default", plain)
+        yield SpeedTest(f"BatchEnv.step, {option}={value!r}", "decisions", ours, "the default", plain)
 
 
-def _vectors(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _vectors(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for size in _SIZES:
         ours = partial(workloads.gymnasium_steps, rules, seed, size, 12)
-        yield Comparison(f"Gymnasium vector against heuristic, {_tables(size)}", "learner steps", ours, warm_up=False)
+        yield SpeedTest(f"Gymnasium vector against heuristic, {_tables(size)}", "learner steps", ours, warm_up=False)
 
 
-def _views(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _views(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for size in _SIZES:
-        yield Comparison(f"BatchEnv.view, {_tables(size)}", "rows", partial(workloads.views, rules, seed, size))
+        yield SpeedTest(f"BatchEnv.view, {_tables(size)}", "rows", partial(workloads.views, rules, seed, size))
     for method in ("observation", "relative", "hidden_cards", "history"):
-        yield Comparison(f"View.{method}, {_tables(_USUAL)}", "rows", partial(workloads.encodings, rules, seed, method))
+        yield SpeedTest(f"View.{method}, {_tables(_USUAL)}", "rows", partial(workloads.encodings, rules, seed, method))
 
 
-def _agents(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _agents(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for name in BUILT_INS:
         is_trained, searches = name in ("champion", "search"), name in _SEARCHERS
         if "-v" in name or (is_trained and rules != Rules()) or (searches and not _is_quick_to_search(rules)):
             continue
         for size in (1, 16 if searches else _USUAL):
             ours = partial(workloads.decisions, name, rules, seed, size)
-            yield Comparison(f"{name}, {_tables(size, 1)}", "decisions", ours)
+            yield SpeedTest(f"{name}, {_tables(size, 1)}", "decisions", ours)
 
 
-def _sampler(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _sampler(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for size, count, threads in ((1, 1, 1), (1, 64, 1), (64, 64, 1), (_USUAL, 64, 1), (_USUAL, 64, 2)):
         ours = partial(workloads.worlds, rules, seed, size, count, threads)
-        yield Comparison(f"worlds, {count} each for {_tables(size, threads)}", "worlds", ours)
+        yield SpeedTest(f"worlds, {count} each for {_tables(size, threads)}", "worlds", ours)
 
 
-def _resets(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _resets(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for size in _SIZES:
-        yield Comparison(f"reset, {_tables(size)}", "tables", partial(workloads.resets, rules, seed, size))
+        yield SpeedTest(f"reset, {_tables(size)}", "tables", partial(workloads.resets, rules, seed, size))
     for size in _SIZES[:-1]:
         ours = partial(workloads.resets, rules, seed, size, different_deals=size)
-        yield Comparison(f"reset from Deals, {_tables(size)}", "tables", ours)
+        yield SpeedTest(f"reset from Deals, {_tables(size)}", "tables", ours)
     ours = partial(workloads.resets, rules, seed, _USUAL, different_deals=1)
-    yield Comparison(f"reset from one Deal, {_tables(_USUAL)}", "tables", ours)
+    yield SpeedTest(f"reset from one Deal, {_tables(_USUAL)}", "tables", ours)
 
 
-def _copies(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _copies(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for size in _SIZES:
-        yield Comparison(f"batch[:], {_tables(size)}", "tables", partial(workloads.copies, rules, seed, size, size))
-    yield Comparison(f"batch[rows], one of {_HUGE:,}", "tables", partial(workloads.copies, rules, seed, _HUGE, 1))
-    yield Comparison("deepcopy of the PettingZoo form", "copies", partial(workloads.aec_copies, rules, seed))
+        yield SpeedTest(f"batch[:], {_tables(size)}", "tables", partial(workloads.copies, rules, seed, size, size))
+    yield SpeedTest(f"batch[rows], one of {_HUGE:,}", "tables", partial(workloads.copies, rules, seed, _HUGE, 1))
+    yield SpeedTest("deepcopy of the PettingZoo form", "copies", partial(workloads.aec_copies, rules, seed))
 
 
-def _ppo(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _ppo(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     from euchre_env.experiments.speed import training  # imports torch
 
     small = {"network.hidden": (64, 64), "critic.hidden": (64, 64)}
@@ -162,27 +162,27 @@ def _ppo(rules: Rules, seed: int) -> Iterator[Comparison]:
             keys = {"rules": rules, "seed": seed, "precision": precision} | sizes
             ours, theirs = partial(training.ppo_decisions, keys), partial(training.maskable_ppo_decisions, keys)
             work, needs = f"PPO, {networks}, precision {precision}", ("sb3_contrib", *peers.OPENSPIEL)
-            yield Comparison(work, "decisions", ours, "MaskablePPO on OpenSpiel", theirs, needs)
+            yield SpeedTest(work, "decisions", ours, "MaskablePPO on OpenSpiel", theirs, needs)
 
 
-def _startup(rules: Rules, seed: int) -> Iterator[Comparison]:
-    yield Comparison("euchre --help", "runs", partial(processes.command, "--help"))
-    yield Comparison("import to the first step", "runs", partial(processes.script, processes.FIRST_STEP))
+def _startup(rules: Rules, seed: int) -> Iterator[SpeedTest]:
+    yield SpeedTest("euchre --help", "runs", partial(processes.command, "--help"))
+    yield SpeedTest("import to the first step", "runs", partial(processes.script, processes.FIRST_STEP))
     cold = partial(processes.script, processes.FIRST_STEP, cold=True)
-    yield Comparison("the same with nothing compiled", "runs", cold, warm_up=False)
+    yield SpeedTest("the same with nothing compiled", "runs", cold, warm_up=False)
 
 
-def _commands(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _commands(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for line in _COMMANDS:
         ours = partial(processes.command, *shlex.split(line), first=_RECORDING * ("RECORD" in line))
-        yield Comparison(f"euchre {line}", "runs", ours, warm_up=False)
+        yield SpeedTest(f"euchre {line}", "runs", ours, warm_up=False)
 
 
-def _memory(rules: Rules, seed: int) -> Iterator[Comparison]:
+def _memory(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     words = ("match", "random", "passer", f"--rules={rules}", f"--seed={seed}")
     for deals in (100_000, 10_000_000):
         ours = partial(processes.command, *words, f"--deals={deals}", done=deals, first=(*words, "--deals=2"))
-        yield Comparison(f"euchre match random passer --deals {deals}", "deals", ours, warm_up=False)
+        yield SpeedTest(f"euchre match random passer --deals {deals}", "deals", ours, warm_up=False)
 
 
 BY_DEFAULT: dict[str, Suite] = {

@@ -9,7 +9,7 @@ from typing import Any
 
 from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.errors import EuchreError, unknown
-from euchre_env.experiments.speed.measures import Comparison, Slice
+from euchre_env.experiments.speed.measures import Slice, SpeedTest
 from euchre_env.experiments.speed.suites import BY_DEFAULT, SUITES
 from euchre_env.rules.definition import Rules, RulesLike
 from euchre_env.util.threads import thread_count
@@ -71,11 +71,11 @@ def bench(
     return BenchResult(timings, game, seed, all(_has_peer(each) for _, each in chosen))
 
 
-def _has_peer(comparison: Comparison) -> bool:
+def _has_peer(comparison: SpeedTest) -> bool:
     return all(map(find_spec, comparison.needs))
 
 
-def _time(name: str, each: Comparison, seconds: float) -> Timing:
+def _time(name: str, each: SpeedTest, seconds: float) -> Timing:
     contenders = [each.ours(), *([each.theirs()] if each.theirs and _has_peer(each) else [])]
     if each.warm_up:
         for workload in contenders:

@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 
 from euchre_env import agents
-from euchre_env.engine.episodes import play_random_hands
-from euchre_env.engine.table import PLAY
+from euchre_env.agents.evaluation.playout import bidding_is_over, deal_episodes, finish
 from euchre_env.envs.batch import BatchEnv
 from euchre_env.envs.pettingzoo_env import env
+from euchre_env.envs.random_hands import random_hands
 from euchre_env.experiments.speed.measures import Slice, Workload, repeated, timed
 from euchre_env.rules.definition import Rules
-from euchre_env.state.finished import Finished
 
 TABLES = 4096
 _STEPS = 100
@@ -65,7 +64,7 @@ def _bytes_a_table(rules: Rules, size: int, **options: Any) -> float:
 def playouts(rules: Rules, seed: int) -> Workload:
     """Whole random hands in compiled code, the shuffle included, counted in decisions."""
     batch = BatchEnv(1, rules, seed=seed)
-    return timed(lambda: play_random_hands(batch.games, batch.modes, batch.tables, 50_000))
+    return timed(lambda: random_hands(batch, 50_000))
 
 
 def gymnasium_steps(rules: Rules, seed: int, size: int = TABLES, steps: int = _STEPS // 2) -> Workload:
@@ -120,17 +119,11 @@ def solves(rules: Rules, seed: int) -> Workload:
     """Open-hand solves from the opening lead, after `heuristic`'s bidding, on new deals each time."""
     bidder = agents.load("heuristic", rules)
     size = 4 * TABLES if rules.hand_size <= 5 else 64
-    batch = BatchEnv(size, rules, seed=seed, autoreset=False)
+    batch = BatchEnv(size, rules, seed=seed, autoreset=False, observations=False)
     while True:
-        batch.reset()
-        bidding, leads = batch[:], []
-        while len(bidding):
-            step = bidding.step(bidder.act(bidding.view()))
-            playing = bidding.tables["phase"] == PLAY
-            leads.append(bidding.tables[playing])
-            bidding = bidding[~playing & ~step.terminated]
-        positions = batch[: sum(map(len, leads))]
-        positions.tables = np.concatenate(leads).view(batch.tables.dtype)
+        batch.deal()
+        finish(batch, bidder, until=bidding_is_over)
+        positions = batch[batch.running]
         started = perf_counter()
         agents.solve(positions, threads=1)
         yield Slice(len(positions), perf_counter() - started)
@@ -183,8 +176,12 @@ def resets(rules: Rules, seed: int, size: int, different_deals: int = 0) -> Work
     """`BatchEnv.reset`, shuffling or from given deals."""
     batch = BatchEnv(size, rules, seed=seed)
     batch.deal()
-    deals = [Finished(rules, batch.tables).deal(row) for row in range(different_deals)]
-    given = deals * (size // len(deals)) if deals else None
+    given = None
+    if different_deals:
+        played = deal_episodes(rules, np.arange(different_deals), seed, "training", threads=1)
+        finish(played, agents.load("random", rules))
+        hands = played.finished()
+        given = [hands.deal(row) for row in range(different_deals)] * (size // different_deals)
     return repeated(lambda: batch.reset(given), size)
 
 

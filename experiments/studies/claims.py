@@ -10,15 +10,16 @@ import numpy as np
 from euchre_env.agents.base import Agent
 from euchre_env.agents.evaluation.duplicate import Schedule, line_up
 from euchre_env.agents.evaluation.intervals import SHARE, Bounds
-from euchre_env.agents.search.rollouts import finish
-from euchre_env.agents.search.worlds import rewind
-from euchre_env.engine.table import NO_TRUMP, NONE, take
+from euchre_env.agents.evaluation.playout import finish
+from euchre_env.cards import SUITS
 from euchre_env.envs.batch import BatchEnv
+from euchre_env.envs.replay import decks_of, make_moves, rewind
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.studies.deals import with_brownstown
 from euchre_env.experiments.studies.designs import BOOK, LONE_ACE, Design
 from euchre_env.experiments.studies.trials import Arms, following
 from euchre_env.state.finished import Finished
+from euchre_env.state.situation import suit_sets
 from euchre_env.tactics import FIRST_SEAT, THIRD_SEAT
 from euchre_env.util.types import Array
 
@@ -39,52 +40,50 @@ class Claim:
 
 
 def _hand(batch: BatchEnv, seats: Array) -> Array:
-    return np.asarray(batch.tables["hand"][np.arange(len(batch)), seats % 4])
+    return np.asarray(batch.hands[np.arange(len(batch)), seats])
 
 
 def _made_by(batch: BatchEnv, place: int) -> Array:
-    return np.asarray(batch.tables["maker"] == (batch.tables["dealer"] + place) % 4)
+    return np.asarray(batch.maker == (batch.dealer + place) % 4)
 
 
 def _thrown_in(batch: BatchEnv, agent: Agent) -> Array:
-    return np.asarray(batch.tables["maker"] == NONE)
+    return np.asarray(batch.maker < 0)
 
 
 def _without_a_bower(batch: BatchEnv, agent: Agent) -> Array:
-    made = batch[batch.tables["trump"] < NO_TRUMP]
-    trump, jack_of_clubs = made.tables["trump"].astype(np.int64), batch.action_names.index("Jc")
-    return np.asarray(_hand(made, made.tables["maker"]) >> jack_of_clubs & (1 << trump | 1 << (trump ^ 3)) == 0)
+    made = batch[(batch.maker >= 0) & (batch.trump < len(SUITS))]
+    trump, jack_of_clubs = made.trump, batch.action_names.index("Jc")
+    return np.asarray(_hand(made, made.maker) >> jack_of_clubs & (1 << trump | 1 << (trump ^ 3)) == 0)
 
 
 def _named_next(batch: BatchEnv, agent: Agent) -> Array:
-    named = take(batch.tables, _made_by(batch, FIRST_SEAT) & ~batch.tables["picked_up"])
-    return np.asarray(named["trump"] == named["upcard"] & 3 ^ 3)
+    named = batch[_made_by(batch, FIRST_SEAT) & ~batch.picked_up]
+    return np.asarray(named.trump == named.upcard & 3 ^ 3)
 
 
 def _dealer_is_void(batch: BatchEnv, agent: Agent) -> Array:
-    down = batch[~batch.tables["picked_up"]]
-    suit = batch.games[0]["suit_cards"][NO_TRUMP, down.tables["upcard"] & 3]
-    return np.asarray(_hand(down, down.tables["dealer"]) & suit == 0)
+    down = batch[~batch.picked_up]
+    printed_suit = suit_sets(batch.rules, "no-trump")[down.upcard & 3]
+    return np.asarray(_hand(down, down.dealer) & printed_suit == 0)
 
 
 def _lone_marches(batch: BatchEnv, agent: Agent, place: int) -> Array:
     """Whether each first-seat loner on the upcard marches when it is dealt to ``place`` and called there."""
-    tables = take(batch.tables, _made_by(batch, FIRST_SEAT) & batch.tables["picked_up"] & batch.tables["alone"])
-    if not len(tables):
+    loners = batch[_made_by(batch, FIRST_SEAT) & batch.picked_up & batch.alone]
+    if not len(loners):
         return np.zeros(0)
-    rows, size, names = np.arange(len(tables)), batch.rules.hand_size, batch.action_names
-    here, there = ((tables["dealer"][:, None] + each) % 4 * size + np.arange(size) for each in (FIRST_SEAT, place))
-    deck, column = tables["deck"], rows[:, None]
-    deck[column, here], deck[column, there] = deck[column, there], deck[column, here]
-    replay = rewind(agent.rules, tables)
-    for _ in range(place - FIRST_SEAT):
-        replay.step(np.full(len(rows), names.index("pass")))
-    replay.step(replay.games[0]["trump_action"][tables["upcard"] & 3])
-    if agent.rules.discard_before_alone:
-        replay.step(agent.act(replay.view(agent.sees_all)))
-    replay.step(np.full(len(rows), names.index("alone")))
+    size, names = batch.rules.hand_size, batch.action_names
+    here, there = ((loners.dealer[:, None] + each) % 4 * size + np.arange(size) for each in (FIRST_SEAT, place))
+    decks, rows = decks_of(loners), np.arange(len(loners))[:, None]
+    decks[rows, here], decks[rows, there] = decks[rows, there], decks[rows, here]
+    replay = rewind(loners, decks=decks, rules=agent.rules)
+    make_moves(replay, [names.index("pass")] * (place - FIRST_SEAT))
+    replay.step(np.array([names.index(suit) for suit in SUITS])[loners.upcard & 3])
+    finish(replay, agent, until=lambda tables: tables.in_phase("alone"))  # the dealer may discard first
+    make_moves(replay, [names.index("alone")])
     finish(replay, agent)
-    return np.asarray(replay.tables["tricks"][rows, replay.tables["maker"]] == size, np.float64)
+    return replay.finished().marched.astype(np.float64)
 
 
 def _third_seat_less_first(batch: BatchEnv, agent: Agent) -> Array:
@@ -102,13 +101,8 @@ def _brownstown_less_none(batch: BatchEnv, agent: Agent) -> Array:
 
 def _takes_its_trick(hands: Finished, cards: Array) -> Array:
     """Whether each row's card, given as a set of one, won the trick that it was played to."""
-    tables, rows = hands.tables, np.arange(len(hands))
-    trick = (tables["trick_cards"] & cards[:, None] != 0).argmax(axis=1)
-    first_card = tables["moves"] - (hands.rules.hand_size - trick) * tables["active"]
-    # The winner leads the next trick, and is left as the player after the last.
-    next_leader = tables["mover"][rows, first_card + tables["active"]]
-    winner = np.where(trick == hands.rules.hand_size - 1, tables["player"], next_leader)
-    return np.asarray(tables["played"][rows, winner] & cards != 0, np.float64)
+    winning = hands.winning_cards
+    return np.asarray(((winning >= 0) & (cards[:, None] >> winning.clip(0) & 1 == 1)).any(axis=1), np.float64)
 
 
 def _finesse_wins(arms: Arms) -> Array:
@@ -125,8 +119,8 @@ def _call_is_made(arms: Arms) -> Array:
 
 def _they_march_alone(arms: Arms) -> Array:
     hands = arms.broken
-    theirs = hands.maker % 2 != arms.start.tables["player"] % 2
-    return np.asarray(theirs & hands.alone & (hands.tricks.max(axis=1) == hands.rules.hand_size) & ~hands.euchred)
+    theirs = hands.maker % 2 != arms.start.player % 2
+    return np.asarray(theirs & hands.alone & hands.marched)
 
 
 def _matches_won(opponent: str, agent: Agent, matches: int) -> Array:

@@ -1,6 +1,5 @@
 """The hands that studies draw on: fresh deals, each at a score as likely as it is in real matches."""
 
-import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,9 +7,7 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.evaluation.playout import deal_episodes, play_out
-from euchre_env.engine.game import game_of
 from euchre_env.envs.batch import BatchEnv
-from euchre_env.rules.definition import Rules
 from euchre_env.util.types import Array
 
 HANDS_AT_ONCE = 8192  # fixed, since a study stops at the end of a batch
@@ -25,8 +22,8 @@ class Dealing:
     def as_in_matches_of(cls, agent: Agent, matches: int, seed: int) -> "Dealing":
         batch = deal_episodes(agent.rules, np.arange(matches), seed, "tuning", agent.threads, "match")
         scores = []
-        for step in play_out(batch, [agent], np.zeros((matches, agent.rules.seats), np.int64)):
-            hands = batch.finished(step.hand_over)
+        for turn in play_out(batch, agent):
+            hands = batch.finished(turn.play().hand_over)
             scores.append(_swapped_for(hands.dealer, hands.score))
         return cls(seed, np.concatenate(scores))
 
@@ -36,7 +33,7 @@ class Dealing:
             episodes = np.arange(first, min(first + HANDS_AT_ONCE, hands))
             batch = deal_episodes(agent.rules, episodes, self.seed, "reporting", agent.threads)
             drawn = np.random.default_rng([self.seed, first]).choice(self.scores, len(episodes))
-            batch.tables["score"][:, :2] = _swapped_for(batch.tables["dealer"], drawn)
+            batch.set_score(_swapped_for(batch.dealer, drawn))
             yield batch
 
 
@@ -47,11 +44,4 @@ def _swapped_for(seats: Array, by_side: Array) -> Array:
 
 def with_brownstown(agent: Agent, brownstown: bool) -> Agent:
     """The same player, at a table with or without that house rule."""
-    return _under(agent, agent.rules.replace(brownstown=brownstown))
-
-
-def _under(agent: Agent, rules: Rules) -> Agent:
-    twin = copy.copy(agent)
-    twin.rules, twin.games = rules, game_of(rules)
-    vars(twin).update({key: _under(inner, rules) for key, inner in vars(agent).items() if isinstance(inner, Agent)})
-    return twin
+    return agent.under(agent.rules.replace(brownstown=brownstown))

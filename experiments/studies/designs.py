@@ -7,11 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from euchre_env.agents.rulebased.ploys.catalogue import PLOYS, consult_ploys
+from euchre_env.agents.rulebased.ploys.catalogue import PLOYS, Ploy, consult_ploys
 from euchre_env.agents.rulebased.ploys.moment import SILENT
 from euchre_env.agents.user_code.agent import run_user_code
-from euchre_env.engine.game import game_of
-from euchre_env.engine.table import PLAY, take
 from euchre_env.errors import EuchreError
 from euchre_env.render import render_text
 from euchre_env.state.situation import Situation
@@ -34,7 +32,7 @@ _AS_USUAL = Setting()
 
 
 @dataclass(frozen=True)
-class Turn:
+class PloyQuery:
     """The decision now being made at some tables."""
 
     view: View
@@ -44,12 +42,10 @@ class Turn:
     @cached_property
     def book(self) -> Array:
         """``(n, ploys)``: the actions that each allows, or SILENT where it is silent or an earlier one speaks."""
-        rules, tables = self.view.rules, self.view.tables
+        view = self.view
         if self.stakes:
-            rules, tables = rules.replace(money=True), take(tables, slice(None))
-            tables["score"][:, :2] = self.score
-        allowed = np.empty((len(tables), len(PLOYS)), np.int64)
-        consult_ploys(game_of(rules), tables, allowed)
+            view = view.replace(rules=view.rules.replace(money=True), score=self.score)
+        allowed = consult_ploys(view)
         speaks = (allowed != SILENT) & [ploy.default for ploy in PLOYS]
         first = np.where(speaks.any(axis=1), speaks.argmax(axis=1), len(PLOYS))
         return np.where(np.arange(len(PLOYS)) <= first[:, None], allowed, SILENT)
@@ -59,7 +55,7 @@ class Turn:
 class Design:
     name: str
     summary: str
-    advice: Callable[[Turn], Array]  # for each row, some but not all of the legal actions, or SILENT
+    advice: Callable[[PloyQuery], Array]  # for each row, some but not all of the legal actions, or SILENT
     measure: Measure = "points"
     bidding_only: bool = False  # it never arises once the cards are being played
     setting: Setting = _AS_USUAL
@@ -67,7 +63,6 @@ class Design:
     partner_knew: bool | None = None  # for a convention
 
 
-_NAMES = [ploy.name for ploy in PLOYS]
 _SETTINGS = {
     "alone_for_stakes": Setting(stakes=True),
     "third_seat_response": Setting(agreed=("strict_coup",)),
@@ -98,45 +93,45 @@ _PARTNER_KNEW = dict.fromkeys(("third_seat_response", "discard_next", "woods"), 
 )
 
 
-def _from_the_book(index: int, turn: Turn) -> Array:
-    return turn.book[:, index]
+def _from_the_book(index: int, query: PloyQuery) -> Array:
+    return query.book[:, index]
 
 
-def _design(index: int) -> Design:
-    name = _NAMES[index]
-    is_call = index < _NAMES.index("brownstown_discard")
+def _design(index: int, ploy: Ploy) -> Design:
+    name = ploy.name
     return Design(
         name,
-        PLOYS[index].summary,
+        ploy.summary,
         partial(_from_the_book, index),
-        measure="win_probability" if is_call and name != "alone_for_stakes" else "points",
-        bidding_only=is_call or name in ("discard_next", "discard_singleton"),
+        measure="win_probability" if ploy.stage == "call" and name != "alone_for_stakes" else "points",
+        bidding_only=ploy.stage != "play" and name != "brownstown_discard",  # that discard follows the opening lead
         setting=_SETTINGS.get(name, _AS_USUAL),
         follow_up=_FOLLOW_UPS.get(name, ()),
         partner_knew=_PARTNER_KNEW.get(name),
     )
 
 
-BOOK = {name: _design(index) for index, name in enumerate(_NAMES)}
+BOOK = {ploy.name: _design(index, ploy) for index, ploy in enumerate(PLOYS)}
 
 
 def lone_aces(view: View) -> Array:
     """For a defender about to open against a loner with just one side ace, the set of that card."""
-    tables, game = view.tables, game_of(view.rules)[0]
-    trump, aces = tables["trump"] & 3, 15 << view.action_names.index("Ac")
-    held = tables["hand"][np.arange(len(view)), view.player] & aces & ~game["suit_cards"][trump, trump]
-    opening = (tables["phase"] == PLAY) & (tables["gone"] == 0) & tables["alone"] & (view.player != tables["maker"])
+    side_aces = np.array([15 & ~(1 << suit) for suit in range(4)]) << view.action_names.index("Ac")
+    held = view.hands[np.arange(len(view)), view.player] & side_aces[view.trump & 3]
+    opening = view.in_phase("play") & (view.cards_played == 0) & view.alone & (view.player != view.maker)
     return np.where(opening & (np.bitwise_count(held) == 1), held, SILENT)
 
 
-LONE_ACE = Design("lone_ace", "Opening against a loner with one side ace: lead it.", lambda turn: lone_aces(turn.view))
+LONE_ACE = Design(
+    "lone_ace", "Opening against a loner with one side ace: lead it.", lambda query: lone_aces(query.view)
+)
 
 
 def maxim_design(maxim: Maxim, name: str, bidding_only: bool) -> Design:
     """A user's function of one `Situation` that returns the actions it allows, or None where it has nothing to say."""
 
-    def advice(turn: Turn) -> Array:
-        return np.array([_ask(maxim, name, turn.view.situation(row), turn.view) for row in range(len(turn.view))])
+    def advice(query: PloyQuery) -> Array:
+        return np.array([_ask(maxim, name, query.view.situation(row), query.view) for row in range(len(query.view))])
 
     summary = (getattr(maxim, "__doc__", None) or "").strip().partition("\n")[0]
     return Design(name, summary, advice, "win_probability" if bidding_only else "points", bidding_only)

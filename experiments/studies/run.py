@@ -6,19 +6,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.evaluation.playout import bidding_is_over, finish
 from euchre_env.agents.match_equity.measure import equity_of
 from euchre_env.agents.match_equity.table import require_equity
 from euchre_env.agents.rulebased.columbus import Columbus
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.agents.user_code.agent import import_named
 from euchre_env.errors import EuchreError, unknown, whole_number
-from euchre_env.experiments.bidding_benchmark.auctions import bid
+from euchre_env.experiments.common.defaults import DEFAULT_AGENT
 from euchre_env.experiments.report.rows import Stages
 from euchre_env.experiments.studies.claims import CLAIMS, Claim
 from euchre_env.experiments.studies.deals import Dealing
 from euchre_env.experiments.studies.designs import BOOK, Design, Maxim, maxim_design
 from euchre_env.experiments.studies.summary import FILES, write_study
-from euchre_env.experiments.studies.trials import Trial, run_trials
+from euchre_env.experiments.studies.trials import PloyTrial, run_trials
 from euchre_env.experiments.studies.verdicts import ClaimVerdict, Finding, PloyVerdict, Study, table_for
 from euchre_env.rules.definition import Rules, RulesLike
 from euchre_env.util.files import claim_folder, printable
@@ -39,7 +40,7 @@ _HANDS_A_MATCH = 300
 def study(
     names: str | Maxim | Sequence[str | Maxim] = "all",
     *more: str | Maxim,
-    agent: AgentLike = "champion",
+    agent: AgentLike = DEFAULT_AGENT,
     hands: int = DEFAULT_HANDS,
     situations: int = DEFAULT_SITUATIONS,
     bidding_only: bool = False,
@@ -108,9 +109,9 @@ def _choose(asked: list[str | Maxim], bidding_only: bool) -> tuple[list[Design],
     return designs, claims, len(_GROUPS["all"]) * bool(names) + len(maxims)
 
 
-def _trial(design: Design, agent: Agent, claims: list[Claim]) -> Trial:
+def _trial(design: Design, agent: Agent, claims: list[Claim]) -> PloyTrial:
     probes = {claim.name: claim.in_trial[1] for claim in claims if claim.in_trial and claim.in_trial[0] is design}
-    return Trial(design, agent, probes)
+    return PloyTrial(design, agent, probes)
 
 
 def _census(claims: list[Claim], agent: Agent, dealing: Dealing, hands: int, progress: Progress) -> dict[str, Array]:
@@ -118,9 +119,8 @@ def _census(claims: list[Claim], agent: Agent, dealing: Dealing, hands: int, pro
     probes = {claim.name: claim.in_auctions for claim in claims if claim.in_auctions}
     pieces: dict[str, list[Array]] = {name: [] for name in probes}
     for batch in dealing.batches(agent, hands if probes else 0):
-        for _ in bid(batch, np.full(len(batch), -1), agent, agent):
-            pass
+        finish(batch, agent, until=bidding_is_over)
         for name, probe in probes.items():
             pieces[name].append(probe(batch, agent))
-        progress((batch.tables["episode"][-1] + 1) / hands)
+        progress((batch.episode_numbers[-1] + 1) / hands)
     return {name: np.concatenate(values).astype(np.float64) for name, values in pieces.items()}

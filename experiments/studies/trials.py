@@ -7,16 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.nn.agent import NetworkAgent
+from euchre_env.agents.evaluation.playout import finish, play_out
 from euchre_env.agents.rulebased.columbus import Columbus
-from euchre_env.agents.rulebased.heuristic.agent import choose_among
 from euchre_env.agents.rulebased.ploys.moment import SILENT
-from euchre_env.agents.search.rollouts import finish
-from euchre_env.agents.search.worlds import resume
-from euchre_env.engine.table import OVER, PLAY, TABLE, take
+from euchre_env.agents.specs import load
 from euchre_env.envs.batch import BatchEnv
 from euchre_env.experiments.studies.deals import Dealing, with_brownstown
-from euchre_env.experiments.studies.designs import Design, Setting, Turn
+from euchre_env.experiments.studies.designs import Design, PloyQuery, Setting
 from euchre_env.state.finished import Finished
 from euchre_env.util.types import Array, Progress
 
@@ -37,7 +34,7 @@ class Arms(NamedTuple):
     broken: Finished
 
 
-class Trial:
+class PloyTrial:
     """One design's situations so far. A hand gives at most one, its first, so that they are independent."""
 
     def __init__(self, design: Design, agent: Agent, probes: Mapping[str, Callable[[Arms], Array]]) -> None:
@@ -48,9 +45,11 @@ class Trial:
         self._probes = probes
         self._agent = agent if design.setting.brownstown else with_brownstown(agent, False)
         self.table = following(self._agent, design.setting.agreed)
-        self._waiting: list[tuple[Array, Array, Array]] = []
+        # Only a network ranks the actions that it does not take. For another agent, the heuristic picks among them.
+        self._ranker = self._agent if agent.is_network else load("heuristic", self._agent.rules)
+        self._waiting: list[tuple[BatchEnv, Array, Array]] = []
 
-    def add(self, tables: Array, allowed: Array, score: Array) -> None:
+    def add(self, tables: BatchEnv, allowed: Array, score: Array) -> None:
         self._waiting.append((tables, allowed, score))
         self.found += len(tables)
         if self.found - len(self.situations) >= _PLAYED_AT_ONCE:
@@ -61,13 +60,13 @@ class Trial:
             return
         agent, records = self._agent, np.zeros(self.found - len(self.situations), SITUATION)
         pieces, allowed_sets, scores = zip(*self._waiting, strict=True)
-        start = resume(agent.rules, np.concatenate(pieces, out=np.empty(len(records), TABLE)), agent.threads)
-        allowed, wanted = np.concatenate(allowed_sets), agent.act(start.view(agent.sees_all))
+        start, allowed = BatchEnv.concatenate(pieces), np.concatenate(allowed_sets)
+        wanted = next(play_out(start, agent)).actions
+        within = allowed[:, None] >> np.arange(len(start.action_names)) & 1 == 1
         follower = following(agent, self.design.setting.agreed + self.design.follow_up)
-        followed = self._arm(start, wanted, allowed, follower)
-        broken = self._arm(start, wanted, start.tables["legal"] & ~allowed, self.table)
+        followed, broken = self._arm(start, wanted, within, follower), self._arm(start, wanted, ~within, self.table)
 
-        records["seat"], records["dealer"] = start.tables["player"], start.tables["dealer"]
+        records["seat"], records["dealer"] = start.player, start.dealer
         records["score"], records["agrees"] = np.concatenate(scores), allowed >> wanted & 1
         records["followed"], records["broken"] = followed.points, broken.points
         self.situations, self._waiting = np.concatenate([self.situations, records]), []
@@ -77,14 +76,8 @@ class Trial:
     def _arm(self, start: BatchEnv, wanted: Array, choices: Array, table: Agent) -> Finished:
         """Make the agent's own choice if it is among ``choices``, or else the best of them, and play on."""
         batch, actions = start[:], wanted.copy()
-        if len(rows := np.flatnonzero(choices >> wanted & 1 == 0)):
-            view, second_best = batch.view(rows=rows), np.empty_like(rows)
-            if isinstance(self._agent, NetworkAgent):  # only a network ranks the actions that it does not take
-                view.tables["legal"] = choices[rows]
-                second_best = self._agent.act(view)
-            else:
-                choose_among(batch.games, view.tables, choices[rows], second_best)
-            actions[rows] = second_best
+        if (overruled := ~choices[np.arange(len(batch)), wanted]).any():
+            actions[overruled] = self._ranker.act(batch.view(rows=overruled).restricted(choices[overruled]))
         batch.step(actions)
         finish(batch, table)
         return batch.finished()
@@ -95,9 +88,9 @@ def following(agent: Agent, ploys: tuple[str, ...]) -> Agent:
     return Columbus.over(agent, agent.rules, ploys=False, **dict.fromkeys(ploys, True)) if ploys else agent
 
 
-def run_trials(trials: Sequence[Trial], dealing: Dealing, hands: int, situations: int, progress: Progress) -> None:
+def run_trials(trials: Sequence[PloyTrial], dealing: Dealing, hands: int, situations: int, progress: Progress) -> None:
     """Deal until each trial has enough situations, or the hands run out. No trial's result depends on the others."""
-    by_setting: dict[Setting, list[Trial]] = defaultdict(list)
+    by_setting: dict[Setting, list[PloyTrial]] = defaultdict(list)
     for trial in trials:
         by_setting[trial.design.setting].append(trial)
     for group in by_setting.values():
@@ -110,24 +103,22 @@ def run_trials(trials: Sequence[Trial], dealing: Dealing, hands: int, situations
             trial.play_waiting()
 
 
-def _search(batch: BatchEnv, trials: list[Trial]) -> None:
+def _search(batch: BatchEnv, trials: list[PloyTrial]) -> None:
     """Play a batch on for as long as a situation may arise, for trials that share a setting."""
     table, stakes = trials[0].table, trials[0].design.setting.stakes
-    rows, scores = np.arange(len(batch)), batch.tables["score"][:, :2].copy()
+    scores = batch.score
     if stakes:
-        batch.tables["score"] = 0
+        batch.set_score([0, 0])
     unmet = np.ones((len(trials), len(batch)), np.bool_)
-    ends = (OVER, PLAY) if all(trial.design.bidding_only for trial in trials) else (OVER,)
-    while len(rows):
-        turn = Turn(batch.view(), scores[rows], stakes)
-        in_auction = (batch.tables["phase"] != PLAY) & (batch.tables["gone"] == 0)
+    ends = ("over", "play") if all(trial.design.bidding_only for trial in trials) else ("over",)
+    for turn in play_out(batch, table, until=lambda tables: tables.in_phase(*ends)):
+        view, rows = turn.view, turn.rows
+        query = PloyQuery(view, scores[rows], stakes)
+        in_auction = ~view.in_phase("play") & (view.cards_played == 0)
         for trial, still_unmet in zip(trials, unmet, strict=True):
-            allowed = trial.design.advice(turn)
+            allowed = trial.design.advice(query)
             if (met := (allowed != SILENT) & still_unmet[rows] & (in_auction | (not trial.design.bidding_only))).any():
                 still_unmet[rows[met]] = False
-                trial.add(take(batch.tables, met), allowed[met], turn.score[met])
-        batch.step(table.act(batch.view(reveal=True) if table.sees_all else turn.view))
-        going = ~np.isin(batch.tables["phase"], ends)
-        batch, rows = batch[going], rows[going]
+                trial.add(turn.batch[met], allowed[met], query.score[met])
     for trial in trials:
         trial.hands += len(scores)

@@ -16,7 +16,7 @@ from euchre_env.agents.search.rollouts import rewards_of
 from euchre_env.experiments.report.rows import figures
 from euchre_env.experiments.studies.claims import Claim
 from euchre_env.experiments.studies.designs import Design, Measure
-from euchre_env.experiments.studies.trials import Trial
+from euchre_env.experiments.studies.trials import PloyTrial
 from euchre_env.util.types import Array, Progress
 
 _FEWEST = 30  # cases on which to rest a verdict
@@ -43,7 +43,7 @@ def _figures(name: str, interval: str, finding: Finding | None) -> dict[str, Any
     return figures(name, interval, finding) | {f"joint_{interval}": finding and list(finding.joint.ci95)}
 
 
-def table_for(trials: list[Trial], table: Equity, progress: Progress) -> Equity:
+def table_for(trials: list[PloyTrial], table: Equity, progress: Progress) -> Equity:
     """The table, with enough hands that its own error is small beside each trial's."""
     table = table.objective
     found = [trial.situations for trial in trials if len(trial.situations) >= _FEWEST]
@@ -70,7 +70,7 @@ class PloyVerdict:
     money: Finding | None = None
 
     @classmethod
-    def of(cls, trial: Trial, equity: Equity, comparisons: int) -> "PloyVerdict":
+    def of(cls, trial: PloyTrial, equity: Equity, comparisons: int) -> "PloyVerdict":
         found, design, stakes = trial.situations, trial.design, equity.objective
         table = None if design.measure == "points" else stakes
         measure: Measure = table.unit if table else "points"

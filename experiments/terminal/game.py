@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,12 +11,12 @@ from rich.console import Console
 
 from euchre_env import records
 from euchre_env.agents.base import Agent
+from euchre_env.agents.evaluation.playout import Turn, play_out
 from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.engine.table import RUNNING, TABLE, TRUNCATED
 from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError
-from euchre_env.experiments.common.default_agent import Adviser, adviser_for
+from euchre_env.experiments.common.adviser import Adviser, adviser_for
 from euchre_env.experiments.terminal.answers import understand
 from euchre_env.experiments.terminal.autosave import Saver
 from euchre_env.experiments.terminal.narration import PERSON, Narrator
@@ -24,8 +24,8 @@ from euchre_env.records.egn import MAX_DEALS
 from euchre_env.rules.definition import Rules, RulesLike
 from euchre_env.rules.explain import explain, summary
 from euchre_env.state.finished import Finished
-from euchre_env.state.situation import FACE_DOWN, Move, Situation, called_score
-from euchre_env.state.view import view_of
+from euchre_env.state.situation import FACE_DOWN, Move, Situation
+from euchre_env.state.view import View
 from euchre_env.util.files import PathLike
 from euchre_env.util.types import Array
 
@@ -42,30 +42,34 @@ class Sitting:
     agents: list[Agent]  # clockwise from the person's left
     adviser: Adviser
     seed: int
-    ended: list[Array] = field(default_factory=list, repr=False)  # each hand's table
+    finished: list[Finished] = field(default_factory=list, repr=False)  # one for each hand
 
     @property
     def hands(self) -> Finished:
-        return Finished(self.batch.rules, np.concatenate([np.empty(0, TABLE), *self.ended], dtype=TABLE))
+        return Finished.concatenate(self.finished or [self.batch.finished(slice(0))])
 
     @property
     def score(self) -> list[int]:
         """By side, the person's first."""
-        return [int(points) for points in called_score(self.batch.rules, self.batch.tables["score"])[0]]
+        return [int(points) for points in self.batch.score[0]]
 
     @property
     def result(self) -> str:
         """For the person: ``won``, ``shared``, ``lost``, ``truncated``, or ``left`` before the end."""
-        status, winners = self.batch.tables["status"][0], int(self.batch.tables["winners"][0])
-        if status in (RUNNING, TRUNCATED):
-            return "left" if status == RUNNING else "truncated"
-        return "won" if winners == 1 << PERSON else "shared" if winners >> PERSON & 1 else "lost"
+        if self.batch.running[0]:
+            return "left"
+        if self.batch.truncated[0]:
+            return "truncated"
+        winners = self.batch.winners[0]
+        if not winners[PERSON]:
+            return "lost"
+        return "won" if winners.sum() == 1 else "shared"
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "result": self.result,
             "score": self.score,
-            "hands": len(self.ended),
+            "hands": len(self.finished),
             "agents": [agent.describe() for agent in self.agents],
             "hints": self.adviser.agent.describe(),
             **provenance(self.batch.rules, self.seed),
@@ -107,9 +111,10 @@ def play(
     _welcome(sitting, narrator, default.note)
     for path in saver.interrupted() if saver else ():
         narrator.say(f"An interrupted match is kept in {path}.")
+    turns = play_out(batch, [_Person(sitting, narrator, ask), *agents], np.arange(rules.seats)[None])
     try:
-        while batch.tables["status"][0] == RUNNING:
-            _play_hand(sitting, narrator, ask, pause)
+        while batch.running[0]:
+            _play_hand(sitting, narrator, turns, pause)
             if saver:
                 _save_so_far(sitting, narrator, saver)
             time.sleep(2 * pause)
@@ -143,33 +148,38 @@ def _welcome(sitting: Sitting, narrator: Narrator, note: str | None) -> None:
     narrator.say(_HELP, style="dim")
 
 
-def _play_hand(sitting: Sitting, narrator: Narrator, ask: Callable[[], str], pause: float) -> None:
-    batch, rules, over = sitting.batch, sitting.batch.rules, False
+class _Person(Agent):
+    """The person as an agent. He is asked only when he has a choice."""
+
+    def __init__(self, sitting: Sitting, narrator: Narrator, ask: Callable[[], str]) -> None:
+        super().__init__("You", sitting.batch.rules, sitting.seed, threads=1)
+        self._sitting, self._narrator, self._ask = sitting, narrator, ask
+
+    def choose(self, view: View) -> Array:
+        seen = view.situation()
+        name = _ask_for_move(self._sitting, seen, self._narrator, self._ask) if len(seen.legal) > 1 else seen.legal[0]
+        return np.array([self.action_names.index(name)])
+
+
+def _play_hand(sitting: Sitting, narrator: Narrator, turns: Iterator[Turn], pause: float) -> None:
+    """Take the match's ``turns`` until a hand ends, and narrate them."""
+    batch, over = sitting.batch, False
     seen = batch.view(seat=PERSON).situation()
-    narrator.new_hand(len(sitting.ended) + 1, seen)
-    if rules.games_to_win > 1:
-        narrator.say(f"Games: {narrator.tally(batch.tables['games'][0, : rules.sides].tolist())}")
+    narrator.new_hand(len(sitting.finished) + 1, seen)
+    if batch.rules.games_to_win > 1:
+        narrator.say(f"Games: {narrator.tally(batch.games_won[0].tolist())}")
     while not over:
-        seat = int(batch.tables["player"][0])
-        if seat == PERSON and len(seen.legal) > 1:
-            action = batch.action_names.index(_ask_for_move(sitting, seen, narrator, ask))
-        else:
+        turn, seat = next(turns), int(batch.player[0])
+        if len(seen.legal) <= 1:  # the person is not about to be asked
             time.sleep(pause)
-            action = (
-                batch.action_names.index(seen.legal[0]) if seat == PERSON else _act(sitting.agents[seat - 1], batch)
-            )
-        over = bool(batch.step([action]).hand_over[0])
+        over, action = bool(turn.play().hand_over[0]), turn.actions[0]
         if over:
-            sitting.ended.append(batch.finished().tables)
-        view = view_of(rules, batch.ended if over else batch.tables, np.array([PERSON]))
-        visible = view.history().actions[0, view.tables["moves"][0] - 1] == action
+            sitting.finished.append(batch.finished())
+        view = sitting.finished[-1].view(PERSON) if over else batch.view(seat=PERSON)
+        visible = view.history().actions[0, view.moves_made[0] - 1] == action
         before, seen = seen, view.situation()
         narrator.move(before, seen, Move(seat, batch.action_names[action] if visible else FACE_DOWN))
     narrator.hand_over(batch.finished())
-
-
-def _act(agent: Agent, batch: BatchEnv) -> int:
-    return int(agent.act(batch.view(agent.sees_all))[0])
 
 
 def _ask_for_move(sitting: Sitting, seen: Situation, narrator: Narrator, ask: Callable[[], str]) -> str:
@@ -183,7 +193,7 @@ def _ask_for_move(sitting: Sitting, seen: Situation, narrator: Narrator, ask: Ca
             raise EOFError
         if word in ("?", "hint"):
             adviser = sitting.adviser.agent
-            hint = sitting.batch.action_names[_act(adviser, sitting.batch)]
+            hint = sitting.batch.action_names[next(play_out(sitting.batch, adviser)).actions[0]]
             narrator.say(f"Hint from {adviser.label}: ", narrator.shown(hint), style="green")
         elif word in ("rules", "help"):
             narrator.say(explain(seen.rules) if word == "rules" else _HELP)
@@ -215,7 +225,7 @@ def _save_so_far(sitting: Sitting, narrator: Narrator, saver: Saver) -> None:
 
 
 def _save(sitting: Sitting, narrator: Narrator, saver: Saver, ask: Callable[[], str]) -> None:
-    if not sitting.ended:
+    if not sitting.finished:
         narrator.say("No hand was finished, so nothing is recorded.")
         return
     record = _record(sitting, narrator)

@@ -173,7 +173,7 @@ def test_a_sitting_that_is_killed_keeps_its_hands_and_can_be_started_again(tmp_p
     assert "mine.unfinished-1.egn" in screen
     assert sorted(contents(tmp_path)) == ["mine.egn", "mine.unfinished-1.egn", "whole.egn"]
     deals, kept = records.read(tmp_path / "mine.egn").deals, records.read(tmp_path / "mine.unfinished-1.egn").deals
-    assert 2 <= len(kept) < len(deals) == len(whole.ended)
+    assert 2 <= len(kept) < len(deals) == len(whole.hands)
     assert kept == deals[: len(kept)]
 
 

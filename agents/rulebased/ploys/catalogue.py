@@ -1,7 +1,9 @@
 """The book's ploys in the order that they are tried, and the kernel that tries them."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 from euchre_env.agents.rulebased.ploys.bidding import (
     alone_for_stakes,
@@ -54,12 +56,14 @@ from euchre_env.agents.rulebased.ploys.card_play import (
     woods,
 )
 from euchre_env.agents.rulebased.ploys.moment import SILENT, Moment, moment_of
-from euchre_env.engine.game import Game
+from euchre_env.engine.game import Game, game_of
 from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.jit.intrinsics import call_each
 from euchre_env.engine.table import Table
+from euchre_env.state.view import View
 from euchre_env.util.types import Array
 
+Stage = Literal["call", "discard", "play"]  # a call is making trump or going alone
 PloyRule = Callable[[Game, Table, Moment], int]
 
 
@@ -69,6 +73,7 @@ class Ploy(NamedTuple):
     name: str
     rule: PloyRule  # returns the set of actions that it allows, or SILENT
     default: bool
+    stage: Stage = "play"
 
     @property
     def summary(self) -> str:
@@ -85,8 +90,12 @@ def _off(rule: PloyRule) -> Ploy:
     return Ploy(rule.__name__, rule, False)
 
 
-PLOYS = (
-    # Going alone, and making trump
+def _in_stage(stage: Stage, *ploys: Ploy) -> tuple[Ploy, ...]:
+    return tuple(ploy._replace(stage=stage) for ploy in ploys)
+
+
+_CALLS = _in_stage(
+    "call",
     _on(keep_partner_off_lead),
     _on(alone_for_stakes),
     _on(not_alone_at_eight),
@@ -109,10 +118,15 @@ PLOYS = (
     _on(call_next, "next"),
     _on(second_seat_speaks),
     _on(cross),
-    # The discard
+)
+_DISCARDS = _in_stage(
+    "discard",
     _on(brownstown_discard),
     _on(discard_next),
     _on(discard_singleton),
+)
+_CARD_PLAY = _in_stage(
+    "play",
     # Following, and the leads that go with it
     _off(shufelt),
     _off(woods),
@@ -137,15 +151,23 @@ PLOYS = (
     _on(not_the_suit_turned_down),
     _on(not_a_suit_twice),
 )
+PLOYS = _CALLS + _DISCARDS + _CARD_PLAY
 
 _ask_each = call_each([ploy.rule for ploy in PLOYS])
 
 
 @kernel
-def consult_ploys(games: Array, tables: Array, allowed: Array) -> None:
+def _consult_rows(games: Array, tables: Array, allowed: Array) -> None:
     """Fill ``allowed[row, ploy]`` with the legal actions that the ploy allows, or SILENT if it rules none out."""
     for row in range(len(tables)):
         table = tables[row]
         answers = _ask_each(games[0], table, moment_of(games[0], table))
         for ploy in range(len(answers)):
             allowed[row, ploy] = answers[ploy] & table.legal if table.legal & ~answers[ploy] else SILENT
+
+
+def consult_ploys(view: View) -> Array:
+    """Return the bit set of actions that each ploy allows, or SILENT, with shape ``(n, len(PLOYS))``."""
+    allowed = np.empty((len(view), len(PLOYS)), np.int64)
+    _consult_rows(game_of(view.rules), view.tables, allowed)
+    return allowed

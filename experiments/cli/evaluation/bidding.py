@@ -10,13 +10,14 @@ from euchre_env import experiments
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.cli.options import BatchSize, Json, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
+from euchre_env.experiments.common.defaults import DEFAULT_AGENT
 from euchre_env.util.files import printable
 
 
 def bidding(
     *policies: str,
-    against: str = "champion",
-    play: str = "champion",
+    against: str = DEFAULT_AGENT,
+    play: str = DEFAULT_AGENT,
     check_play: str = "heuristic",
     deals: int = 10_000,
     matches: int | None = None,

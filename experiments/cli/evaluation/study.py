@@ -5,12 +5,13 @@ from pathlib import Path
 from euchre_env import experiments
 from euchre_env.experiments.cli.options import Json, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
+from euchre_env.experiments.common.defaults import DEFAULT_AGENT
 from euchre_env.util.files import printable
 
 
 def study(
     *names: str,
-    agent: str = "champion",
+    agent: str = DEFAULT_AGENT,
     hands: int = 500_000,
     situations: int = 10_000,
     bidding_only: bool = False,

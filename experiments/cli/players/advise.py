@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from euchre_env import experiments
 from euchre_env.experiments.cli.options import Json, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
+from euchre_env.experiments.common.defaults import DEFAULT_AGENT
 
 if TYPE_CHECKING:
     from euchre_env.agents.evaluation.intervals import Estimate
@@ -23,7 +24,7 @@ def advise(
     score: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     history: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
     round: int | None = None,
-    agent: str = "champion",
+    agent: str = DEFAULT_AGENT,
     precision: float = 0.05,
     rules: RulesOption = "standard",
     seed: Seed = 0,

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from euchre_env import experiments
 from euchre_env.experiments.cli.options import Json, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
+from euchre_env.experiments.common.defaults import DEFAULT_AGENT
 
 
 def chart(
@@ -16,7 +17,7 @@ def chart(
     seat: str = "first",
     score: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     round: int = 1,
-    agent: str = "champion",
+    agent: str = DEFAULT_AGENT,
     deals: int = 10_000,
     out: Path | None = None,
     rules: RulesOption = "standard",

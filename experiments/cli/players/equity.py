@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from euchre_env import experiments
 from euchre_env.experiments.cli.options import Json, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
+from euchre_env.experiments.common.defaults import DEFAULT_AGENT
 
 if TYPE_CHECKING:
     from euchre_env.agents.match_equity.table import Equity
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 def equity(
     *,
-    agent: str = "champion",
+    agent: str = DEFAULT_AGENT,
     precision: float | None = None,
     hands: int | None = None,
     rules: RulesOption = "standard",

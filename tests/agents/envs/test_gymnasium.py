@@ -38,7 +38,7 @@ def returns_at_a_plain_table(rules, specs, seat, episodes, episode="hand"):
     batch = BatchEnv(episodes, rules, episode, autoreset=False)
     batch.reset()
     players, seating = [agents.load(spec, rules) for spec in specs], np.tile(np.arange(len(specs)), (episodes, 1))
-    return sum(step.rewards[:, seat] for step in play_out(batch, players, seating)).tolist()
+    return sum(turn.play().rewards[:, seat] for turn in play_out(batch, players, seating)).tolist()
 
 
 @every_preset

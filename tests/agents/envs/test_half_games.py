@@ -42,7 +42,7 @@ def test_a_half_game_pays_what_the_composed_agent_wins(rules, episode):
         env, batch = kind(rules, episode=episode), BatchEnv(episodes, rules, episode, autoreset=False)
         batch.reset()
         seating = np.zeros((episodes, batch.rules.seats), int)
-        expected = sum(step.rewards for step in play_out(batch, [agents.load(spec, rules)], seating))
+        expected = sum(turn.play().rewards for turn in play_out(batch, [agents.load(spec, rules)], seating))
         phases, paid = zip(*[play(env, learner, seed=None if n else 0) for n in range(episodes)], strict=True)
         assert list(paid) == expected.tolist()
         assert set().union(*phases) - {"over"} == {"play"} if kind is agents.PlayEnv else "play" not in phases[0]

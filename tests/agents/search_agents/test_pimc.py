@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from euchre_env import PRESETS, BatchEnv, Deal, Rules, agents
-from euchre_env.agents.search import pimc
 from euchre_env.agents.search.worlds import sample_worlds
+from euchre_env.agents.search_agents import pimc
 from euchre_env.errors import EuchreError
 from euchre_env.state.view import View
 

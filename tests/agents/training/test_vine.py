@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from euchre_env import PRESETS
+from euchre_env import PRESETS, BatchEnv
+from euchre_env.agents.evaluation.playout import finish
 from euchre_env.agents.nn.mlp import seeded
-from euchre_env.agents.search.rollouts import finish, rewards_of
-from euchre_env.agents.search.worlds import resume
+from euchre_env.agents.search.rollouts import rewards_of
 from euchre_env.agents.training.algorithms.vine import Comparisons
 from euchre_env.agents.training.config import resolve
 from euchre_env.agents.training.trainer import Trainer
@@ -33,10 +33,11 @@ def test_a_gain_is_what_the_action_changes_when_the_policy_plays_on(options):
     view, agent = comparisons.view, trainer.side()[0]
     encoded = trainer.learner.policy.encode(view)
     rows, outputs = np.nonzero(encoded.mask)
-    batch = resume(view.rules, take(view.tables, rows))
+    batch = BatchEnv.from_tables(view.rules, take(view.tables, rows), skip_forced=True)
     batch.step(encoded.meaning[rows, outputs])
     rewards = np.zeros(encoded.mask.shape)
-    rewards[rows, outputs] = rewards_of(finish(batch, agent)[:, None], view.seat[rows])[:, 0]
+    finish(batch, agent)
+    rewards[rows, outputs] = rewards_of(batch.points[:, None], view.seat[rows])[:, 0]
 
     best = comparisons.best.numpy()
     assert len(view)

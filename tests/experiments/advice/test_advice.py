@@ -5,8 +5,9 @@ import pytest
 
 from euchre_env import PRESETS, Rules, agents, experiments
 from euchre_env.agents.search.rollouts import rollouts
-from euchre_env.experiments.advice.weighted_worlds import NOISE, condition
-from euchre_env.experiments.common.positions import position, seat_names
+from euchre_env.agents.search.weighted_worlds import NOISE, condition
+from euchre_env.experiments.common.positions import position
+from euchre_env.state.seats import seat_names
 
 from support.commands import euchre, euchre_json, mistake
 from support.playing import positions
@@ -96,7 +97,7 @@ def test_conditioning_agrees_with_beliefs():
         condition(view, agents.load("heuristic"), 3000, 0),
         agents.beliefs(view, "heuristic", 60_000, noise=NOISE),
     )
-    holds = [heard.weights @ (heard.tables["hand"][:, :4] >> card & 1) for card in range(24)]
+    holds = [heard.weights @ (heard.worlds.hands >> card & 1) for card in range(24)]
     assert np.abs(np.transpose(holds) - belief.holds[0]).max() < 0.08
     assert belief.holds[0, 1, view.action_names.index("Js")] > 0.4  # so the call was heard
 

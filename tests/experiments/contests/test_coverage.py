@@ -15,9 +15,9 @@ from euchre_env import Rules, agents, experiments
 from euchre_env.agents.evaluation.duplicate import Duplicate, Schedule, line_up
 from euchre_env.agents.match_equity.measure import measured
 from euchre_env.agents.rulebased.pointcount import PointCount, System
+from euchre_env.agents.search import weighted_worlds as conditioning
 from euchre_env.agents.toml_files import shipped
 from euchre_env.experiments.advice import options as advice
-from euchre_env.experiments.advice import weighted_worlds as conditioning
 from euchre_env.experiments.bidding_benchmark.results import Difference
 
 pytestmark = pytest.mark.slow

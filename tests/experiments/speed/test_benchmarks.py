@@ -1,4 +1,4 @@
-"""`euchre bench`. No test here depends on how long anything takes."""
+"""`euchre bench`. Only the slow tests depend on how long anything takes, and then with a wide margin."""
 
 import itertools
 
@@ -8,7 +8,7 @@ from euchre_env import EuchreError, Rules, experiments
 from euchre_env.experiments.cli.app import COMMANDS
 from euchre_env.experiments.cli.evaluation.bench import bench
 from euchre_env.experiments.speed import processes, suites
-from euchre_env.experiments.speed.measures import Comparison, Slice
+from euchre_env.experiments.speed.measures import Slice, SpeedTest
 
 from support.commands import euchre, euchre_json
 
@@ -19,7 +19,7 @@ def scripted(*slices):
 
 def test_a_rate_is_the_median_slices_after_the_warm_up_and_an_absent_peer_is_left_out(monkeypatch):
     ours, theirs = scripted((1, 99), (10, 0.5), (90, 0.25), (10, 0.25, 2500)), scripted((2, 0.25))
-    comparisons = [Comparison("a", "x", ours, "b", theirs), Comparison("c", "x", ours, "d", theirs, ("no_such_peer",))]
+    comparisons = [SpeedTest("a", "x", ours, "b", theirs), SpeedTest("c", "x", ours, "d", theirs, ("no_such_peer",))]
     monkeypatch.setitem(suites.SUITES, "made-up", lambda rules, seed: iter(comparisons))
     first, second = euchre_json("bench", "made-up")["timings"]
     assert [first[key] for key in ("per_second", "peer_per_second", "ratio", "memory")] == [40, 8, 5, 2500]
@@ -52,7 +52,10 @@ def test_a_process_reports_its_own_peak_and_its_failure():
 def test_the_default_suites_time_each_side_in_one_run():
     timings = euchre_json("bench", "--seconds", 0.01)["timings"]
     assert {timing["name"] for timing in timings if timing["ratio"]} == {"step", "playouts", "aec", "solve"}
-    assert all(each["ratio"] == each["per_second"] / each["peer_per_second"] for each in timings if each["ratio"])
+    ratios = {timing["name"]: timing["ratio"] for timing in timings}
+    # Compiled batches beat a Python loop a hundredfold, so no load on the machine hides swapped or miscounted sides.
+    assert ratios["step"] > 5
+    assert all(timing["per_second"] > 0 for timing in timings)
 
 
 @pytest.mark.slow

@@ -9,6 +9,9 @@ from scipy import stats
 from euchre_env import BatchEnv, EuchreError, agents, experiments
 from euchre_env.agents.rulebased.ploys.catalogue import PLOYS
 from euchre_env.experiments.studies.claims import CLAIMS, _takes_its_trick
+from euchre_env.experiments.studies.deals import Dealing
+from euchre_env.experiments.studies.designs import BOOK
+from euchre_env.experiments.studies.trials import PloyTrial, run_trials
 
 from support.commands import euchre, euchre_json, mistake
 
@@ -120,9 +123,29 @@ def test_a_bidding_maxim_in_a_money_game_is_judged_in_money():
     assert row["money"] == pytest.approx(5 * row["points"], rel=0.5)  # so high a stake dwarfs that on the game
 
 
-def test_a_network_chooses_within_a_ploy_and_outside_it():
-    rows = study("next", "discard_next", "lead_trump", agent="champion", hands=300).rows()
-    assert [row["situations"] > 0 for row in rows if row["name"] != "discard_next"] == [True, True]
+def test_a_network_takes_its_best_action_within_a_ploy_and_its_best_outside_it():
+    champion, seen = agents.load("champion", "columbus", threads=1), []
+    trial = PloyTrial(BOOK["lead_trump"], champion, {"arms": lambda arms: seen.append(arms) or np.zeros(0)})
+    run_trials([trial], Dealing(0, np.zeros((1, 2), np.int64)), hands=600, situations=600, progress=lambda _: None)
+    (arms,) = seen
+    view, rows = arms.start.view(), np.arange(len(arms.start))
+    outputs, within = champion.outputs(view), arms.allowed[:, None] >> np.arange(len(view.action_names)) & 1 == 1
+    for hands, choices in ((arms.followed, within), (arms.broken, ~within)):
+        taken = hands.history().actions[rows, view.moves_made]
+        assert choices[rows, taken].all()
+        # The network rates only one of a run of equivalent cards, so a ploy may leave it none that it has rated.
+        rated = np.where(choices, outputs, -np.inf)
+        comparable = np.isfinite(rated[rows, taken])
+        assert comparable.mean() > 0.8
+        assert (taken == rated.argmax(axis=1))[comparable].mean() > 0.95
+    assert 0 < trial.situations["agrees"].mean() < 1  # so each arm overruled it somewhere
+
+
+def test_how_a_ploy_is_judged_follows_from_its_stage():
+    judged = {name: (design.measure, design.bidding_only) for name, design in BOOK.items()}
+    assert judged["cross"] == ("win_probability", True)
+    assert judged["alone_for_stakes"] == judged["discard_next"] == ("points", True)
+    assert judged["brownstown_discard"] == judged["lead_trump"] == ("points", False)
 
 
 def test_the_command_writes_its_table_and_plot(tmp_path):

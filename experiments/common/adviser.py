@@ -5,6 +5,7 @@ from typing import NamedTuple
 from euchre_env.agents.base import Agent
 from euchre_env.agents.specs import AgentLike, load, weights_of
 from euchre_env.errors import EuchreError
+from euchre_env.experiments.common.defaults import DEFAULT_AGENT
 from euchre_env.layout import layout_of
 from euchre_env.rules.definition import Rules
 
@@ -25,8 +26,11 @@ def adviser_for(
             raise EuchreError(f"{agent.name} sees all hands, so it cannot judge from what a player knows")
         return Adviser(agent)
     if layout_of(rules) != layout_of(Rules()):
-        return Adviser(load(search, rules, seed, threads), f"champion cannot play {rules}, so {search} stands in", True)
-    if rules in weights_of("champion").rules:
-        return Adviser(load("champion", rules, seed, threads))
-    note = f"champion was not trained on {rules}, and plays it as champion:transfer=true"
-    return Adviser(load("champion:transfer=true", rules, seed, threads), note)
+        return Adviser(
+            load(search, rules, seed, threads), f"{DEFAULT_AGENT} cannot play {rules}, so {search} stands in", True
+        )
+    if rules in weights_of(DEFAULT_AGENT).rules:
+        return Adviser(load(DEFAULT_AGENT, rules, seed, threads))
+    transferred = f"{DEFAULT_AGENT}:transfer=true"
+    note = f"{DEFAULT_AGENT} was not trained on {rules}, and plays it as {transferred}"
+    return Adviser(load(transferred, rules, seed, threads), note)

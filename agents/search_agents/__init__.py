@@ -1,0 +1,1 @@
+"""The agents that choose by searching: `pimc`, `ismcts`, `oracle` and `search`."""

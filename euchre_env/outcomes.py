@@ -1,0 +1,20 @@
+"""The Columbus book's names for how a hand turned out. docs/ploys.md defines each, and marks the proxies."""
+
+from euchre_env.state.finished import Finished
+from euchre_env.util.types import Array
+
+
+def outcome_labels(finished: Finished) -> dict[str, Array]:
+    """Label finished hands with the book's names for their outcomes, as `Finished.labels` does.
+
+    Parameters
+    ----------
+    finished
+        The hands, from `BatchEnv.finished`.
+
+    Returns
+    -------
+    dict
+        For each name, whether each hand earned it. A name that does not apply to the game is never earned.
+    """
+    return finished.labels

@@ -1,0 +1,110 @@
+"""The parts of a `Review`: each move with its appraisal, each deal with its moves, and each player's totals."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from euchre_env.experiments.reviews.appraisals import Appraisal, Value
+from euchre_env.experiments.reviews.arkansas_loner import is_arkansas
+from euchre_env.records import Decision, ReplayedDeal
+
+
+@dataclass(frozen=True)
+class ReviewedMove:
+    decision: Decision
+    appraisal: Appraisal | None
+
+    @property
+    def status(self) -> str:
+        """``valued``; ``forced``; or ``unknown``, where the record does not show the player's cards or discard."""
+        if self.appraisal:
+            return "valued"
+        return "unknown" if self.decision.view is None or self.decision.action is None else "forced"
+
+    @property
+    def grade(self) -> str | None:
+        return self.appraisal.grade if self.appraisal else None
+
+    def to_dict(self) -> dict[str, Any]:
+        move, found = self.decision, self.appraisal
+        facts = {"seat": move.seat, "phase": move.phase, "trick": move.trick, "action": move.action}
+        facts |= {"status": self.status, "grade": self.grade}
+        if found is None:
+            return facts
+        return facts | {
+            "best": found.best,
+            "cost": found.cost._asdict(),
+            "cost_ci95": found.interval and list(found.interval.ci95),
+            "standard_error": {
+                key: None if error == np.inf else error for key, error in found.standard_error._asdict().items()
+            },
+            "worlds": found.worlds,
+            "options": [{"action": action, **value._asdict()} for action, value in found.options.items()],
+        }
+
+
+@dataclass(frozen=True)
+class ReviewedDeal:
+    deal: ReplayedDeal
+    moves: tuple[ReviewedMove, ...]
+
+    @property
+    def mistakes(self) -> list[ReviewedMove]:
+        return [move for move in self.moves if move.grade]
+
+    @property
+    def call(self) -> Decision | None:
+        """The move that made trump."""
+        bids = (move for move in self.deal.decisions if move.phase in ("order", "name"))
+        return next((bid for bid in bids if bid.action != "pass"), None)
+
+    @property
+    def alone(self) -> bool:
+        return any(move.phase == move.action == "alone" for move in self.deal.decisions)
+
+    @property
+    def tricks(self) -> list[int] | None:
+        """By side, once the deal is finished."""
+        result = self.deal.result
+        return None if result is None else [int(result.tricks[0, side::2].sum()) for side in (0, 1)]
+
+    @property
+    def labels(self) -> list[str]:
+        """The deal's own, and the Arkansas loner."""
+        arkansas = any(
+            is_arkansas(move.appraisal, self.deal.score, move.decision.seat)
+            for move in self.moves
+            if move.appraisal and move.decision.phase == move.decision.action == "alone"
+        )
+        return self.deal.labels + ["arkansas_loner"] * arkansas
+
+    def to_dict(self) -> dict[str, Any]:
+        deal, call = self.deal, self.call
+        return {
+            "deal": deal.number,
+            "dealer": deal.dealer,
+            "upcard": deal.upcard,
+            "score": list(deal.score),
+            "hands": [list(hand) for hand in deal.hands],
+            "maker": call.seat if call else None,
+            "trump": call.action if call else None,
+            "alone": self.alone,
+            "finished": deal.result is not None,
+            "tricks": self.tricks,
+            "points": list(deal.points),
+            "labels": self.labels,
+            "moves": [move.to_dict() for move in self.moves],
+        }
+
+
+@dataclass(frozen=True)
+class PlayerTotals:
+    name: str
+    valued: int
+    unknown: int
+    grades: dict[str, int]
+    cost: Value  # of the marked moves
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"cost": self.cost._asdict()}
