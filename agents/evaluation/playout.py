@@ -1,4 +1,8 @@
-"""Dealing numbered episodes, and having agents play them out."""
+"""Dealing numbered episodes, and having agents play them out.
+
+Matches, rollouts, exports, studies and the terminal game all ask their agents to act in `Turn.actions`. Only the
+Gymnasium environments and the training collectors have loops of their own, since a learner makes some of their moves.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property

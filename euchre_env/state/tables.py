@@ -73,7 +73,7 @@ class Tables:
     @property
     def choices(self) -> Array:
         """The number of legal actions. It is 0 once the hand is over, and in the view of a seat that is not to move."""
-        return np.bitwise_count(self.tables["legal"]).astype(np.int64)
+        return np.asarray(np.bitwise_count(self.tables["legal"]), np.int64)
 
     @property
     def score(self) -> Array:
@@ -148,7 +148,7 @@ class Tables:
     @property
     def cards_played(self) -> Array:
         """The number of cards played to tricks so far."""
-        return np.bitwise_count(self.tables["gone"]).astype(np.int64)
+        return np.asarray(np.bitwise_count(self.tables["gone"]), np.int64)
 
     @property
     def voids(self) -> Array:

@@ -112,9 +112,13 @@ def _follow(batch: BatchEnv, words: list[str]) -> None:
             _keep_partners(batch, mine_too=True)
         skip_hidden_discard(batch)
         try:
-            force_move(batch, _checked_action(batch, name))
+            action = _checked_action(batch, name)
         except EuchreError as error:
             raise EuchreError(f"action {number} of the history, {name}: {error}") from None
+        if batch.player[0] == ME:  # only the asker's cards are real
+            batch.step([action])
+        else:
+            force_move(batch, action)
     _keep_partners(batch, mine_too=False)
 
 
