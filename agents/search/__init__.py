@@ -1,1 +1,1 @@
-"""Search agents, such as PIMC and ISMCTS, and the sampling of the hidden cards that they search over."""
+"""Sampling the hidden cards, weighting those samples, and rolling them out."""
