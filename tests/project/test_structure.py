@@ -51,21 +51,24 @@ def imported_modules(path):
             yield MODULES[name]
 
 
-def assert_no_cycle(group):
-    """Merge the files for which ``group`` gives one name, and check that no chain of imports returns to its start."""
+def test_no_two_files_import_each_other():
+    imports = {(path, target) for path in SOURCE for target in imported_modules(path)}
+    assert len(imports) > 1000
+    assert [(path, target) for path, target in imports if (target, path) in imports] == []
+
+
+@pytest.mark.parametrize("depth", [2, 9], ids=["folders", "files"])
+def test_no_chain_of_imports_returns_to_its_start(depth):
+    """But for one step: `specs.load` imports a kind of agent on first use, and `columbus` loads a spec in its turn."""
+
+    def group(path):
+        return "/".join(path.relative_to(ROOT).parts[:depth])
+
     graph = defaultdict(set)
     for path in SOURCE:
         graph[group(path)] |= {group(target) for target in imported_modules(path)} - {group(path)}
-    assert len(graph) > 20
+    graph["agents/specs.py"] -= {name for name in graph if name.startswith(("agents/nn", "agents/rulebased"))}
     TopologicalSorter(graph).prepare()  # its CycleError names the chain
-
-
-def test_no_files_import_each_other():
-    assert_no_cycle(lambda path: path.relative_to(ROOT).as_posix())
-
-
-def test_no_folders_import_each_other():
-    assert_no_cycle(lambda path: "/".join(path.relative_to(ROOT).parts[:2]))
 
 
 @pytest.mark.parametrize(
