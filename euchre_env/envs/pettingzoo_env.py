@@ -166,11 +166,12 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
         EuchreError
             If the agent is unknown, or before the first `reset`.
         """
-        self.batch.require_dealt()
+        batch = self.batch
+        batch.require_dealt()
         if agent not in self._seats:
             raise unknown("agent", agent, self.possible_agents)
         observation, mask = np.empty(self._features, np.uint8), np.empty(self._actions, np.int8)
-        observe_one(self.batch.games, self.batch.tables, self._seats[agent], observation, mask)
+        observe_one(batch.games, batch.tables, self._seats[agent], observation, mask)
         return {"observation": observation, "action_mask": mask}
 
     def step(self, action: Any) -> None:
@@ -191,6 +192,9 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
         if not self.agents:
             raise EuchreError("no episode is in progress: call reset() first")
         if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
+            if not self._over and action is None:  # a wrapper stopped this seat, and the rest cannot play without it
+                self._over = True
+                self.truncations.update({agent: True for agent in self.agents if not self.terminations[agent]})
             self._was_dead_step(action)
             return
         status, player = self._move(as_action(action))
@@ -252,12 +256,6 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         """Do nothing, since the environment holds no resources."""
-
-    def _was_dead_step(self, action: Any) -> None:
-        if not self._over and action is None:  # a wrapper has stopped this seat, and the rest cannot play without it
-            self._over = True
-            self.truncations.update({agent: True for agent in self.agents if not self.terminations[agent]})
-        super()._was_dead_step(action)
 
     def _deal(self, deals: list[Deal] | None, seed: int | None) -> None:
         self.batch.deal(deals, seed=seed)

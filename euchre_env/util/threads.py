@@ -3,8 +3,10 @@
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
+from itertools import pairwise
+from queue import SimpleQueue
+from threading import RLock, Thread
 from typing import Any
 
 from euchre_env.errors import whole_number
@@ -15,6 +17,8 @@ MAX_THREADS = 256
 _LARGEST_PIECE = 256
 # Pieces for each thread when rows differ in cost, so that one slow piece does not leave the other threads idle.
 _UNEVEN_PIECES = 8
+
+_Task = tuple[Callable[[], None], "RLock", list[BaseException]]
 
 
 def thread_count(threads: int | None) -> int:
@@ -60,38 +64,60 @@ def run_rows(
     elif (count := max(threads, -(-size // (_LARGEST_PIECE * grain)))) == 1:
         kernel(*shared, *rows)
         return
-    pieces = deque((size * piece // count, size * (piece + 1) // count) for piece in range(count))
-    stopped: list[bool] = []  # a flag for all the threads: once it is not empty, they call the kernel no more
+    # The caller takes the first piece, and starts on it while the helpers are still waking, so it is a little larger.
+    head_start = 0 if uneven else grain // 4
+    ends = [head_start + (size - head_start) * piece // count for piece in range(1, count + 1)]
+    pieces = deque([[array[start:stop] for array in rows] for start, stop in pairwise([0, *ends])])
+    errors: list[BaseException] = []  # once there is one, no thread calls the kernel again
 
     def work() -> None:
-        start = stop = 0
-        try:
-            while not stopped:
-                if start == stop:
-                    try:
-                        start, stop = pieces.popleft()
-                    except IndexError:
-                        return
-                done = kernel(*shared, *[array[start:stop] for array in rows])
-                start = start + done if uneven else stop
-        except BaseException:
-            stopped.append(True)
-            raise
+        while pieces and not errors:
+            try:
+                piece = pieces.popleft()
+            except IndexError:  # another thread has just taken the last
+                return
+            done = kernel(*shared, *piece)
+            if uneven and done < len(piece[0]):
+                pieces.appendleft([array[done:] for array in piece])
 
-    helpers: list[Future[None]] = []
+    # A helper holds one of these while it works. Taking it therefore waits for that helper, or else cancels its task.
+    locks = [RLock() for _ in range(threads - 1)]
     try:
-        helpers += (_pool(os.getpid()).submit(work) for _ in range(threads - 1))
+        for number, lock in enumerate(locks):
+            _helper(os.getpid(), number).put((work, lock, errors))
         work()
-        for helper in helpers:
-            if not helper.cancel():  # a helper that has not started yet has nothing left to do
-                helper.result()
-    except BaseException:  # such as Ctrl-C while this thread waits for the others
-        stopped.append(True)
-        wait(helpers)
+        for lock in locks:
+            lock.acquire()
+    except BaseException as error:  # such as Ctrl-C, which can also arrive while this thread waits
+        errors.append(error)
+        for lock in locks:
+            lock.acquire()
         raise
+    if errors:
+        raise errors[0]
 
 
 @cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """Return the thread pool of the process with this id. Threads do not survive a fork, so a child needs its own."""
-    return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="euchre")
+def _helper(process: int, number: int) -> SimpleQueue[_Task]:
+    """Start a helper thread, and return its queue. Threads do not survive a fork, so each process has its own.
+
+    `ThreadPoolExecutor` takes some 30 microseconds longer over each task, a fifth of a step of 4,096 tables.
+    """
+    tasks: SimpleQueue[_Task] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            _run_unless_cancelled(*tasks.get())
+
+    Thread(target=serve, name=f"euchre-{number}", daemon=True).start()
+    return tasks
+
+
+def _run_unless_cancelled(work: Callable[[], None], lock: "RLock", errors: list[BaseException]) -> None:
+    if lock.acquire(blocking=False):
+        try:
+            work()
+        except BaseException as error:
+            errors.append(error)
+        finally:
+            lock.release()
