@@ -1,4 +1,4 @@
-"""A bidding chart as a grid: trumps down the side, and the other cards along the top."""
+"""Drawing a bidding chart as a grid, with a row for each trump holding and a column for each side-card holding."""
 
 from typing import Any
 
@@ -15,28 +15,31 @@ Group = dict[str, Any]
 
 
 def grid_of(groups: list[Group]) -> tuple[list[tuple[int, str]], list[tuple[int, int]], dict[Any, Group]]:
-    """One suit's rows, strongest first; its columns; and the group in each cell."""
+    """Lay out one suit's groups: return the row keys (strongest first), the column keys, and each cell's group."""
     cells = {((g["trumps"], g["bowers"]), (g["side_aces"], g["side_suits"])): g for g in groups}
     columns = sorted({column for _, column in cells}, key=lambda column: (column[0], -column[1]))
     return list(dict.fromkeys(row for row, _ in cells))[::-1], columns, cells
 
 
 def by_suit(groups: list[Group]) -> dict[str, list[Group]]:
+    """Split a chart's groups by the suit that they would call."""
     suits = sorted({group["suit"] for group in groups}, reverse=True)
     return {suit: [group for group in groups if group["suit"] == suit] for suit in suits}
 
 
 def row_name(trumps: int, bowers: str) -> str:
+    """Return a row's label, such as "3 trumps, right"."""
     return f"{trumps} trump{'s' * (trumps != 1)}, {bowers}" if trumps else "no trumps"
 
 
 def cell_text(group: Group) -> str:
-    """The percentage that calls, and after it the percentage that goes alone."""
+    """Return a cell's label: the percentage of hands that call, then the percentage that go alone, if any do."""
     call, alone = (round(100 * group[key]) for key in ("call", "alone"))
     return f"{call}/{alone}" if alone else str(call)
 
 
 def draw_chart(title: str, groups: list[Group]) -> Figure:
+    """Draw `Chart.groups`, with a panel for each suit. A cell's colour mixes its shares of passes, calls and loners."""
     panels = by_suit(groups)
     grids = [grid_of(panel) for panel in panels.values()]
     width = sum(2 + _CELL_WIDTH * len(columns) for _, columns, _ in grids)

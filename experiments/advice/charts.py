@@ -1,4 +1,4 @@
-"""The call for every hand, for one seat and upcard."""
+"""Bidding charts: an agent's call with every possible hand, for one seat and upcard."""
 
 import math
 import os
@@ -43,7 +43,30 @@ _NO_ACTION = -1
 
 @dataclass(frozen=True)
 class Chart:
-    """From `chart`. Hands and calls are action ids."""
+    """An agent's call with every possible hand in one position, as `chart` returns it.
+
+    Attributes
+    ----------
+    agent
+        The agent whose calls are charted.
+    up
+        The upcard.
+    seat
+        The bidder's position, such as ``first`` or ``dealer``.
+    round
+        The round of bidding, 1 or 2.
+    score
+        The score, with the bidder's side first.
+    seed
+        The seed that the chart was made with.
+    hands
+        The cards of each hand as action ids, with shape ``(n, hand_size)``.
+    calls
+        Three action ids for each hand, with shape ``(n, 3)``: the call, the choice of whether to go alone, and the
+        bidder's own discard. An action that was not taken is -1.
+    fit
+        The point-count system fitted to the agent, or None if the fit was skipped.
+    """
 
     agent: Agent = field(repr=False)
     up: str
@@ -51,18 +74,25 @@ class Chart:
     round: int
     score: tuple[int, ...]
     seed: int
-    hands: Array = field(repr=False)  # (n, hand_size)
-    calls: Array = field(repr=False)  # (n, 3): the call; then whether alone, and the seat's own discard, or -1
+    hands: Array = field(repr=False)
+    calls: Array = field(repr=False)
     fit: Fit | None
 
     @property
     def title(self) -> str:
+        """A heading that names the seat, the upcard, the score and the agent."""
         seat = seat_phrase(self.seat).capitalize()
         turn = f"{self.up} up" if self.round == 1 else f"{self.up} turned down"
         return f"{seat}, {turn}, at {'-'.join(map(str, self.score))}: the calls of {self.agent.label}"
 
     def rows(self) -> list[dict[str, Any]]:
-        """One record a hand, which `pandas.DataFrame` takes as it is."""
+        """List the call for every hand, in a form that `pandas.DataFrame` accepts.
+
+        Returns
+        -------
+        list of dict
+            One record per hand, with the keys ``hand``, ``call``, ``alone`` and ``discard``.
+        """
         names = self.agent.action_names
         return [
             {
@@ -76,7 +106,11 @@ class Chart:
 
     @cached_property
     def groups(self) -> list[dict[str, Any]]:
-        """The hands grouped by their cards in a suit, with the shares that call it rather than pass."""
+        """The hands grouped by suit, trumps, bowers, side aces and side suits, with the shares that call and go alone.
+
+        A hand that calls a different suit is left out of a suit's groups. In the second round the suits are ``next``
+        and ``green``, and the two green suits are pooled.
+        """
         rules, names = self.agent.rules, self.agent.action_names
         turned, (call, alone, _) = names.index(self.up) & 3, self.calls.T
         held, aces = (1 << self.hands).sum(axis=1), sum(1 << names.index("A" + letter) for letter in SUIT_LETTERS)
@@ -94,8 +128,9 @@ class Chart:
                 np.count_nonzero(sides, axis=1),
                 calls_it * (1 + (alone == names.index("alone"))),
             ]
-            for *key, boldness in np.column_stack(facts)[calls_it | no_call].tolist():
-                tallies[kind, *key][boldness] += 1
+            # The choice is 0 to pass, 1 to call with partner, and 2 to go alone.
+            for *key, choice in np.column_stack(facts)[calls_it | no_call].tolist():
+                tallies[kind, *key][choice] += 1
         return [
             {
                 "suit": kind,
@@ -111,12 +146,30 @@ class Chart:
         ]
 
     def figure(self) -> "Figure":
+        """Draw the chart's groups as a coloured grid.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The picture that `write` saves as ``chart.png``.
+        """
         from euchre_env.experiments.advice.chart_plot import draw_chart  # matplotlib is slow to import
 
         return draw_chart(self.title, self.groups)
 
     def write(self, out: str | os.PathLike[str]) -> None:
-        """Every hand as CSV, the picture and the fitted system, into a folder that has none of them."""
+        """Save ``chart.csv``, ``chart.png`` and, if a system was fitted, ``system.toml``.
+
+        Parameters
+        ----------
+        out
+            The folder to write to. It is created if necessary.
+
+        Raises
+        ------
+        EuchreError
+            If the folder already holds any of those files, or cannot be written.
+        """
         from euchre_env.experiments.report.html import png  # matplotlib is slow to import
 
         table, picture, system = map(claim_folder(out, FILES).joinpath, FILES)
@@ -129,6 +182,13 @@ class Chart:
         )
 
     def to_dict(self) -> dict[str, Any]:
+        """Convert the chart to JSON values, as ``euchre chart --json`` prints it.
+
+        Returns
+        -------
+        dict
+            The position, the groups, every hand's call, the fitted system, the agent and the provenance.
+        """
         return {
             **{key: getattr(self, key) for key in ("up", "seat", "round", "groups")},
             "score": list(self.score),
@@ -153,9 +213,44 @@ def chart(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Chart:
-    """What ``agent`` calls with every hand once the seats before have passed, and a point count fitted to it.
+    """Find an agent's call with every hand after the earlier seats have passed, and fit a point count to its bidding.
 
-    The count is fitted on ``deals`` deals and played against the agent on as many others; 0 leaves it out.
+    Parameters
+    ----------
+    up
+        The upcard.
+    seat
+        The bidder's position: ``first``, ``second``, ``third`` or ``dealer``.
+    score
+        The score with the bidder's side first, such as ``"9-6"`` or ``(9, 6)``. By default 0-0.
+    round
+        The round of bidding: 1, or 2 once the upcard is turned down.
+    agent
+        The agent whose calls to chart.
+    deals
+        The number of deals to fit the point count on (at most 20,000 are used), and of other deals on which it then
+        plays against the agent. At least 200, or 0 to skip the fit.
+    out
+        A folder for the files of `Chart.write`.
+    rules
+        The game, which must have two pairs, an upcard and a single pack.
+    seed
+        Seeds the deals and the agent.
+    threads
+        The number of threads; by default one for each core.
+    progress
+        Called with the fraction of the work that is done.
+
+    Returns
+    -------
+    Chart
+        The calls and the fitted system.
+
+    Raises
+    ------
+    EuchreError
+        If the position is invalid, the upcard is the joker, the game cannot be charted, the agent sees all hands, or
+        ``out`` already holds a chart.
     """
     rules, up = Rules.of(rules), parse_card(up)
     others = _cards_to_hold(rules, up)
@@ -163,7 +258,7 @@ def chart(
     start, seen = position(others[: rules.hand_size], up, seat, score, None, round, rules, seed, name_hand=False)
     player = load(agent, rules, seed, threads)
     if player.sees_all:
-        raise EuchreError(f"{player.name} sees all hands, so its own cards do not settle its call")
+        raise EuchreError(f"{player.name} sees all hands, so its call does not depend on its own cards alone")
     if out is not None:
         claim_folder(out, FILES)
 
@@ -171,7 +266,7 @@ def chart(
     calls, share = np.empty((len(hands), 3), np.int64), 0.5 if deals else 1
     for first in range(0, len(hands), _AT_ONCE):
         rows = slice(first, first + _AT_ONCE)
-        calls[rows] = _calls(_holding(start, hands[rows], first), player)
+        calls[rows] = _calls(_position_for_each(start, hands[rows], first), player)
         if progress:
             progress(share * min(rows.stop / len(hands), 1))
     fit = fit_system(player, deals, seed, progress and (lambda done: progress((1 + done) / 2))) if deals else None
@@ -182,17 +277,21 @@ def chart(
 
 
 def _cards_to_hold(rules: Rules, up: str) -> list[str]:
+    """Return every card but the upcard, after checking that this game and upcard can be charted."""
     require_countable(rules, "a chart")
     if up == JOKER:
-        raise EuchreError("a turned joker is called blind, so it has no chart")
+        raise EuchreError("a joker upcard has no chart: the dealer then names trump before looking at any cards")
     others = [name for name in card_names(rules.deck, rules.joker) if name != up]
     if (hands := math.comb(len(others), rules.hand_size)) > MAX_HANDS:
         raise EuchreError(f"{rules} has {hands:,} hands, and a chart holds at most {MAX_HANDS:,}")
     return others
 
 
-def _holding(start: BatchEnv, hands: Array, first: int) -> BatchEnv:
-    """The position once for each hand."""
+def _position_for_each(start: BatchEnv, hands: Array, first: int) -> BatchEnv:
+    """Return a copy of the position for each of ``hands``, with the bidder holding that hand.
+
+    ``first`` is the first hand's index in the whole chart, so that each hand gets its own random draws.
+    """
     rules, upcard, copies = start.rules, start.upcard[0], start[np.zeros(len(hands), np.int64)]
     order = np.tile(np.arange(rules.cards), (len(hands), 1))
     order[:, upcard] = 2 * rules.cards

@@ -1,4 +1,4 @@
-"""`equity`: a match equity table to the precision asked for."""
+"""The `equity` function, which measures a match equity table to a given precision."""
 
 from euchre_env.agents.match_equity.measure import MAX_HANDS, equity_of, measured, precise
 from euchre_env.agents.match_equity.table import Equity, require_equity
@@ -22,10 +22,36 @@ def equity(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Equity:
-    """The chance of winning the match from every score, when ``agent`` plays every seat.
+    """Measure the chance of winning the match from every score, when one agent plays every seat.
 
-    Hands are played until every 95% interval is within ``precision``, 0.01 by default; or else ``hands`` are played at
-    each score. The built-in agents' tables ship with the package, and other hands are cached on disk.
+    The built-in agents' tables ship with the package. Hands that are played for other tables are cached on disk.
+
+    Parameters
+    ----------
+    agent
+        The agent that plays every seat.
+    precision
+        Play until every 95% interval has at most this half-width. From 0.001 to 0.5; 0.01 by default.
+    hands
+        Play this many hands at each score, instead of aiming for a precision.
+    rules
+        The game, in which two sides must race to a target of at most 30 in a single game.
+    seed
+        Seeds the deals and the agent.
+    threads
+        The number of threads; by default one for each core.
+    progress
+        Called with the fraction of the work that is done.
+
+    Returns
+    -------
+    Equity
+        The table.
+
+    Raises
+    ------
+    EuchreError
+        If the game has no equity table, if both ``precision`` and ``hands`` are given, or if either is out of range.
     """
     require_equity(Rules.of(rules))
     if hands is None:

@@ -1,4 +1,4 @@
-"""The value of every option in one position."""
+"""The `advise` function, which values every option in one position."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -28,30 +28,50 @@ from euchre_env.util.types import Progress
 
 DEFAULT_PRECISION = 0.05
 FINEST, COARSEST = 0.02, 0.5
-SURPRISING = 0.01
-_WIDEST_SPREAD = 2.9  # of a hand's points, or of the difference between two options'
-_FEW_WORLDS = 30
+SURPRISING = 0.01  # a move in the history gets a note if the agent makes it with less than this probability
+_LARGEST_STD = 2.9  # the largest standard deviation expected in an option's points, or in a difference between two
+_FEW_WORLDS = 30  # with a smaller effective sample size, a note warns that the intervals are rough
 
 
 @dataclass(frozen=True)
 class Option:
-    """One course of action. Its gains are over the best option, on the same worlds."""
+    """One course of action and its estimated value.
+
+    Each gain is this option's value minus the best option's, paired on the same worlds.
+
+    Attributes
+    ----------
+    actions
+        The player's consecutive choices, such as ``("hearts", "alone")``.
+    points, points_gain
+        The points for this hand, ours minus theirs.
+    win_probability, win_gain
+        The chance of winning the match. None in a game that has no equity table.
+    outcomes
+        The probability of each number of points.
+    worlds
+        The number of worlds in which the option was played out.
+    money, money_gain
+        The money won in the game. None unless it is played for stakes.
+    """
 
     actions: tuple[str, ...]
     points: Estimate
     points_gain: Estimate
-    win_probability: Estimate | None  # None in a game that has no equity table
+    win_probability: Estimate | None
     win_gain: Estimate | None
-    outcomes: dict[float, float]  # the chance of each number of points
+    outcomes: dict[float, float]
     worlds: int
-    money: Estimate | None = None  # won in the game; None unless it is played for stakes
+    money: Estimate | None = None
     money_gain: Estimate | None = None
 
     @property
     def close_to_best(self) -> bool:
+        """Whether the option is not significantly worse than the best, in the measure that ranks the options."""
         return (self.money_gain or self.win_gain or self.points_gain).high >= 0
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the option as JSON values, with each estimate's interval under its name plus ``_ci95``."""
         record: dict[str, Any] = {"actions": list(self.actions)}
         for name in ("points", "win_probability", "money", "points_gain", "win_gain", "money_gain"):
             record |= figures(name, f"{name}_ci95", getattr(self, name))
@@ -61,8 +81,26 @@ class Option:
 
 @dataclass(frozen=True)
 class Advice:
+    """The value of every option in a position, as `advise` returns it.
+
+    Attributes
+    ----------
+    situation
+        The position, as the player sees it.
+    options
+        The options, best first.
+    notes
+        Warnings for the player, such as that two options are too close to call.
+    agent
+        The agent that was assumed to play every seat.
+    seed
+        The seed that the advice was made with.
+    precision
+        The half-width, in points, that the 95% intervals aimed for.
+    """
+
     situation: Situation = field(repr=False)
-    options: list[Option]  # best first
+    options: list[Option]
     notes: list[str]
     agent: Agent = field(repr=False)
     seed: int
@@ -70,18 +108,32 @@ class Advice:
 
     @property
     def ranked_by(self) -> str:
-        """The first of ``money``, ``win_probability`` and ``points`` that the game has."""
+        """The measure that ranks the options: the first of ``money``, ``win_probability`` and ``points`` available."""
         return next(name for name in ("money", "win_probability", "points") if getattr(self.options[0], name))
 
     @property
     def position(self) -> str:
+        """The position, restated in full sentences."""
         return in_words(self.situation)
 
     def rows(self) -> list[dict[str, Any]]:
-        """One record an option, which `pandas.DataFrame` takes as it is."""
+        """List the options, in a form that `pandas.DataFrame` accepts.
+
+        Returns
+        -------
+        list of dict
+            One record per option, best first.
+        """
         return [option.to_dict() for option in self.options]
 
     def to_dict(self) -> dict[str, Any]:
+        """Convert the advice to JSON values, as ``euchre advise --json`` prints it.
+
+        Returns
+        -------
+        dict
+            The position, the options, the notes, the agent and the provenance.
+        """
         return {
             "position": self.position,
             "options": self.rows(),
@@ -108,30 +160,71 @@ def advise(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Advice:
-    """Value each option by playing the hand out, with ``agent`` as the model of every seat.
+    """Value each option in a position by playing the hand out in many worlds (deals of the unseen cards).
 
-    ``hand`` is as it was dealt, and ``score`` gives the asker's side first. Without a ``history`` the seats before
-    have passed. Worlds are added, while there are more, until the 95% intervals in points are within ``precision``, and
-    those of the gains that rank the options are within what so many points are worth at this score.
+    Parameters
+    ----------
+    hand
+        The player's cards as they were dealt, even if some have been played, such as ``"Jh Ah Ad 9c Tc"``.
+    up
+        The upcard, in games that turn one.
+    seat
+        The player's position, such as ``first`` (on the dealer's left) or ``dealer``.
+    score
+        The score with the player's side first, such as ``"9-6"`` or ``(9, 6)``. By default the game has just begun.
+    history
+        Every seat's actions from the first bid up to the player's turn, such as ``"pass pass hearts alone"``. By
+        default the earlier seats have passed.
+    round
+        Instead of a history: the round of bidding, 1 or 2, in which everyone so far has passed.
+    agent
+        The agent assumed to play the other seats, and the player's own later moves.
+    precision
+        The half-width, in points, to aim for in the 95% intervals: from 0.02 to 0.5. Worlds are added until it is
+        reached or they run out. Where options are ranked by the chance of winning or by money, the target for that gain
+        is what this many points are worth at this score.
+    rules
+        The game.
+    seed
+        Seeds the worlds and the agent.
+    threads
+        The number of threads; by default one for each core.
+    progress
+        Called with the fraction of the work that is done.
+
+    Returns
+    -------
+    Advice
+        The options, best first, with their values and intervals.
+
+    Raises
+    ------
+    EuchreError
+        If the position is invalid or does not end at the player's turn, if no deal fits the history, or if
+        ``precision`` is out of range.
     """
     precision = real_number("precision", precision, FINEST, COARSEST)
     rules = Rules.of(rules)
     batch, seen = position(hand, up, seat, score, history, round, rules, seed)
     view, model = batch.view(), load(agent, rules, seed, threads)
     player, obstacle = remembering(model), why_no_equity(rules)
-    pool = condition(view, player, max(int((Z95 * _WIDEST_SPREAD / precision) ** 2), FIRST_WORLDS), seed)
+    pool = condition(view, player, max(int((Z95 * _LARGEST_STD / precision) ** 2), FIRST_WORLDS), seed)
     playouts = Playouts(seen, _plans(batch), pool, player, None if obstacle else equity_of(model))
     playouts.play(precision, progress)
     ranking = playouts.ranking()
     options = [_option(playouts, plan, ranking[0]) for plan in ranking]
-    notes = _surprises(view, pool, model) + _doubts(options, pool, precision)
+    notes = _unlikely_move_notes(view, pool, model) + _precision_notes(options, pool, precision)
     if obstacle:
         notes.append(f"The options are ranked by points: this game has no equity table, since {obstacle}.")
     return Advice(seen, options, notes, model, seed, precision)
 
 
 def _plans(batch: BatchEnv) -> list[tuple[int, ...]]:
-    """Every run of the asker's own choices from here, up to another's visible move, a new card or the play."""
+    """List the asker's plans: each is a sequence of consecutive actions, such as a suit, going alone and a discard.
+
+    A plan ends where the asker would learn something new, from another seat's visible move or from taking up unseen
+    cards, or where the card play begins.
+    """
     takes_up_cards = batch.rules.bidding == "forced" or not batch.hands[0, ME]
     in_play = batch.in_phase("play")[0]
     found: list[tuple[int, ...]] = []
@@ -165,17 +258,19 @@ def _option(playouts: Playouts, plan: int, best: int) -> Option:
     )
 
 
-def _surprises(view: View, pool: WeightedWorlds, model: Agent) -> list[str]:
+def _unlikely_move_notes(view: View, pool: WeightedWorlds, model: Agent) -> list[str]:
+    """Return a note for each move in the history that the agent would almost never have made."""
     seen, (seats, actions) = view.situation(), view.history()
     return [
         f"{model.label} would almost never have chosen {view.action_names[actions[0, move]]} as "
         f"{who(seen, int(seats[0, move]))} did (in {pool.chances[move]:.2%} of the deals that allow it), "
-        "so what this advice reads into that choice may be wrong."
+        "so what this advice infers from that choice may be wrong."
         for move in np.flatnonzero(pool.chances < SURPRISING)
     ]
 
 
-def _doubts(options: list[Option], pool: WeightedWorlds, precision: float) -> list[str]:
+def _precision_notes(options: list[Option], pool: WeightedWorlds, precision: float) -> list[str]:
+    """Return notes on options that are too close to call, and on intervals that missed the precision."""
     notes, effective = [], float(effective_size(pool.weights))
     if close := [" ".join(option.actions) for option in options[1:] if option.close_to_best]:
         notes.append(f"Too close to call: {'; '.join([' '.join(options[0].actions), *close])}.")

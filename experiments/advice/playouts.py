@@ -1,4 +1,4 @@
-"""Playing each of a position's plans out in the same worlds, until their values are as precise as was asked."""
+"""Playing out each plan for a position in the same worlds, until the estimates reach the precision asked for."""
 
 from itertools import zip_longest
 
@@ -15,18 +15,22 @@ from euchre_env.experiments.common.positions import ME
 from euchre_env.state.situation import Situation
 from euchre_env.util.types import Array, Progress
 
-FIRST_WORLDS = 512
+FIRST_WORLDS = 512  # for each plan, in the first round
 _TABLES_AT_ONCE = 16_384
-_SPARE = 1.02  # so that a round seldom falls just short
-_FIRST_SHARE = 0.75  # the first margins overstate the worlds needed, since a small sample's interval is cautious
-_TABLE_SHARE = 0.5  # of a gain's margin that the equity table's own error may take
-_LEVEL_POINTS = 4  # the table may be this many times rougher in an option's own value, which ranks nothing
+_OVERSHOOT = 1.02  # play slightly more worlds than seem needed, so that a round seldom falls just short
+_FIRST_ROUND_SHARE = 0.75  # a small sample's interval is conservative, so the first round overstates the worlds needed
+_EQUITY_ERROR_SHARE = 0.5  # the fraction of a gain's target margin that the equity table's own error may take up
+# Only gains rank the plans, so the equity table's error in a plan's own value may be this many times the precision.
+_VALUE_MARGIN_FACTOR = 4
 
 
 class Playouts:
-    """Each plan is played in the first so many of the worlds. Plans are named by their place in ``plans``.
+    """The results of playing each plan out in a shared pool of weighted worlds.
 
-    Where a method takes a ``table``, it values a hand's result by that, or in points if it is None.
+    A plan is a sequence of the asker's actions, and methods refer to it by its index in ``plans``. Plan ``i`` has been
+    played in the first ``used[i]`` worlds of the pool, so comparisons between plans are paired.
+
+    A method's ``table`` is the equity table by which a hand's result is valued. None values it in points.
     """
 
     def __init__(
@@ -36,10 +40,14 @@ class Playouts:
         self.points = np.zeros((len(plans), len(pool.weights), seen.rules.sides), np.int8)
         self._padded_plans = np.array(list(zip_longest(*plans, fillvalue=-1))).T
         self.used = np.zeros(len(plans), np.int64)
-        self.equity = equity and equity.objective  # it ranks the plans
+        self.equity = equity and equity.objective  # the table that ranks the plans
 
     def play(self, precision: float, progress: Progress | None) -> None:
-        """Give each plan the worlds that its own spread calls for, and the best and its rivals as many as any."""
+        """Add worlds in rounds, until every interval is within ``precision`` or the pool runs out.
+
+        Each plan gets as many worlds as its own variance requires. The best plan, and any that is not significantly
+        worse, gets as many as the most played plan.
+        """
         available = len(self.pool.weights)
         wanted = np.full(len(self.plans), min(FIRST_WORLDS, available))
         while (wanted > self.used).any():
@@ -49,21 +57,21 @@ class Playouts:
             best = self.ranking()[0]
             for plan, used in enumerate(self.used):
                 if enough := self._worlds_wanted(plan, best, precision):
-                    enough *= _FIRST_SHARE if used == FIRST_WORLDS else _SPARE
+                    enough *= _FIRST_ROUND_SHARE if used == FIRST_WORLDS else _OVERSHOOT
                     wanted[plan] = min(max(enough, used + 64), available)
             rivals = [self.estimate(plan, self.equity, best).high >= 0 for plan in range(len(wanted))]
             wanted[rivals] = wanted.max()
 
     def target(self, table: Equity | None, precision: float) -> float:
-        """``precision``, which is in points, in the table's unit: a point counts for what it is worth at this score."""
+        """Convert ``precision`` from points to the table's unit, by what a point is worth at this score."""
         if table is None:
             return precision
-        swings = (2, hand_bounds(self.seen.rules).most)  # a euchre, and the most that a hand can bring
+        swings = (2, hand_bounds(self.seen.rules).most)  # a euchre, and the most that a hand can score
         spans = (table.bounds_after(self.seen.score, self.seen.dealer, ME, int(swing)) for swing in swings)
         return precision * max((span.most - span.least) / 2 / swing for span, swing in zip(spans, swings, strict=True))
 
     def ranking(self) -> list[int]:
-        """Best first, with ties settled by points."""
+        """Return the plans' indices, best first, with ties broken by points."""
 
         def mean(plan: int, table: Equity | None) -> float:
             values = self.values(plan, table)
@@ -72,14 +80,17 @@ class Playouts:
         return sorted(range(len(self.plans)), key=lambda plan: (-mean(plan, self.equity), -mean(plan, None)))
 
     def values(self, plan: int, table: Equity | None) -> Array:
-        """The result of each world in which the plan was played."""
+        """Return the plan's result in each world in which it was played."""
         points = self.points[plan, : self.used[plan]]
         if table is None:
             return np.asarray(rewards_of(points[None], np.array([ME]))[0])
         return table.after(points, self.seen.score, self.seen.dealer, ME)
 
     def estimate(self, plan: int, table: Equity | None, over: int | None = None) -> Estimate:
-        """A plan's value, or its gain ``over`` another on the worlds that they share, with the table's own error."""
+        """Estimate a plan's value, or its gain ``over`` another plan on the worlds that they share.
+
+        The interval includes the equity table's own sampling error.
+        """
         if plan == over:
             return Estimate(0.0, 0.0, 0.0)
         values, bounds = self.values(plan, table), self._bounds(table)
@@ -91,7 +102,10 @@ class Playouts:
         return found.within(table.bounds) if table and over is None else found
 
     def _worlds_wanted(self, plan: int, best: int, precision: float) -> float:
-        """For the plan's intervals in points, and that of the gain that ranks it; 0 if they are narrow enough."""
+        """Estimate the worlds that a plan needs for its intervals to meet the precision, or 0 if they already do.
+
+        The intervals are those of its points, and of its gain over the best plan in points and in the ranking measure.
+        """
         used, shared = self.used[plan], min(self.used[plan], self.used[best])
         excess = [
             (used, self.estimate(plan, None).margin / precision),
@@ -101,13 +115,18 @@ class Playouts:
         return max((worlds * times**2 for worlds, times in excess if times > 1), default=0)
 
     def _refined(self, table: Equity, precision: float) -> Equity:
-        """The table, with enough hands at the scores that these plans lead to."""
-        plans, best, margin = range(len(self.plans)), self.ranking()[0], _TABLE_SHARE * self.target(table, precision)
+        """Add hands to the equity table, at the scores that these plans lead to, until its error is small enough."""
+        plans, best, margin = (
+            range(len(self.plans)),
+            self.ranking()[0],
+            _EQUITY_ERROR_SHARE * self.target(table, precision),
+        )
         exposures = [self._exposure(table, plan, over) for over in (best, None) for plan in plans]
-        level_margin = max(margin, _LEVEL_POINTS * table.usual_point * precision)
-        return refined(table, np.array(exposures), np.repeat([margin, level_margin], len(plans)))
+        value_margin = max(margin, _VALUE_MARGIN_FACTOR * table.usual_point * precision)
+        return refined(table, np.array(exposures), np.repeat([margin, value_margin], len(plans)))
 
     def _exposure(self, table: Equity, plan: int, over: int | None) -> Array:
+        """Return the weight of each equity table entry in the plan's mean value, or in its gain ``over`` another."""
         plans = [plan] if over is None else [plan, over]
         weights = self.pool.weights[: self.used[plans].min()]
         points, seen = self.points[plans, : len(weights)], self.seen
@@ -118,7 +137,7 @@ class Playouts:
         return table.bounds_after(self.seen.score, self.seen.dealer, ME) if table else hand_bounds(self.seen.rules)
 
     def _extend(self, wanted: Array, progress: Progress | None) -> None:
-        """Play each plan up to so many worlds. The plans share batches, since a network is quicker on many rows."""
+        """Play each plan until it has ``wanted`` worlds. Plans share batches, as a network is faster on many rows."""
         every_world = np.arange(len(self.pool.weights))[:, None]
         worlds, plans = np.nonzero((self.used <= every_world) & (every_world < wanted))
         for first in range(0, len(worlds), _TABLES_AT_ONCE):

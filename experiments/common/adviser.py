@@ -1,4 +1,4 @@
-"""Who gives the hints and values the moves: `champion`, wherever it can play the rules."""
+"""Choosing the agent that gives hints and values moves: `champion`, wherever it can play the rules."""
 
 from typing import NamedTuple
 
@@ -11,15 +11,17 @@ from euchre_env.rules.definition import Rules
 
 
 class Adviser(NamedTuple):
+    """The agent that gives hints or values moves, and how it was chosen."""
+
     agent: Agent
-    note: str | None = None  # why it is not plain `champion`, for the user to read
-    is_search: bool = False
+    note: str | None = None  # tells the user why the agent is not plain `champion`
+    is_search: bool = False  # it is the fallback search agent, which is much slower than a network
 
 
 def adviser_for(
     rules: Rules, seed: int, threads: int | None, chosen: AgentLike | None = None, search: str = "ismcts"
 ) -> Adviser:
-    """The ``chosen`` agent, or else the best that can play the rules. ``search`` is the last resort."""
+    """Load the ``chosen`` agent. The default is `champion`, or the ``search`` spec for rules that it cannot play."""
     if chosen is not None:
         agent = load(chosen, rules, seed, threads)
         if agent.sees_all:
@@ -27,7 +29,9 @@ def adviser_for(
         return Adviser(agent)
     if layout_of(rules) != layout_of(Rules()):
         return Adviser(
-            load(search, rules, seed, threads), f"{DEFAULT_AGENT} cannot play {rules}, so {search} stands in", True
+            load(search, rules, seed, threads),
+            f"{DEFAULT_AGENT} cannot play {rules}, so {search} is used instead",
+            True,
         )
     if rules in weights_of(DEFAULT_AGENT).rules:
         return Adviser(load(DEFAULT_AGENT, rules, seed, threads))

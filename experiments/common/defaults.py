@@ -1,4 +1,4 @@
-"""Defaults that the functions and their commands share. This imports nothing, so that ``--help`` stays quick."""
+"""Defaults that the functions and their commands share. This imports nothing, to keep ``--help`` fast."""
 
 # The agent that advises, bids and plays wherever the caller names none.
 DEFAULT_AGENT = "champion"

@@ -1,4 +1,4 @@
-"""A position told back to the player who asked about it."""
+"""Describing a position in words, to the player who asked about it."""
 
 from euchre_env.cards import JOKER, card_names
 from euchre_env.state.seats import seat_in_words
@@ -8,6 +8,7 @@ _TASKS = {"discard": "discard", "play": "play", "alone": "choose whether to go a
 
 
 def who(seen: Situation, seat: int) -> str:
+    """Name a seat as the player who sees the position would: "you", or such as "third seat (your partner)"."""
     if seat == seen.seat:
         return "you"
     partner = seat % seen.rules.sides == seen.seat % seen.rules.sides
@@ -15,7 +16,7 @@ def who(seen: Situation, seat: int) -> str:
 
 
 def in_words(seen: Situation) -> str:
-    """The position restated, so that a slip in typing it shows."""
+    """Restate the position in full sentences, so that the player can spot a typing mistake."""
     place = seat_in_words(seen.rules, seen.dealer, seen.seat)
     theirs = " and ".join(map(str, seen.score[1:]))
     sentences = [
@@ -35,14 +36,14 @@ def in_words(seen: Situation) -> str:
 
 def _bid_in_words(seen: Situation, number: int, move: Move) -> str:
     on_upcard = seen.upcard is not None and number < seen.rules.seats
-    said = {"pass": "passed", "alone": "went alone", "partner": "did not go alone", FACE_DOWN: "discarded"}
-    if move.action in said:
+    phrases = {"pass": "passed", "alone": "went alone", "partner": "did not go alone", FACE_DOWN: "discarded"}
+    if move.action in phrases:
         turned_down = move.action == "pass" and on_upcard and move.seat == seen.dealer
-        deed = "turned it down" if turned_down else said[move.action]
+        phrase = "turned it down" if turned_down else phrases[move.action]
     elif move.action in card_names(seen.rules.deck, seen.rules.joker):
-        deed = f"discarded {move.action}"
+        phrase = f"discarded {move.action}"
     elif on_upcard and seen.upcard != JOKER and all(earlier.action == "pass" for earlier in seen.bids[:number]):
-        deed = f"{'took' if move.seat == seen.dealer else 'ordered'} it up, making {move.action} trump"
+        phrase = f"{'took' if move.seat == seen.dealer else 'ordered'} it up, making {move.action} trump"
     else:
-        deed = f"called {move.action}"
-    return f"{who(seen, move.seat)} {deed}"
+        phrase = f"called {move.action}"
+    return f"{who(seen, move.seat)} {phrase}"

@@ -1,4 +1,7 @@
-"""A position as one player would describe it, turned into a table."""
+"""Building a table from a position that one player describes: a hand, an upcard, a seat, a score and a history.
+
+That player is called the *asker*.
+"""
 
 import re
 from collections import Counter
@@ -15,14 +18,17 @@ from euchre_env.state.seats import seat_in_words, seat_names
 from euchre_env.state.situation import FACE_DOWN, Situation, suit_sets
 from euchre_env.state.tables import LONGEST_HISTORY
 
-ME = 0  # the asker's seat, so that the asker's side is the first
+ME = 0  # the asker's seat; with seat 0, the asker's side comes first in every score
 
 Words = str | Sequence[str]
 Score = str | Sequence[int]
 
 
 class WrittenPosition(NamedTuple):
-    """One table, with `ME` to move. The other seats' cards are placeholders, so only its view means anything."""
+    """A batch of one table at which `ME` is to move, and what `ME` sees there.
+
+    The other seats hold placeholder cards, so only the asker's view of the table is meaningful.
+    """
 
     batch: BatchEnv
     seen: Situation
@@ -39,11 +45,15 @@ def position(
     seed: int,
     name_hand: bool = True,
 ) -> WrittenPosition:
-    """The position after ``history``; without one, after passes up to the seat's turn in that round."""
+    """Build the position reached after ``history``, which must end at the asker's turn.
+
+    Without a history, everyone passes until the asker's turn in ``bidding_round``. The other arguments are as for
+    `advise`. With ``name_hand``, an error message also quotes the hand.
+    """
     cards = parse_cards(hand)
     try:
         if rules.covered:
-            raise EuchreError(f"a position in {rules} has face-up cards, which cannot be written here")
+            raise EuchreError(f"a position in {rules} has face-up cards, and there is no way to specify them")
         batch = BatchEnv(1, rules, seed=seed, autoreset=False, observations=False)
         batch.deal([_deal(cards, up, seat, score, rules)])
         if history is None:
@@ -51,7 +61,7 @@ def position(
         elif bidding_round is not None:
             raise EuchreError("give a history or a round, not both")
         else:
-            _follow(batch, _split(history))
+            _play_history(batch, _split(history))
         if batch.in_phase("over")[0]:
             raise EuchreError("the hand is over after this history")
         if batch.sitting_out[0, ME]:
@@ -64,6 +74,7 @@ def position(
 
 
 def _deal(cards: tuple[str, ...], up: str | None, seat: str, score: Score | None, rules: Rules) -> Deal:
+    """Return a deal that gives the asker ``cards``, and the other seats placeholders from the rest of the pack."""
     if len(cards) != rules.hand_size:
         raise EuchreError(f"a hand is dealt {rules.hand_size} cards, and this one has {len(cards)}")
     if str(seat).lower() not in seat_names(rules):
@@ -73,7 +84,8 @@ def _deal(cards: tuple[str, ...], up: str | None, seat: str, score: Score | None
     others = [spare[other * rules.hand_size :][: rules.hand_size] for other in range(rules.seats - 1)]
     dealer = rules.seats - 1 - seat_names(rules).index(seat.lower())
     deal = Deal(dealer, [cards, *others], upcard, _score(score))
-    deal.deck(rules)  # here, for messages that name no table
+    # Validate now, because the batch's error messages would include a table number.
+    deal.deck(rules)
     deal.progress(rules)
     return deal
 
@@ -96,6 +108,7 @@ def _split(history: Words) -> list[str]:
 
 
 def _pass_until(batch: BatchEnv, bidding_round: int) -> None:
+    """Pass for every seat until it is the asker's turn in ``bidding_round``."""
     passing = batch.action_names.index("pass")
     if bidding_round == 2 and not batch.in_phase("order")[0]:
         raise EuchreError("this hand has only one round of bidding")
@@ -105,7 +118,8 @@ def _pass_until(batch: BatchEnv, bidding_round: int) -> None:
         batch.step([passing])
 
 
-def _follow(batch: BatchEnv, words: list[str]) -> None:
+def _play_history(batch: BatchEnv, words: list[str]) -> None:
+    """Play the actions named in a history, and fill in those that a history may leave out."""
     for number, word in enumerate(words, 1):
         name = word.lower() if word.lower() in batch.action_names else _card_named(word, batch.action_names)
         if name not in ("alone", "partner"):
@@ -133,13 +147,13 @@ def _card_named(word: str, names: Sequence[str]) -> str:
 
 
 def skip_hidden_discard(batch: BatchEnv) -> None:
-    """Let another seat discard. Which card does not matter, for the asker does not see it."""
+    """Make any legal discard if another seat is to discard. The asker cannot see it, so the card does not matter."""
     if batch.in_phase("discard")[0] and batch.player[0] != ME:
         batch.step([legal_actions(batch)[0]])
 
 
 def _keep_partners(batch: BatchEnv, mine_too: bool) -> None:
-    """Whoever is not said to go alone does not."""
+    """Decline to go or defend alone, where that is legal, since a history need only mention those who do go alone."""
     partner = batch.action_names.index("partner")
     skip_hidden_discard(batch)
     while batch.in_phase("alone", "defend")[0] and (mine_too or batch.player[0] != ME):
@@ -154,7 +168,7 @@ def _checked_action(batch: BatchEnv, name: str) -> int:
     if batch.in_phase("over")[0]:
         raise EuchreError("the hand is already over")
     if name == "under":
-        raise EuchreError("the cards swapped in going under cannot be written here")
+        raise EuchreError("a history cannot include going under: there is no way to specify the swapped cards")
     if not is_mine and batch.in_phase("play")[0]:
         _require_playable(batch, action)
         return action
@@ -166,11 +180,12 @@ def _checked_action(batch: BatchEnv, name: str) -> int:
 
 
 def _require_playable(batch: BatchEnv, card: int) -> None:
+    """Raise `EuchreError` if the asker can tell that the seat to move cannot play this card."""
     rules = batch.rules
     if card >= len(card_names(rules.deck, rules.joker)):
         raise EuchreError(f"the bidding is over, and {_mover(batch)} is to play a card")
     if seen_elsewhere(batch, card, ME):
-        raise EuchreError(f"duplicate card: {_mover(batch)} cannot hold it, for it has been seen elsewhere")
+        raise EuchreError(f"duplicate card: {_mover(batch)} cannot hold it, because it has been seen elsewhere")
     suit = (suit_sets(rules, CONTRACTS[batch.trump[0]]) >> card & 1).argmax()
     if batch.voids[0, batch.player[0], suit]:
         raise EuchreError(f"{_mover(batch)} has already shown out of {SUITS[suit]}")
