@@ -1,4 +1,4 @@
-"""Many bidders on the same deals: each auction is held once, and each different one is played out once."""
+"""Playing the same deals with several bidding policies. Where their auctions agree, the cards are played only once."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -17,22 +17,25 @@ from euchre_env.util.types import Array
 
 
 class PolicyBids(NamedTuple):
-    """The decisions of the policy under test, at one turn of some auctions."""
+    """The decisions that the policy under test made at one step of a batch of auctions."""
 
-    rows: Array  # of the batch
+    rows: Array  # the tables of the batch at which it was the policy's turn
     view: View
     actions: Array
 
 
 def dealt(schedule: Schedule, deals: Array) -> tuple[BatchEnv, Array]:
-    """A table for each deal and side, the dealer's side first, and the side that the policy takes at each."""
+    """Deal one table for each deal and side, and return the batch and the side that the policy takes at each table.
+
+    Of each deal's tables, the first has the policy on the dealer's side.
+    """
     rules = schedule.rules
     batch = deal_episodes(rules, np.repeat(deals, rules.sides), schedule.seed, schedule.purpose, schedule.threads)
     return batch, (batch.dealer + np.arange(len(batch))) % rules.sides
 
 
 def bid(batch: BatchEnv, side: Array, policy: Agent, opponents: Agent) -> Iterator[PolicyBids]:
-    """Take every table to its opening lead, and yield the policy's decisions on the way."""
+    """Play every table up to its opening lead, and yield the policy's decisions on the way."""
     seating = _seating(batch, side)
     for turn in play_out(batch, [opponents, policy], seating, until=bidding_is_over):
         if (ours := seating[turn.rows, turn.batch.player] == 1).any():
@@ -47,13 +50,14 @@ def _seating(batch: BatchEnv, side: Array) -> Array:
 def play_deals(
     batch: BatchEnv, side: Array, policies: Sequence[Agent], opponents: Agent, players: Sequence[Agent]
 ) -> Iterator[list[Finished]]:
-    """For each card player in turn, yield each policy's finished hands."""
-    twins = [batch[:] for _ in policies]
-    for twin, policy in zip(twins, policies, strict=True):
-        finish(twin, [opponents, policy], _seating(batch, side), until=bidding_is_over)
-    at_lead = BatchEnv.concatenate(twins)
+    """Bid the batch with each policy, then yield for each card player a list of each policy's finished hands."""
+    copies = [batch[:] for _ in policies]
+    for copy, policy in zip(copies, policies, strict=True):
+        finish(copy, [opponents, policy], _seating(batch, side), until=bidding_is_over)
+    at_lead = BatchEnv.concatenate(copies)
 
-    # A Brownstown discard comes after the opening lead, and is still the bidder's to make.
+    # A Brownstown discard comes after the opening lead, but the bidding policy still makes it. So tables where one
+    # is pending count as identical only if the same agent will discard.
     we_deal = np.tile(batch.dealer % batch.rules.sides == side, len(policies))
     discarder = (at_lead.discard_pending & we_deal) * np.repeat(1 + np.arange(len(policies)), len(batch))
     deals = np.column_stack([at_lead.episode_numbers, discarder]).view(np.uint8)

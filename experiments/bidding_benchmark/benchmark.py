@@ -1,4 +1,4 @@
-"""`bidding`: every policy bids the same deals against the same opponents, with the card play held fixed."""
+"""The `bidding` function: every policy bids the same deals against the same opponents, with the same card play."""
 
 import os
 from collections.abc import Sequence
@@ -29,11 +29,11 @@ from euchre_env.util.types import Array, Progress
 DEFAULT_LOST_DEALS = 200
 DEFAULT_WORLDS = 32
 MAX_POLICIES = 20
-_MOST_RESULTS = 3 * 10**7  # policies times deals, all of which are kept: about a gigabyte with two sides
+_MOST_RESULTS = 3 * 10**7  # the limit on policies times deals; all are kept in memory, about 1 GB with two sides
 _MOST_LOST_DEALS = 100_000
 _MOST_WORLDS = 4096
-_DEALS_A_MATCH = 20  # by default, within these bounds
-_USUAL_MATCHES = 20, 2000
+_DEALS_PER_MATCH = 20  # by default one match is played for every this many deals
+_DEFAULT_MATCH_RANGE = 20, 2000  # the least and the most matches that the default may come to
 
 
 def bidding(
@@ -54,9 +54,57 @@ def bidding(
     out: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> Benchmark:
-    """Benchmark a list of bidding policies. docs/bidding.md explains the options and the figures.
+    """Compare bidding policies on the same deals, against the same opponents, with the card play held fixed.
 
-    ``matches=0`` leaves out the match-win probability, and ``lost_deals=0`` the rollouts for lost points.
+    docs/bidding.md explains the figures.
+
+    Parameters
+    ----------
+    policies, *more
+        Up to 20 bidding policies, as a list or as separate arguments.
+    against
+        The agent that bids for the opponents.
+    play
+        The agent that plays the cards in every seat.
+    check_play
+        A second card player, which should infer nothing from the bids. It checks that the ranking does not depend on
+        ``play``.
+    deals
+        The number of duplicate deals for each policy.
+    matches
+        The number of duplicate matches that measure the chance of winning, or 0 for none. By default one for every 20
+        deals, but from 20 to 2,000.
+    lost_deals
+        The number of deals on which rollouts measure the points that each decision loses, or 0 for none. 200 by
+        default.
+    worlds
+        The number of worlds in which each option is rolled out on those deals.
+    rules
+        The game.
+    seed
+        Seeds the deals and the agents.
+    purpose
+        The stream of deals to draw from. Use ``"tuning"`` while choosing among policies, so that the ``"reporting"``
+        deals stay unseen.
+    batch_size
+        The number of tables played at once. It changes no result.
+    threads
+        The number of threads; by default one for each core.
+    out
+        A folder for ``report.html``, ``deals.csv``, ``result.json`` and the TensorBoard log.
+    progress
+        Called with the fraction of the work that is done.
+
+    Returns
+    -------
+    Benchmark
+        Each policy's results, and the paired differences between policies.
+
+    Raises
+    ------
+    EuchreError
+        If a number is out of range, policies times deals is over 30 million, an agent cannot be loaded for these rules,
+        or ``out`` already holds a report.
     """
     schedule = Schedule.of(rules, deals, None, seed, purpose, batch_size, threads)
     specs = [*policies, *more] if isinstance(policies, list | tuple) else [policies, *more]
@@ -64,9 +112,9 @@ def bidding(
     deals = schedule.units
     if len(specs) * deals > _MOST_RESULTS:
         raise EuchreError(f"policies x deals may be at most {_MOST_RESULTS:,}")
-    usual_matches = int(np.clip(deals // _DEALS_A_MATCH, *_USUAL_MATCHES))
-    matches = _size("matches", matches, usual_matches, _MOST_RESULTS // len(specs))
-    lost_deals = min(_size("lost_deals", lost_deals, DEFAULT_LOST_DEALS, _MOST_LOST_DEALS), deals)
+    usual_matches = int(np.clip(deals // _DEALS_PER_MATCH, *_DEFAULT_MATCH_RANGE))
+    matches = _sample_size("matches", matches, usual_matches, _MOST_RESULTS // len(specs))
+    lost_deals = min(_sample_size("lost_deals", lost_deals, DEFAULT_LOST_DEALS, _MOST_LOST_DEALS), deals)
     worlds = whole_number("worlds", worlds, 8, _MOST_WORLDS)
     *bidders, opponents, player, checker = schedule.load_each([*specs, against, play, check_play])
     folder = None if out is None else claim_folder(out, FILES)
@@ -80,7 +128,7 @@ def bidding(
     benchmark = Benchmark(
         results, schedule, opponents, player, checker, matches, worlds, cards, np.zeros(deals, np.int8)
     )
-    match_cost, rollout_cost = 36 * matches, 12 * worlds * lost_deals  # in deals
+    match_cost, rollout_cost = 36 * matches, 12 * worlds * lost_deals  # for the progress bar, in units of one deal
     stages = Stages(progress, len(specs) * (deals + match_cost + rollout_cost))
     _play_hands(benchmark, stages.next(len(specs) * deals))
     for result in results:
@@ -96,7 +144,8 @@ def bidding(
     return benchmark
 
 
-def _size(name: str, given: int | None, default: int, most: int) -> int:
+def _sample_size(name: str, given: int | None, default: int, most: int) -> int:
+    """Return a sample size, or its default, after checking that it is 0 or large enough for an interval."""
     if whole_number(name, default if given is None else given, 0, most) == 1:
         raise EuchreError(f"{name} must be 0, to leave them out, or at least 2 for an interval")
     return default if given is None else int(given)
@@ -113,7 +162,7 @@ def _distinct_names(agents: list[Agent]) -> list[str]:
 
 
 def _play_hands(benchmark: Benchmark, progress: Progress) -> None:
-    """Fill in the cards, and each policy's hands and rates."""
+    """Play every deal, and fill in the benchmark's cards and each policy's hands and rates."""
     schedule, results = benchmark.schedule, benchmark.policies
     rules, players = schedule.rules, list(dict.fromkeys([benchmark.play, benchmark.check_play]))
     at_once = max(schedule.batch_size // rules.sides, 1)

@@ -1,4 +1,8 @@
-"""Where a policy loses points: each of its decisions against the best action that rollouts can find."""
+"""Where a policy loses points: each of its decisions is compared with the best action that rollouts can find.
+
+The worlds are split in two. One half selects a better action and the other half values it, and then they swap roles.
+This avoids the upward bias that comes of selecting and valuing an action on the same sample.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,10 +25,14 @@ from euchre_env.util.types import Array, Progress
 
 _DEALS_AT_ONCE = 256
 _EXAMPLES = 3
-_DOUBT = 1.0  # standard errors by which an action must lead to be preferred; chasing noise would hide real losses
+# An action is selected only if it leads by this many standard errors. Actions that lead by luck are often worse than
+# the policy's, and their negative gains would hide real losses.
+_REQUIRED_LEAD = 1.0
 
 
 class Kind(NamedTuple):
+    """A kind of bidding mistake, by which losses are grouped: the seat, the round, and both actions in words."""
+
     seat: str
     round: int
     chose: str
@@ -35,19 +43,20 @@ class Kind(NamedTuple):
         return f"{seat}, round {self.round}: {self.chose}, where {self.better} was better"
 
 
-class Doubt(NamedTuple):
-    """A decision at which one half of the worlds preferred another action."""
+class SuspectDecision(NamedTuple):
+    """A decision at which one half of the worlds preferred another action to the policy's."""
 
     deal: int
     half: int
     situation: Situation
     chose: str
     better: str
-    promised: float  # its gain on that half
-    gain: float  # on the other half, which had no say in the choice
+    selection_gain: float  # the better action's gain on the half that selected it, which is biased upwards
+    gain: float  # its gain on the other half, which is unbiased
 
     @property
     def kind(self) -> Kind:
+        """The kind of mistake that this decision is an example of."""
         seen = self.situation
         chose, better = (_in_words(seen, action) for action in (self.chose, self.better))
         turned_down = seen.upcard and sum(move.action == "pass" for move in seen.bids) >= seen.rules.seats
@@ -55,6 +64,7 @@ class Doubt(NamedTuple):
         return Kind(seat, 2 if turned_down else 1, chose, "another one" if better == chose else better)
 
     def example(self) -> dict[str, Any]:
+        """Return the position, both actions and the gain, as JSON values."""
         seen = self.situation
         return {
             "deal": self.deal,
@@ -70,66 +80,74 @@ class Doubt(NamedTuple):
 
 @dataclass(frozen=True)
 class Losses:
-    """Points a hand, over the first ``deals`` deals."""
+    """A policy's losses, in points per hand, over the first ``deals`` deals."""
 
     deals: int
     rules: Rules
-    doubts: list[Doubt]
+    suspects: list[SuspectDecision]
 
     @property
     def total(self) -> Estimate:
-        return self._lost(self.doubts)
+        """The points lost per hand over all decisions."""
+        return self._lost(self.suspects)
 
     def by_seat(self) -> list[dict[str, Any]]:
-        places: dict[tuple[int, int, str], list[Doubt]] = defaultdict(list)
-        for kind, doubts in self._by_kind().items():
-            places[kind.round, doubts[0].situation.position, kind.seat] += doubts
+        """Return a record of the points lost per hand for each seat and round that has a suspect decision."""
+        places: dict[tuple[int, int, str], list[SuspectDecision]] = defaultdict(list)
+        for kind, suspects in self._by_kind().items():
+            places[kind.round, suspects[0].situation.position, kind.seat] += suspects
         return [
-            {"seat": seat, "round": number, **self._figures(doubts)}
-            for (number, _, seat), doubts in sorted(places.items())
+            {"seat": seat, "round": number, **self._figures(suspects)}
+            for (number, _, seat), suspects in sorted(places.items())
         ]
 
     def costliest(self) -> list[dict[str, Any]]:
-        """The kinds of decision whose cost is clear of the noise, the dearest first."""
+        """Return the kinds of decision whose cost is significantly above zero, costliest first, with examples."""
         kinds = [
-            {"kind": str(kind), **kind._asdict(), **self._figures(doubts), "examples": _examples(doubts)}
-            for kind, doubts in self._by_kind().items()
-            if self._lost(doubts).low > 0
+            {"kind": str(kind), **kind._asdict(), **self._figures(suspects), "examples": _examples(suspects)}
+            for kind, suspects in self._by_kind().items()
+            if self._lost(suspects).low > 0
         ]
         return sorted(kinds, key=lambda kind: -kind["points_per_hand"])
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the total, the losses by seat and the costliest kinds, as JSON values."""
         return {
             "deals": self.deals,
-            **self._figures(self.doubts),
+            **self._figures(self.suspects),
             "by_seat": self.by_seat(),
             "costliest": self.costliest(),
         }
 
-    def _by_kind(self) -> dict[Kind, list[Doubt]]:
+    def _by_kind(self) -> dict[Kind, list[SuspectDecision]]:
         kinds = defaultdict(list)
-        for doubt in self.doubts:
-            kinds[doubt.kind].append(doubt)
+        for suspect in self.suspects:
+            kinds[suspect.kind].append(suspect)
         return kinds
 
-    def _lost(self, doubts: list[Doubt]) -> Estimate:
+    def _lost(self, suspects: list[SuspectDecision]) -> Estimate:
+        """Estimate the points per hand that these decisions lose."""
         by_deal = np.zeros(self.deals)
-        for doubt in doubts:
-            by_deal[doubt.deal] += doubt.gain / 2 / self.rules.sides  # each half of the worlds counts for half
-        # A loss is negative only through the rollouts' noise, whose size the sample shows. A large one may be rare.
+        for suspect in suspects:
+            by_deal[suspect.deal] += suspect.gain / 2 / self.rules.sides  # average over halves and sides
+        # Only rollout noise makes a loss negative, so the sample gives the lower bound. A large loss may be too rare
+        # to appear in the sample, so the upper bound is at least the most that a hand can score.
         largest = float(np.abs(by_deal).max())
         return Tally(by_deal).estimate(Bounds(-largest, max(largest, hand_bounds(self.rules).most)))
 
-    def _figures(self, doubts: list[Doubt]) -> dict[str, Any]:
-        lost = self._lost(doubts)
+    def _figures(self, suspects: list[SuspectDecision]) -> dict[str, Any]:
+        lost = self._lost(suspects)
         return {"points_per_hand": lost.mean, "ci95": list(lost.ci95)}
 
 
 def find_losses(
     schedule: Schedule, policy: Agent, opponents: Agent, player: Agent, deals: int, worlds: int, progress: Progress
 ) -> Losses:
-    """Roll out every option at each of the policy's decisions before the opening lead; it bids on as itself."""
-    sides, doubts = schedule.rules.sides, list[Doubt]()
+    """Roll out every option at each of the policy's decisions before the opening lead, on the first ``deals`` deals.
+
+    In the rollouts the policy makes its own later bids, and ``player`` plays all the cards.
+    """
+    sides, suspects = schedule.rules.sides, list[SuspectDecision]()
     for first in range(0, deals, _DEALS_AT_ONCE):
         numbers = np.arange(first, min(first + _DEALS_AT_ONCE, deals))
         for decisions in bid(*dealt(schedule, numbers), policy, opponents):
@@ -142,28 +160,33 @@ def find_losses(
                 seed=schedule.seed,
                 threads=schedule.threads,
             )
-            doubts += _doubts(played, decisions, numbers[decisions.rows // sides])
+            suspects += _suspect_decisions(played, decisions, numbers[decisions.rows // sides])
         progress((numbers[-1] + 1) / deals)
-    return Losses(deals, schedule.rules, doubts)
+    return Losses(deals, schedule.rules, suspects)
 
 
-def _doubts(played: Rollouts, decisions: PolicyBids, deals: Array) -> Iterator[Doubt]:
+def _suspect_decisions(played: Rollouts, decisions: PolicyBids, deals: Array) -> Iterator[SuspectDecision]:
+    """Yield each decision at which a half of the worlds prefers another action, once for each such half."""
     view, names = decisions.view, decisions.view.action_names
     halves = [played.gains(decisions.actions, half=half) for half in (0, 1)]
     for half, (gains, errors) in enumerate(halves):
-        clear = np.where(gains > _DOUBT * errors, gains, 0)
+        clear = np.where(gains > _REQUIRED_LEAD * errors, gains, 0)
         for row in np.flatnonzero(clear.any(axis=1)).tolist():
             better = clear[row].argmax()
-            promised, gain = float(gains[row, better]), float(halves[1 - half].mean[row, better])
+            selection_gain, gain = float(gains[row, better]), float(halves[1 - half].mean[row, better])
             chose = names[decisions.actions[row]]
-            yield Doubt(int(deals[row]), half, view.situation(row), chose, names[better], promised, gain)
+            yield SuspectDecision(
+                int(deals[row]), half, view.situation(row), chose, names[better], selection_gain, gain
+            )
 
 
-def _examples(doubts: list[Doubt]) -> list[dict[str, Any]]:
-    """Picked by one half's figures and shown with the other's, so that they too are not flattered."""
-    half = min(doubt.half for doubt in doubts)
-    worst = sorted((doubt for doubt in doubts if doubt.half == half), key=lambda doubt: -doubt.promised)
-    return [doubt.example() for doubt in worst[:_EXAMPLES]]
+def _examples(suspects: list[SuspectDecision]) -> list[dict[str, Any]]:
+    """Return the worst few decisions, ranked on one half of the worlds and valued on the other to avoid bias."""
+    half = min(suspect.half for suspect in suspects)
+    worst = sorted(
+        (suspect for suspect in suspects if suspect.half == half), key=lambda suspect: -suspect.selection_gain
+    )
+    return [suspect.example() for suspect in worst[:_EXAMPLES]]
 
 
 def _in_words(seen: Situation, action: str) -> str:

@@ -15,17 +15,18 @@ from euchre_env.experiments.report.html import COLOURS, GREY, plot
 from euchre_env.util.files import printable
 
 _LONGEST_LABEL = 32
-_FEW = 30  # a rate of fewer turns or calls is drawn pale
-_HATCHES = ("", "///", "...", "xxx")  # for when the colours run out
+_FEW = 30  # a rate based on fewer turns or calls than this is drawn pale
+_HATCHES = ("", "///", "...", "xxx")  # tell policies apart when there are more of them than colours
 _RATES = {
-    "call": "Calls, of its turns",
-    "loner": "Goes alone, of its calls",
-    "march": "Marches, of its calls",
-    "euchre": "Is euchred, of its calls",
+    "call": "Calls, as a share of turns",
+    "loner": "Loners, as a share of calls",
+    "march": "Marches, as a share of calls",
+    "euchre": "Euchred, as a share of calls",
 }
 
 
 def ranking_plot(benchmark: Benchmark) -> Figure:
+    """Plot each policy's points per hand under both card players, and its share of matches won, with intervals."""
     policies, rows = benchmark.ranking, np.arange(len(benchmark.policies))
     with plot(9, 1.4 + 0.4 * len(policies)) as figure:
         points, *wins = figure.subplots(1, 1 + bool(benchmark.matches), sharey=True, squeeze=False)[0]
@@ -46,6 +47,7 @@ def ranking_plot(benchmark: Benchmark) -> Figure:
 
 
 def rates_plot(benchmark: Benchmark) -> Figure:
+    """Plot each policy's call, loner, march and euchre rates by seat and round."""
     with plot(9, 5.5) as figure:
         for axes, (key, title) in zip(figure.subplots(2, 2).flat, _RATES.items(), strict=True):
             count = "turns" if key == "call" else "calls"
@@ -57,6 +59,7 @@ def rates_plot(benchmark: Benchmark) -> Figure:
 
 
 def losses_plot(benchmark: Benchmark) -> Figure:
+    """Plot each policy's points lost per hand by seat and round."""
     with plot(9, 3.2) as figure:
         axes = figure.subplots()
         bars = _bars(axes, benchmark, lambda each: each.losses.by_seat() if each.losses else [], "points_per_hand")
@@ -80,16 +83,20 @@ def _bars(
     interval: str = "ci95",
     count: str | None = None,
 ) -> list[Any]:
-    """A group for each seat and round, with a bar for each policy: its value, interval and count, by these keys."""
+    """Draw a group of bars for each seat and round, with one bar per policy, and return each policy's bars.
+
+    ``key``, ``interval`` and ``count`` name the fields of a record that hold a bar's height, its interval and its
+    sample size.
+    """
     places = [(row["seat"], row["round"]) for row in benchmark.policies[0].rates.rows()]
     width, bars = 0.8 / len(benchmark.policies), []
     for index, policy in enumerate(benchmark.ranking):
         found = {(row["seat"], row["round"]): row for row in records(policy)}
         rows = [found.get(place, {}) for place in places]
         middles = np.arange(len(places)) - 0.4 + (index + 0.5) * width
-        lap, colour = divmod(index, len(COLOURS))
+        hatch_index, colour = divmod(index, len(COLOURS))
         heights = [row.get(key) or 0 for row in rows]
-        bars.append(axes.bar(middles, heights, width, color=COLOURS[colour], hatch=_HATCHES[lap]))
+        bars.append(axes.bar(middles, heights, width, color=COLOURS[colour], hatch=_HATCHES[hatch_index]))
         for bar, middle, row in zip(bars[-1], middles, rows, strict=True):
             if row.get(interval):
                 axes.vlines(middle, *row[interval], color="black", linewidth=0.8)
@@ -113,6 +120,6 @@ def _legend(figure: Figure, benchmark: Benchmark, bars: list[Any]) -> None:
 
 
 def _label(name: str) -> str:
-    """The end of a long path tells more than its start."""
+    """Shorten a long name from the front, since the end of a path is the more informative part."""
     name = printable(name)
     return name if len(name) <= _LONGEST_LABEL else "..." + name[3 - _LONGEST_LABEL :]

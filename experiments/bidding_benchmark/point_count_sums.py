@@ -1,4 +1,4 @@
-"""A point-count system's arithmetic for one hand."""
+"""The `arithmetic` function, which shows how a point-count system adds up one hand."""
 
 from typing import Any
 
@@ -18,7 +18,34 @@ def arithmetic(
     *,
     rules: RulesLike = "standard",
 ) -> list[dict[str, Any]]:
-    """A record for each suit in each round: the terms, the count, the thresholds, and what the system does."""
+    """Show how a point-count system counts one hand for each suit that it could call, in both rounds.
+
+    Parameters
+    ----------
+    system
+        A `System`, or the spec of one, such as ``"balanced"`` or the path of a TOML file.
+    hand
+        The cards, such as ``"Jh Ah Ad 9c Tc"``.
+    up
+        The upcard.
+    seat
+        The bidder's position: ``first``, ``second``, ``third`` or ``dealer``. The earlier seats have passed.
+    score
+        The score with the bidder's side first, such as ``"9-6"``. By default 0-0.
+    rules
+        The game.
+
+    Returns
+    -------
+    list of dict
+        One record per ``round`` and ``trump``, with the ``terms`` that add up to the ``count``, the thresholds
+        ``to_call`` and ``to_go_alone``, and whether the system ``called`` that suit and went ``alone``.
+
+    Raises
+    ------
+    EuchreError
+        If ``system`` is not a point-count system, or the position is invalid.
+    """
     agent = system.agent(rules) if isinstance(system, System) else load(system, rules)
     if not isinstance(agent, PointCount):
         raise EuchreError(f"{agent.name} is not a point-count system, so it has no arithmetic to show")

@@ -16,17 +16,23 @@ _OF_CALLS = ("loner", "march", "euchre")
 
 
 class Rates:
+    """Running counts of one policy's turns, calls and their outcomes, by round and seat."""
+
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
         rounds = 2 if rules.bidding == "upcard" else 1
         self._counts = np.zeros((rounds, rules.seats, 2 + len(_OF_CALLS)), np.int64)
 
     def add(self, hands: Finished, side: Array) -> None:
-        """Count what each hand's ``side`` did."""
+        """Count the turns, calls and outcomes of the policy, which played each hand as ``side``."""
         self._counts += count_by_seat(hands, side, *_OF_CALLS)
 
     def rows(self) -> list[dict[str, Any]]:
-        """``call`` is a share of the turns, and the others are shares of the calls; None where there were none."""
+        """Return a record for each seat and round, with its counts, rates and intervals.
+
+        ``call`` is a share of the turns, and the other rates are shares of the calls. A rate is None where its
+        denominator is 0.
+        """
         rows = []
         for number, by_seat in enumerate(self._counts.tolist(), 1):
             for seat, (turns, calls, *outcomes) in zip(seat_names(self.rules), by_seat, strict=True):

@@ -1,4 +1,4 @@
-"""A bidding benchmark's folder: the page, the deals, the JSON and the TensorBoard log."""
+"""Writing a bidding benchmark's files: the HTML report, the deals as CSV, the JSON result and the TensorBoard log."""
 
 import json
 import warnings
@@ -16,6 +16,7 @@ FILES = PAGE, DEALS, RESULT, LOG = "report.html", "deals.csv", "result.json", "t
 
 
 def write_report(benchmark: Benchmark, folder: Path) -> None:
+    """Write all of `FILES` into the folder."""
     write_together(
         {
             folder / PAGE: page(benchmark).encode(),
@@ -27,11 +28,13 @@ def write_report(benchmark: Benchmark, folder: Path) -> None:
 
 
 def page(benchmark: Benchmark) -> str:
+    """Return the benchmark as a self-contained HTML page."""
     from euchre_env.experiments.bidding_benchmark import plots
     from euchre_env.experiments.report import html as pages  # matplotlib is slow to import
 
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables show any name in full
+        # The plots' font may lack a character of a policy's name. That is harmless, since the tables show the name.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
         return pages.render("bidding.html", benchmark=benchmark, wording=wording, plots=plots)
 
 
@@ -42,7 +45,9 @@ def _event_file(benchmark: Benchmark, destination: Path) -> bytes:
             with Board(folder) as board:
                 _log(benchmark, board)
         except EuchreError as error:
-            raise EuchreError(f"could not write {destination}, which is first built elsewhere: {error}") from None
+            raise EuchreError(
+                f"could not write {destination}, which is first built in a temporary folder: {error}"
+            ) from None
         (file,) = Path(folder).iterdir()
         return file.read_bytes()
 

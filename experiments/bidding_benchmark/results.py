@@ -1,4 +1,4 @@
-"""What a bidding benchmark found, as records that pandas takes and as JSON."""
+"""The results of a bidding benchmark, and their conversion to records for pandas and to JSON."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -22,43 +22,69 @@ from euchre_env.state.seats import seat_names
 from euchre_env.util.files import printable
 from euchre_env.util.types import Array
 
-# One table. `maker` is a place in the bidding, and `checked` the points under the second card player.
+# The result at one table. `checked` is the points under the second card player. `maker` is the maker's position in the
+# bidding order, or -1 if the hand was thrown in.
 HAND = np.dtype([("points", "f8"), ("checked", "f8"), ("maker", "i1"), ("trump", "i1"), ("alone", "?")])
 
 
 @dataclass
 class PolicyResult:
+    """One policy's results in a benchmark.
+
+    Attributes
+    ----------
+    name
+        The policy's label, made unique among the benchmark's policies.
+    agent
+        The policy.
+    hands
+        A `HAND` record for each deal and side, with shape ``(deals, sides)``. In the first column the policy is on the
+        dealer's side.
+    rates
+        Its counts of calls and their outcomes, by seat and round.
+    against_itself
+        Whether the opponents are the same agent.
+    match_shares
+        Its share of the wins in each duplicate match, or None if no matches were played.
+    losses
+        Where it loses points, or None if that was not measured.
+    """
+
     name: str
     agent: Agent = field(repr=False)
-    hands: Array = field(repr=False)  # (deals, sides) of HAND, the policy on the dealer's side first
+    hands: Array = field(repr=False)
     rates: Rates = field(repr=False)
-    against_itself: bool  # the opponents are the same agent
-    match_shares: Array | None = field(default=None, repr=False)  # of each duplicate match
+    against_itself: bool
+    match_shares: Array | None = field(default=None, repr=False)
     losses: Losses | None = field(default=None, repr=False)
 
     def by_deal(self, column: str = "points") -> Array:
-        # Rounding clears the residue of thirds and fifths, so that equal policies tie exactly.
+        """Return a field of `HAND` for each deal, averaged over the sides that the policy took."""
+        # Rounding removes the floating-point error of thirds and fifths, so that equal policies tie exactly.
         return np.asarray(self.hands[column].mean(axis=1).round(9) + 0.0)
 
     @property
     def bounds(self) -> Bounds:
+        """The least and the most points that one hand can give."""
         return hand_bounds(self.agent.rules)
 
     @cached_property
     def points(self) -> Estimate:
-        """A hand, against the opponents."""
+        """Points per hand against the opponents."""
         return Tally(self.by_deal()).estimate(self.bounds, self.against_itself)
 
     @cached_property
     def checked(self) -> Estimate:
-        """`points`, under the card player that reads no bids."""
+        """Points per hand under the second card player, which infers nothing from the bids."""
         return Tally(self.by_deal("checked")).estimate(self.bounds, self.against_itself)
 
     @cached_property
     def wins(self) -> Estimate | None:
+        """The share of matches won, or None if no matches were played."""
         return None if self.match_shares is None else Tally(self.match_shares).estimate(SHARE, self.against_itself)
 
     def row(self) -> dict[str, Any]:
+        """Return the policy's name and estimates as one record."""
         return {
             "name": self.name,
             **figures("points_per_hand", "ci95", self.points),
@@ -70,7 +96,7 @@ class PolicyResult:
 
 @dataclass(frozen=True)
 class Difference:
-    """One policy less another, deal by deal and match by match."""
+    """One policy's results minus another's, paired by deal and by match."""
 
     policy: str
     other: str
@@ -80,6 +106,8 @@ class Difference:
 
     @classmethod
     def of(cls, ours: PolicyResult, theirs: PolicyResult) -> "Difference":
+        """Return ``ours`` minus ``theirs``."""
+
         def paired(values: Array, others: Array, bounds: Bounds) -> Estimate:
             return Tally(values - others).estimate(bounds.of_difference, same_player(ours.agent, theirs.agent))
 
@@ -90,15 +118,16 @@ class Difference:
 
     @property
     def swaps(self) -> bool:
-        """Whether the two card players put the pair in opposite orders."""
+        """Whether the two card players rank the pair in opposite orders."""
         return self.points.mean * self.checked.mean < 0
 
     @property
     def reverses(self) -> bool:
-        """Whether it swaps, and each order is clear of the noise."""
+        """Whether the pair `swaps`, and both differences are statistically significant."""
         return self.swaps and all(each.low * each.high > 0 for each in (self.points, self.checked))
 
     def row(self) -> dict[str, Any]:
+        """Return the two names and the estimated differences as one record."""
         return {
             "policy": self.policy,
             "other": self.other,
@@ -110,43 +139,105 @@ class Difference:
 
 @dataclass(frozen=True)
 class Benchmark:
-    """From `bidding`. `rows`, `differences`, `rates`, `costliest` and `deals` each make a `pandas.DataFrame`."""
+    """The results of `bidding`.
 
-    policies: list[PolicyResult]  # in the order given
+    `pandas.DataFrame` accepts what `rows`, `differences`, `rates`, `costliest` and `deals` return.
+
+    Attributes
+    ----------
+    policies
+        Each policy's results, in the order given.
+    schedule
+        The rules, seed and deals that were played.
+    against
+        The agent that bid for the opponents.
+    play
+        The agent that played the cards.
+    check_play
+        The second card player, for the ranking check.
+    matches
+        The number of duplicate matches that each policy played.
+    worlds
+        The number of worlds in which each option was rolled out to find lost points.
+    cards
+        The cards dealt, with shape ``(deals, seats, hand_size)`` and the seats in bidding order.
+    upcards
+        Each deal's upcard, or -1 if the game has none.
+    """
+
+    policies: list[PolicyResult]
     schedule: Schedule = field(repr=False)
     against: Agent = field(repr=False)
     play: Agent = field(repr=False)
     check_play: Agent = field(repr=False)
     matches: int
     worlds: int
-    cards: Array = field(repr=False)  # (deals, seats, hand_size), in the order of bidding
+    cards: Array = field(repr=False)
     upcards: Array = field(repr=False)
 
     @property
     def ranking(self) -> list[PolicyResult]:
+        """The policies in order of points per hand, best first."""
         return sorted(self.policies, key=lambda policy: -policy.points.mean)
 
     @cached_property
     def pairs(self) -> list[Difference]:
-        """Every pair of policies, the better first."""
+        """The paired difference between every two policies, as the better minus the worse."""
         return [Difference.of(*pair) for pair in combinations(self.ranking, 2)]
 
     def rows(self) -> list[dict[str, Any]]:
+        """List each policy's points per hand, matches won and points lost.
+
+        Returns
+        -------
+        list of dict
+            One record per policy, in the order given, with a 95% interval for each estimate.
+        """
         return [policy.row() for policy in self.policies]
 
     def differences(self) -> list[dict[str, Any]]:
+        """List the paired differences between policies.
+
+        Returns
+        -------
+        list of dict
+            One record per pair, holding the results of ``policy`` minus those of ``other``.
+        """
         return [pair.row() for pair in self.pairs]
 
     def rates(self) -> list[dict[str, Any]]:
+        """List how often each policy calls, goes alone, marches and is euchred.
+
+        Returns
+        -------
+        list of dict
+            One record per policy, round and seat. ``call`` is a share of the turns, and the other rates are shares of
+            the calls.
+        """
         return [{"policy": policy.name, **row} for policy in self.policies for row in policy.rates.rows()]
 
     def costliest(self) -> list[dict[str, Any]]:
+        """List the kinds of decision that lose each policy a significant number of points.
+
+        Returns
+        -------
+        list of dict
+            One record per policy and kind, with example hands. Each policy's costliest kind comes first.
+        """
         return [
             {"policy": each.name, **kind} for each in self.policies if each.losses for kind in each.losses.costliest()
         ]
 
     def deals(self) -> Iterator[dict[str, Any]]:
-        """One record a deal. A user's name never starts a key, so no spreadsheet takes one for a formula."""
+        """List every deal, as in ``deals.csv``.
+
+        No key starts with a policy's name, so a spreadsheet cannot mistake a column heading for a formula.
+
+        Yields
+        ------
+        dict
+            The cards of one deal, and for each policy its mean points, and the call and points on each side.
+        """
         rules = self.schedule.rules
         names, seats = layout_of(rules).action_names, seat_names(rules)
         roles = ["dealing", "not dealing"] if rules.sides == 2 else [f"as {seat}" for seat in (seats[-1], *seats[:-1])]
@@ -163,19 +254,28 @@ class Benchmark:
             yield row
 
     def ranking_check(self) -> dict[str, Any]:
-        """Whether the order of the policies, and of each with the opponents, is the same under `check_play`."""
+        """Check whether the ranking is the same when `check_play` plays the cards.
+
+        The opponents are ranked too, so a policy that changes places with them also counts.
+
+        Returns
+        -------
+        dict
+            Whether the ranking ``holds``, the ``verdict`` as a sentence, the pairs that ``swapped`` (each marked
+            ``clear`` if the swap is significant), and the second card player as ``play``.
+        """
         pairs = self.pairs + [
             Difference(each.name, "the opponents", each.points, each.checked) for each in self.policies
         ]
         swapped, player = [pair for pair in pairs if pair.swaps], printable(self.check_play.label)
         if self.check_play is self.play:
-            verdict = f"The ranking was not checked under a second card player: {player} is the first one too."
+            verdict = f"The ranking was not checked under a second card player: both card players are {player}."
         elif not swapped:
             verdict = f"The ranking holds when {player} plays the cards."
         elif clear := [pair for pair in swapped if pair.reverses]:
             verdict = f"The ranking does not hold when {player} plays the cards: {_listed(clear)} change places."
         else:
-            verdict = f"When {player} plays the cards, {_listed(swapped)} change places, but not beyond the noise."
+            verdict = f"When {player} plays the cards, {_listed(swapped)} change places, but not significantly."
         return {
             "holds": not swapped,
             "verdict": verdict,
@@ -184,7 +284,13 @@ class Benchmark:
         }
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything but the deals, as ``euchre bidding --json`` prints it."""
+        """Convert the results to JSON values, as ``euchre bidding --json`` prints them.
+
+        Returns
+        -------
+        dict
+            Everything but the individual deals.
+        """
         policies = [
             policy.row()
             | {

@@ -1,4 +1,4 @@
-"""A benchmark's headings and tables as text, for the terminal and the page alike."""
+"""A benchmark's headings and tables as text, for both the terminal and the HTML report."""
 
 from typing import Any
 
@@ -11,12 +11,14 @@ KINDS_SHOWN = 5
 
 
 def setting(benchmark: Benchmark) -> str:
+    """Return a sentence that names the opponents, the card player and the sample sizes."""
     against, play = (printable(agent.label) for agent in (benchmark.against, benchmark.play))
     matches = f", and {benchmark.matches:,} duplicate matches" * bool(benchmark.matches)
     return f"Bidding against {against}, with {play} playing every card: {benchmark.schedule}{matches}."
 
 
 def standings(benchmark: Benchmark) -> TextTable:
+    """Return the table of the policies' results, best first."""
     header = ["policy", "points a hand", "matches won", _checked(benchmark), "points lost"]
     rows = [
         [
@@ -32,16 +34,18 @@ def standings(benchmark: Benchmark) -> TextTable:
 
 
 def differences(benchmark: Benchmark) -> TextTable:
+    """Return the table of paired differences between policies."""
     rows = [
         [pair.policy, pair.other, _points(pair.points), _share(pair.wins, "+.1%"), _points(pair.checked)]
         for pair in benchmark.pairs
     ]
     return _without_empty_columns(
-        TextTable(["policy", "less", "points a hand", "matches won", _checked(benchmark)], rows, 2)
+        TextTable(["policy", "minus", "points a hand", "matches won", _checked(benchmark)], rows, 2)
     )
 
 
 def rates(policy: PolicyResult) -> TextTable:
+    """Return the table of one policy's call, loner, march and euchre rates by seat and round."""
     rows = [
         [row["seat"], str(row["round"]), f"{row['calls']:,} of {row['turns']:,}"]
         + [_rate(row[key], row[f"{key}_ci95"]) for key in ("call", "loner", "march", "euchre")]
@@ -51,7 +55,7 @@ def rates(policy: PolicyResult) -> TextTable:
 
 
 def lost(kind: dict[str, Any]) -> str:
-    """What one of `Losses.costliest` costs a hand."""
+    """Format the points lost per hand, with the interval, for one record of `Losses.costliest`."""
     return f"{Estimate(kind['points_per_hand'], *kind['ci95']):.3f}"
 
 

@@ -12,7 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from euchre_env import BatchEnv, EuchreError, agents, experiments
 from euchre_env.agents.rulebased.pointcount import System
-from euchre_env.experiments.bidding_benchmark.losses import Doubt
+from euchre_env.experiments.bidding_benchmark.losses import SuspectDecision
 from euchre_env.experiments.bidding_benchmark.plots import rates_plot
 
 from support.commands import euchre, euchre_json, mistake
@@ -114,13 +114,13 @@ def test_planted_flaws_are_found_and_named():
 )
 def test_next_and_green_go_by_the_upcard_if_it_has_a_colour(upcard, moves, words):
     seen = stage(upcard, moves, rules="british").view().situation()
-    assert words in str(Doubt(0, 0, seen, chose="clubs", better="diamonds", promised=1, gain=1).kind)
+    assert words in str(SuspectDecision(0, 0, seen, chose="clubs", better="diamonds", selection_gain=1, gain=1).kind)
 
 
 def test_noise_is_not_reported_as_loss():
     """With few worlds the action that looks best seems to gain a lot, and on fresh worlds does not."""
     sound = bidding("heuristic", deals=300, lost_deals=300, worlds=8).policies[0].losses
-    flattered = sum(doubt.promised for doubt in sound.doubts) / 4 / 300
+    flattered = sum(suspect.selection_gain for suspect in sound.suspects) / 4 / 300
     assert sound.total.high < 0.05 < 0.1 < flattered
 
 
