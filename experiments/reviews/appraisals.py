@@ -1,7 +1,8 @@
-"""Valuing the moves that were made, and telling a mistake from noise.
+"""Valuing the moves that were made, and telling a real mistake from sampling noise.
 
-Every move gets a quick look. One that seems beaten is valued again on many fresh worlds, and once more on still more
-if its grade remains in doubt. Only the last look counts, so the luck that made a move a suspect does not mark it.
+Moves are valued by rollouts in up to three *looks*, as in a sequential test. The first look values every move on a few
+worlds. A move that seems worse than another gets a second look on many fresh worlds, and a third on still more if its
+grade remains uncertain. Only the last look counts, so the bad luck that made a move suspect cannot also mark it.
 """
 
 from collections.abc import Sequence
@@ -22,53 +23,82 @@ from euchre_env.util.types import Array, Progress
 
 DEFAULT_WORLDS = 64  # for the first look
 FEWEST_WORLDS, MOST_WORLDS = 8, 4096
-GRADES = {"blunder": 0.8, "mistake": 0.3, "dubious": 0.1}  # the least that each costs, in points
+GRADES = {"blunder": 0.8, "mistake": 0.3, "dubious": 0.1}  # the least cost, in points, for each grade
 
-_SECOND_LOOK, _THIRD_LOOK = 8, 32  # times the worlds of the first
-_FLOOR = min(GRADES.values())
-_SURE = 0.997  # the confidence that spares a mark the third look; a game has about 150 chances of a false alarm
-_POOL = 2  # worlds weighed for each one played
-_NOISE = 0.3  # people often bid and play otherwise than the agent would
-_TABLE_SHARE = 0.5  # of a gain's sampling margin, or of the floor, that the equity table's own error may reach
-_LEVEL_MARGIN = 0.5  # points; the table's error in an option's own value, which grades nothing
+_SECOND_LOOK, _THIRD_LOOK = 8, 32  # their worlds, as multiples of the first look's
+_LEAST_GRADED_COST = min(GRADES.values())
+# A mark skips the third look only if it holds at this confidence, since a game has about 150 chances of a false alarm.
+_SKIP_CONFIDENCE = 0.997
+_POOL_FACTOR = 2  # worlds drawn and weighted for each one that is played out
+_NOISE = 0.3  # the assumed chance that a move was random; high, as people often bid and play unlike the agent
+# The equity table's own error may be this fraction of a gain's sampling margin, or of the least graded cost if larger.
+_EQUITY_ERROR_SHARE = 0.5
+_VALUE_MARGIN = 0.5  # the table's allowed error, in points, in an option's own value, which affects no grade
 
 
 class Value(NamedTuple):
-    """Of an action, or of one action over another. The last of these that the game has is what it is judged by."""
+    """The value of an action, or its gain over another, in each measure that the game has.
 
-    points: float  # for this hand: ours less theirs
+    A measure that the game lacks is None. Moves are judged by the last field that is not None.
+    """
+
+    points: float  # for this hand: ours minus theirs
     win_probability: float | None = None
     money: float | None = None
 
     @classmethod
     def total(cls, values: Sequence["Value"]) -> "Value":
-        """The sum, in the measures that all of them have."""
+        """Add up values, in the measures that all of them have."""
         return cls(*(sum(column) for column in zip(*values, strict=True) if None not in column))
 
     @classmethod
     def zero(cls, equity: Equity | None) -> "Value":
+        """Return zero in each measure that a game with this equity table has."""
         return cls(*[0.0] * len(_tables(equity)))
 
 
 @dataclass(frozen=True)
 class Appraisal:
-    options: dict[str, Value]  # best first
-    cost: Value  # what the first of them gains over the move made
-    standard_error: Value  # of the cost
-    grade: str | None  # the key of GRADES whose cost the whole of `interval` reaches, if any
+    """The value of every option at one decision, and the cost of the move that was made.
+
+    Attributes
+    ----------
+    options
+        The value of each legal action, best first.
+    cost
+        What the best action gains over the move made.
+    standard_error
+        The standard error of the cost.
+    grade
+        The most severe key of `GRADES` whose cost the lower end of ``interval`` reaches, or None.
+    worlds
+        The number of worlds in the last look.
+    interval
+        The cost in the measure that the game is judged by, with its interval widened to allow for picking the best of
+        several alternatives. None if the move made was the best.
+    """
+
+    options: dict[str, Value]
+    cost: Value
+    standard_error: Value
+    grade: str | None
     worlds: int
-    # The cost in what the game is judged by, allowing for the choice among alternatives. None if the move was best.
     interval: Estimate | None
 
     @property
     def best(self) -> str:
+        """The action with the highest value."""
         return next(iter(self.options))
 
 
 def appraise(
     view: View, taken: Array, agent: Agent, equity: Equity | None, worlds: int, progress: Progress | None = None
 ) -> list[Appraisal]:
-    """For each row, by what an ``equity`` table's game is played for, or without one by points."""
+    """Appraise the action ``taken`` at each row of a view, with ``agent`` playing the hands out.
+
+    With an ``equity`` table, moves are judged by money if the game has stakes, and otherwise by the chance of winning.
+    Without one they are judged by points. ``worlds`` is the size of the first look.
+    """
     equity, rows, stages = equity and equity.objective, np.arange(len(view)), Stages(progress, 3)
     found: dict[int, Appraisal] = {}
     for number, times in enumerate((1, _SECOND_LOOK, _THIRD_LOOK)):
@@ -77,7 +107,7 @@ def appraise(
             view[rows],
             agent,
             count,
-            pool=_POOL * count,
+            pool=_POOL_FACTOR * count,
             noise=_NOISE,
             seed=agent.seed ^ number,
             threads=agent.threads,
@@ -93,20 +123,20 @@ def appraise(
 
 
 def _tables(equity: Equity | None) -> list[Equity | None]:
-    """One for each field of `Value` that the game has. None stands for points."""
+    """Return the equity table for each field of `Value` that the game has. None stands for points."""
     return [None, *dict.fromkeys([equity.wins, equity.objective] if equity else [])]
 
 
 def _refined(table: Equity, played: Rollouts, taken: Array) -> Equity:
-    """The table, with enough hands that its own error is small beside that of these rollouts."""
+    """Add hands to the equity table until its own error is small compared with that of these rollouts."""
     errors = played.gains(taken, table.of_rollouts(played)).error[played.row, played.action]
-    margins = _TABLE_SHARE * np.maximum(Z95 * errors, _FLOOR * table.usual_point)
+    margins = _EQUITY_ERROR_SHARE * np.maximum(Z95 * errors, _LEAST_GRADED_COST * table.usual_point)
     exposures = np.concatenate([table.exposure_of_rollouts(played, taken), table.exposure_of_rollouts(played)])
-    return refined(table, exposures, np.append(margins, np.full_like(margins, _LEVEL_MARGIN * table.usual_point)))
+    return refined(table, exposures, np.append(margins, np.full_like(margins, _VALUE_MARGIN * table.usual_point)))
 
 
 class _Look:
-    """What one set of rollouts says of the moves that were ``taken`` at its rows."""
+    """One look: the values, rankings and costs that a set of rollouts gives for the moves ``taken`` at its rows."""
 
     def __init__(self, played: Rollouts, taken: Array, equity: Equity | None) -> None:
         self.played, self.taken, self.equity = played, taken, equity
@@ -139,15 +169,16 @@ class _Look:
         )
 
     def is_suspect(self, row: int) -> bool:
-        return bool(self.gains[-1][row, self.rankings[row][0]] >= _FLOOR * self.point / 2)
+        """Whether the move needs a second look: it seems to cost at least half of the least graded cost."""
+        return bool(self.gains[-1][row, self.rankings[row][0]] >= _LEAST_GRADED_COST * self.point / 2)
 
     def is_unsettled(self, row: int) -> bool:
-        """Whether the move is probably a mistake, but its mark or its grade is not yet sure."""
+        """Whether the move needs a third look: it is probably a mistake, but that or its grade is not yet certain."""
         cost, error = (float(tables[-1][row, self.rankings[row][0]]) for tables in (self.gains, self.errors))
         if not self._grade(cost) or cost < Z95 * error:
             return False
         surely, likely = (
-            found and self._grade(found.low) for found in (self._interval(row, _SURE), self._interval(row))
+            found and self._grade(found.low) for found in (self._interval(row, _SKIP_CONFIDENCE), self._interval(row))
         )
         return not surely or likely != self._grade(cost)
 

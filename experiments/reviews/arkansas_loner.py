@@ -1,4 +1,4 @@
-"""The Arkansas loner: the one outcome label that needs a judge, and so is not in `Finished.labels`."""
+"""The Arkansas loner: the only outcome label that needs an agent's judgement, and so is not in `Finished.labels`."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ from euchre_env.util.types import Array
 
 
 def is_arkansas(lone_call: Appraisal, score: Sequence[int], seat: int) -> bool:
-    """Whether a seat that went alone was level or ahead, and clearly lowered its chance of winning the game."""
+    """Whether a seat that went alone was level or ahead, and significantly lowered its chance of winning the game."""
     judged_by_chances = lone_call.cost.win_probability is not None
     return judged_by_chances and lone_call.grade is not None and score[seat % 2] == max(score)
 
@@ -30,7 +30,33 @@ def arkansas_loners(
     seed: int = 0,
     threads: int | None = None,
 ) -> Array:
-    """Whether each hand `is_arkansas`. The call is judged as in a review: by ``agent``, on what the maker knew."""
+    """Find the hands in which the maker went alone while level or ahead, and so lowered the chance of winning.
+
+    The call is judged as in a review, from what the maker knew, and counts only if a review would mark it.
+
+    Parameters
+    ----------
+    finished
+        The hands, from ``batch.finished()``.
+    agent
+        The agent that plays out the alternatives.
+    worlds
+        The number of worlds for the first look at each call, from 8 to 4,096.
+    seed
+        Seeds the worlds and the agent.
+    threads
+        The number of threads; by default one for each core.
+
+    Returns
+    -------
+    numpy.ndarray
+        One boolean per hand.
+
+    Raises
+    ------
+    EuchreError
+        If ``finished`` is not a `Finished`, ``worlds`` is out of range, or the game has no equity table.
+    """
     if not isinstance(finished, Finished):
         raise EuchreError(f"labels are for batch.finished(), not a {type(finished).__name__}")
     rules, worlds = finished.rules, whole_number("worlds", worlds, FEWEST_WORLDS, MOST_WORLDS)

@@ -1,4 +1,4 @@
-"""`Review`: every bid and card of one game, valued from what its player could know."""
+"""Reviewing one game: every bid and card is valued from what its player could know."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -20,13 +20,30 @@ from euchre_env.rules.definition import Rules
 from euchre_env.state.view import View
 from euchre_env.util.types import Progress
 
+# The fallback where `champion` cannot play. It must be cheap, as a review asks it for hundreds of thousands of moves.
 SEARCH_WORLDS = 32
-SEARCH = "ismcts:iterations=50"  # it has hundreds of thousands of moves to make
+SEARCH = "ismcts:iterations=50"
 
 
 @dataclass(frozen=True)
 class Review:
-    """From `review`. ``experiments/reviews/reports.py`` makes an annotated record and a page of it."""
+    """The review of one game, as `review` returns it.
+
+    Attributes
+    ----------
+    replay
+        The replayed record.
+    deals
+        Each deal, with the appraisal of each of its moves.
+    agent
+        The agent that played out the alternatives.
+    equity
+        The equity table that valued the scores, or None if moves were judged by points.
+    worlds
+        The number of worlds in the first look at each move.
+    notes
+        Warnings for the reader, such as that some decisions could not be valued.
+    """
 
     replay: Replay = field(repr=False)
     deals: tuple[ReviewedDeal, ...] = field(repr=False)
@@ -37,28 +54,37 @@ class Review:
 
     @property
     def final_score(self) -> tuple[int, ...]:
-        """After the last finished deal: seats 0 and 2, then seats 1 and 3."""
+        """The score after the last finished deal: seats 0 and 2, then seats 1 and 3."""
         return self.replay.final_score
 
     @property
     def judged_by(self) -> str:
-        """``money``, ``win_probability`` or ``points``."""
+        """The measure that moves are ranked and graded by: ``money``, ``win_probability`` or ``points``."""
         return self.equity.objective.unit if self.equity else "points"
 
     @property
     def names(self) -> tuple[str, ...]:
+        """The players' names, by seat."""
         return self.replay.record.names
 
     @property
     def sides(self) -> tuple[str, ...]:
+        """The names of the two sides."""
         return self.replay.record.sides
 
     @property
     def players(self) -> list[PlayerTotals]:
+        """Each player's count of marked moves and their cost, by seat."""
         return [self._totals(seat) for seat in range(len(self.names))]
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything, as ``euchre review --json`` prints it."""
+        """Convert the review to JSON values, as ``euchre review --json`` prints it.
+
+        Returns
+        -------
+        dict
+            The final score, every deal and move, the players' totals, the notes, the agent and the provenance.
+        """
         return {
             "final_score": list(self.final_score),
             "sides": list(self.sides),
@@ -72,11 +98,23 @@ class Review:
         }
 
     def annotated(self) -> Record:
-        """The record, with the mistakes and the outcome names among its annotations."""
+        """Copy the record, with the mistakes and the outcome labels added as annotations.
+
+        Returns
+        -------
+        Record
+            The copy. Other people's annotations are kept, and those of an earlier review are replaced.
+        """
         return annotated(self.replay.record, self.deals)
 
     def html(self) -> str:
-        """A page that needs no other file."""
+        """Render the review as a web page.
+
+        Returns
+        -------
+        str
+            Self-contained HTML, which needs no other file.
+        """
         return page("review.html", review=self)
 
     def _totals(self, seat: int) -> PlayerTotals:
@@ -99,8 +137,9 @@ def review_game(
     threads: int | None,
     progress: Progress | None,
 ) -> Review:
-    """Value each choice of one game. The options are those of `review`."""
-    # In a game of so many deals every point counts alike, as near enough at the start of a game to 10.
+    """Value each choice in one game. The other arguments are those of `review`."""
+    # In a game of a fixed number of deals every point is worth the same. That is nearly true at the start of a game
+    # to 10, so the agent is shown such a game at 0-0.
     by_deal = replayed.rules.deals is not None
     played_as = replayed.rules.replace(deals=None, target=Rules().target) if by_deal else replayed.rules
     adviser = adviser_for(played_as, seed, threads, agent, SEARCH)

@@ -1,4 +1,4 @@
-"""`MatchReview`: the reviews of a match's games, with each player's totals wherever he sat."""
+"""Reviewing a match: the review of each game, and each player's totals over all the seats that they took."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,26 +13,42 @@ from euchre_env.records.emn import MatchPlayer
 
 @dataclass(frozen=True)
 class MatchTotals(PlayerTotals):
+    """One player's totals over the games of a match."""
+
     id: str
     games: int
-    wins: int  # of games to a target; one of so many deals has no winner
-    points: int  # his side's final scores
+    wins: int  # only games played to a target count; a game of a fixed number of deals has no winner
+    points: int  # the sum of the final scores of the player's side
 
 
 @dataclass(frozen=True)
 class MatchReview:
-    """From `review`, for an EMN file."""
+    """The review of a match, as `review` returns it for an EMN file.
+
+    Attributes
+    ----------
+    record
+        The match's record.
+    games
+        The review of each game, in order of ``gameIndex``.
+    """
 
     record: MatchRecord = field(repr=False)
-    games: tuple[Review, ...] = field(repr=False)  # by gameIndex
+    games: tuple[Review, ...] = field(repr=False)
 
     @property
     def players(self) -> list[MatchTotals]:
-        """In the order in which the match lists them."""
+        """Each player's totals, in the order in which the match lists the players."""
         return [self._totals(player) for player in self.record.metadata.players]
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything, as ``euchre review --json`` prints it."""
+        """Convert the review to JSON values, as ``euchre review --json`` prints it.
+
+        Returns
+        -------
+        dict
+            The totals as ``players``, and each game's review as ``games``.
+        """
         return {
             "players": [player.to_dict() for player in self.players],
             "games": [
@@ -42,14 +58,26 @@ class MatchReview:
         }
 
     def annotated(self) -> MatchRecord:
-        """The match, with the mistakes and the outcome names among its games' annotations."""
+        """Copy the match, with the mistakes and the outcome labels added to its games as annotations.
+
+        Returns
+        -------
+        MatchRecord
+            The copy. Other people's annotations are kept, and those of an earlier review are replaced.
+        """
         record = self.record.model_copy(deep=True)
         for game, review in zip(record.games_in_order, self.games, strict=True):
             game.game_data.deals = review.annotated().deals
         return record
 
     def html(self) -> str:
-        """A page that needs no other file."""
+        """Render the review as a web page.
+
+        Returns
+        -------
+        str
+            Self-contained HTML, which needs no other file.
+        """
         return page("match_review.html", match=self)
 
     def _totals(self, player: MatchPlayer) -> MatchTotals:

@@ -1,4 +1,4 @@
-"""A review in words, as annotations in its record, and as a page."""
+"""Presenting a review: as text, as annotations in its record, and as an HTML page."""
 
 from collections.abc import Sequence
 
@@ -12,24 +12,28 @@ from euchre_env.util.files import printable
 MARKS = {"blunder": "??", "mistake": "?", "dubious": "?!"}  # EGN's labels
 JUDGED_BY = {"points": "points", "win_probability": "the chance of winning the game", "money": "the money won"}
 
-_COSTS, _VALUES = ("cost in points", "in chances", "in money"), ("+.2f", ".1%", "+.2f")  # by the fields of `Value`
-_SIGNATURE = " (euchre review)"
+# A column heading and a number format for each field of `Value`.
+_COST_HEADINGS, _FORMATS = ("cost in points", "in win probability", "in money"), ("+.2f", ".1%", "+.2f")
+_SIGNATURE = " (euchre review)"  # ends each of our annotations, so that a later review can find and replace them
 _PHASES = {"order": "round 1", "name": "round 2", "alone": "lone call", "discard": "discard", "defend": "lone defence"}
-_PROPER_NAMES = {"farmers_hand": "farmer's hand"} | {
+# The outcome labels that are written in lower case. The rest, most of them named after places, are capitalised.
+_LOWER_CASE_LABELS = {"farmers_hand": "farmer's hand"} | {
     label: label.replace("_", " ") for label in ("pass_hand", "march", "euchre", "coup", "going_green", "at_the_bridge")
 }
 
 
 def when(move: Decision) -> str:
+    """Name the point in the hand at which a move was made, such as "round 1" or "trick 3"."""
     return f"trick {move.trick}" if move.trick else _PHASES[move.phase]
 
 
 def label_names(deal: ReviewedDeal) -> str:
-    return ", ".join(_PROPER_NAMES.get(label, label.replace("_", " ").capitalize()) for label in deal.labels)
+    """Return the deal's outcome labels in words, joined by commas."""
+    return ", ".join(_LOWER_CASE_LABELS.get(label, label.replace("_", " ").capitalize()) for label in deal.labels)
 
 
 def outcome(deal: ReviewedDeal, names: Sequence[str]) -> str:
-    """One sentence on who called what, and how it went."""
+    """Return one sentence that says who called what, and how the hand ended."""
     call, tricks = deal.call, deal.tricks
     if call is None:
         return "The record stops in the bidding." if tricks is None else "Thrown in."
@@ -43,33 +47,35 @@ def outcome(deal: ReviewedDeal, names: Sequence[str]) -> str:
 
 
 def value_in_words(value: Value) -> str:
-    """Each measure that the game has."""
-    return ", ".join(f"{number:{style}}" for number, style in zip(value, _VALUES, strict=True) if number is not None)
+    """Format a value in each measure that the game has."""
+    return ", ".join(f"{number:{style}}" for number, style in zip(value, _FORMATS, strict=True) if number is not None)
 
 
 def totals(players: Sequence[PlayerTotals]) -> TextTable:
-    """The marks, and their cost in each measure that all of the players have."""
+    """Return the table of each player's marked moves, and their cost in each measure that all the players have."""
     measures = sum(number is not None for number in Value.total([player.cost for player in players]))
     rows = [
         [
             printable(player.name),
             *map(str, (player.valued, player.unknown, *reversed(player.grades.values()))),
-            *(f"{number:{style.lstrip('+')}}" for number, style in zip(player.cost[:measures], _VALUES, strict=False)),
+            *(f"{number:{style.lstrip('+')}}" for number, style in zip(player.cost[:measures], _FORMATS, strict=False)),
         ]
         for player in players
     ]
-    return TextTable(["", "valued", "not valued", *reversed(MARKS.values()), *_COSTS[:measures]], rows)
+    return TextTable(["", "valued", "not valued", *reversed(MARKS.values()), *_COST_HEADINGS[:measures]], rows)
 
 
 def cost_in_words(cost: Value) -> str:
+    """Format a cost in the measure that the game is judged by, and also in points if it costs any."""
     if cost.money is not None:
         return f"${cost.money:.2f}" + f" and {cost.points:.2f} points" * (cost.points >= 0.005)
     if cost.win_probability is None:
         return f"{cost.points:.2f} points"
-    return f"{cost.win_probability:.1%} in chances" + f" and {cost.points:.2f} points" * (cost.points >= 0.005)
+    return f"{cost.win_probability:.1%} in win probability" + f" and {cost.points:.2f} points" * (cost.points >= 0.005)
 
 
 def verdict(move: ReviewedMove) -> str:
+    """Return a phrase that compares the move with the best one, or says why it was not valued."""
     found = move.appraisal
     if found is None:
         return "forced" if move.status == "forced" else "cannot be valued: cards not in the record"
@@ -79,7 +85,7 @@ def verdict(move: ReviewedMove) -> str:
 
 
 def annotated(original: Record, deals: Sequence[ReviewedDeal]) -> Record:
-    """Other people's annotations are kept, and those of an earlier review are replaced."""
+    """Return a copy of the record with the review's annotations in place of an earlier review's. Others are kept."""
     record = original.model_copy(deep=True)
     for recorded, deal in zip(record.deals, deals, strict=True):
         notes = [
@@ -94,6 +100,7 @@ def annotated(original: Record, deals: Sequence[ReviewedDeal]) -> Record:
 
 
 def page(template: str, **reviewed: object) -> str:
+    """Render a review's HTML template, which may call this module's formatting functions."""
     from euchre_env.experiments.report.html import render  # imports matplotlib
 
     words = {

@@ -12,21 +12,25 @@ from euchre_env.records import Decision, ReplayedDeal
 
 @dataclass(frozen=True)
 class ReviewedMove:
+    """A recorded move and its appraisal, which is None if the move was forced or could not be valued."""
+
     decision: Decision
     appraisal: Appraisal | None
 
     @property
     def status(self) -> str:
-        """``valued``; ``forced``; or ``unknown``, where the record does not show the player's cards or discard."""
+        """``valued``, ``forced``, or ``unknown`` if the record does not show the player's cards or discard."""
         if self.appraisal:
             return "valued"
         return "unknown" if self.decision.view is None or self.decision.action is None else "forced"
 
     @property
     def grade(self) -> str | None:
+        """``blunder``, ``mistake`` or ``dubious``, or None if the move is not marked."""
         return self.appraisal.grade if self.appraisal else None
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the move, and its appraisal if it has one, as JSON values."""
         move, found = self.decision, self.appraisal
         facts = {"seat": move.seat, "phase": move.phase, "trick": move.trick, "action": move.action}
         facts |= {"status": self.status, "grade": self.grade}
@@ -46,32 +50,36 @@ class ReviewedMove:
 
 @dataclass(frozen=True)
 class ReviewedDeal:
+    """A replayed deal and its reviewed moves."""
+
     deal: ReplayedDeal
     moves: tuple[ReviewedMove, ...]
 
     @property
     def mistakes(self) -> list[ReviewedMove]:
+        """The moves that have a grade."""
         return [move for move in self.moves if move.grade]
 
     @property
     def call(self) -> Decision | None:
-        """The move that made trump."""
+        """The move that made trump, or None if nobody did."""
         bids = (move for move in self.deal.decisions if move.phase in ("order", "name"))
         return next((bid for bid in bids if bid.action != "pass"), None)
 
     @property
     def alone(self) -> bool:
+        """Whether the maker went alone."""
         return any(move.phase == move.action == "alone" for move in self.deal.decisions)
 
     @property
     def tricks(self) -> list[int] | None:
-        """By side, once the deal is finished."""
+        """The tricks that each side took, or None if the deal is unfinished."""
         result = self.deal.result
         return None if result is None else [int(result.tricks[0, side::2].sum()) for side in (0, 1)]
 
     @property
     def labels(self) -> list[str]:
-        """The deal's own, and the Arkansas loner."""
+        """The deal's outcome labels, with ``arkansas_loner`` added if the review found one."""
         arkansas = any(
             is_arkansas(move.appraisal, self.deal.score, move.decision.seat)
             for move in self.moves
@@ -80,6 +88,7 @@ class ReviewedDeal:
         return self.deal.labels + ["arkansas_loner"] * arkansas
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the deal, its result and its moves as JSON values."""
         deal, call = self.deal, self.call
         return {
             "deal": deal.number,
@@ -100,11 +109,14 @@ class ReviewedDeal:
 
 @dataclass(frozen=True)
 class PlayerTotals:
+    """One player's numbers of valued, unknown and graded moves."""
+
     name: str
     valued: int
     unknown: int
     grades: dict[str, int]
-    cost: Value  # of the marked moves
+    cost: Value  # the total cost of the graded moves
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the totals as JSON values."""
         return vars(self) | {"cost": self.cost._asdict()}

@@ -1,4 +1,4 @@
-"""`review`: of a game or of a match, from a record or a file."""
+"""The `review` function, which reviews a game or a match from a record or a file."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -25,9 +25,37 @@ def review(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Review | MatchReview:
-    """Replay a game or a match, and value each choice by having ``agent`` play the alternatives out.
+    """Replay a game or a match, value each choice from what its player could know, and mark the mistakes.
 
-    ``agent`` defaults to the best that can play the record's rules, and ``rules`` takes the place of those.
+    Parameters
+    ----------
+    source
+        A record, or the path of an EGN or EMN file.
+    agent
+        The agent that plays out the alternatives. By default `champion`, or ``ismcts`` where `champion` cannot play the
+        rules.
+    worlds
+        The number of worlds for the first look at each move, from 8 to 4,096. By default 64, or 32 where ``ismcts``
+        replaces `champion`. More worlds find smaller mistakes.
+    rules
+        Replay under these rules instead of the record's.
+    seed
+        Seeds the worlds and the agent.
+    threads
+        The number of threads; by default one for each core.
+    progress
+        Called with the fraction of the work that is done.
+
+    Returns
+    -------
+    Review or MatchReview
+        A `Review` for a game, and a `MatchReview` for a match.
+
+    Raises
+    ------
+    EuchreError
+        If the file cannot be read, the record has an illegal move, ``worlds`` is out of range, or the agent sees all
+        hands.
     """
     if worlds is not None:
         worlds = whole_number("worlds", worlds, FEWEST_WORLDS, MOST_WORLDS)

@@ -114,7 +114,7 @@ def _print_game(reviewed: Review, every_move: bool) -> None:
     print_table(*totals(reviewed.players))
     legend = "?! dubious, ? mistake, ?? blunder"
     if reviewed.equity is not None:
-        legend += "; chances are those of winning the game"
+        legend += "; win probability is the chance of winning the game"
     print(f"\n{legend}")
     for note in reviewed.notes:
         print(f"Note: {printable(note)}.")
