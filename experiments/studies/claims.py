@@ -1,4 +1,7 @@
-"""The book's claims, each as a share that must lie within bounds. Where it gives no number, the bound is ours."""
+"""The book's claims, each tested as a share that must lie within bounds.
+
+Where the book gives no number, the bound is our own.
+"""
 
 import math
 from collections.abc import Callable
@@ -26,14 +29,36 @@ from euchre_env.util.types import Array
 
 @dataclass(frozen=True)
 class Claim:
-    """Its evidence is in one of three places: self-play's auctions, a trial's arms, or duplicate matches."""
+    """One of the book's claims, and how to measure it.
+
+    Exactly one of the last three fields is set. Its function returns one value per case, and their mean is the share.
+
+    Attributes
+    ----------
+    name
+        The name by which `study` selects the claim.
+    statement
+        The claim, in words.
+    measured
+        The share that tests it, in words.
+    above, below
+        The claim is true if the share lies between these.
+    bounds
+        The range of a single case's value.
+    in_auctions
+        Takes a batch of self-play hands whose bidding is over, and the agent.
+    in_trial
+        A ploy's design, and a function that takes the arms of its trial.
+    in_matches
+        Takes the agent, and the number of duplicate matches to play.
+    """
 
     name: str
     statement: str
     measured: str
     above: float = -math.inf
     below: float = math.inf
-    bounds: Bounds = SHARE  # of one case
+    bounds: Bounds = SHARE
     in_auctions: Callable[[BatchEnv, Agent], Array] | None = None
     in_trial: tuple[Design, Callable[[Arms], Array]] | None = None
     in_matches: Callable[[Agent, int], Array] | None = None
@@ -52,24 +77,30 @@ def _thrown_in(batch: BatchEnv, agent: Agent) -> Array:
 
 
 def _without_a_bower(batch: BatchEnv, agent: Agent) -> Array:
+    """For each hand with a trump suit, whether the maker holds neither bower."""
     made = batch[(batch.maker >= 0) & (batch.trump < len(SUITS))]
     trump, jack_of_clubs = made.trump, batch.action_names.index("Jc")
     return np.asarray(_hand(made, made.maker) >> jack_of_clubs & (1 << trump | 1 << (trump ^ 3)) == 0)
 
 
 def _named_next(batch: BatchEnv, agent: Agent) -> Array:
+    """For each hand in which first seat called in the second round, whether it called next."""
     named = batch[_made_by(batch, FIRST_SEAT) & ~batch.picked_up]
     return np.asarray(named.trump == named.upcard & 3 ^ 3)
 
 
 def _dealer_is_void(batch: BatchEnv, agent: Agent) -> Array:
+    """For each hand in which the upcard was not picked up, whether the dealer has no card printed with its suit."""
     down = batch[~batch.picked_up]
     printed_suit = suit_sets(batch.rules, "no-trump")[down.upcard & 3]
     return np.asarray(_hand(down, down.dealer) & printed_suit == 0)
 
 
 def _lone_marches(batch: BatchEnv, agent: Agent, place: int) -> Array:
-    """Whether each first-seat loner on the upcard marches when it is dealt to ``place`` and called there."""
+    """Replay each hand in which first seat ordered up alone, and return whether the loner marches.
+
+    In the replay the loner's cards are swapped with those of the seat at ``place``, which makes the same call.
+    """
     loners = batch[_made_by(batch, FIRST_SEAT) & batch.picked_up & batch.alone]
     if not len(loners):
         return np.zeros(0)
@@ -86,21 +117,21 @@ def _lone_marches(batch: BatchEnv, agent: Agent, place: int) -> Array:
     return replay.finished().marched.astype(np.float64)
 
 
-def _third_seat_less_first(batch: BatchEnv, agent: Agent) -> Array:
+def _third_seat_minus_first(batch: BatchEnv, agent: Agent) -> Array:
     return np.asarray(_lone_marches(batch, agent, THIRD_SEAT) - _lone_marches(batch, agent, FIRST_SEAT))
 
 
-def _brownstown_less_none(batch: BatchEnv, agent: Agent) -> Array:
+def _effect_of_brownstown(batch: BatchEnv, agent: Agent) -> Array:
     try:
         players = following(with_brownstown(agent, True), ("brownstown_discard",)), with_brownstown(agent, False)
-    except EuchreError:  # another house rule leaves no room for it
+    except EuchreError:  # the Brownstown rule clashes with another house rule of this game
         return np.zeros(0)
     with_it, without = (_lone_marches(batch, player, THIRD_SEAT) for player in players)
     return np.asarray(with_it - without)
 
 
 def _takes_its_trick(hands: Finished, cards: Array) -> Array:
-    """Whether each row's card, given as a set of one, won the trick that it was played to."""
+    """For each hand, whether the one card in its bit set ``cards`` won a trick."""
     winning = hands.winning_cards
     return np.asarray(((winning >= 0) & (cards[:, None] >> winning.clip(0) & 1 == 1)).any(axis=1), np.float64)
 
@@ -109,7 +140,7 @@ def _finesse_wins(arms: Arms) -> Array:
     return _takes_its_trick(arms.followed, arms.allowed)
 
 
-def _kept_less_led(arms: Arms) -> Array:
+def _ace_kept_minus_led(arms: Arms) -> Array:
     return np.asarray(_takes_its_trick(arms.broken, arms.allowed) - _takes_its_trick(arms.followed, arms.allowed))
 
 
@@ -117,7 +148,7 @@ def _call_is_made(arms: Arms) -> Array:
     return ~arms.followed.euchred
 
 
-def _they_march_alone(arms: Arms) -> Array:
+def _opponents_march_alone(arms: Arms) -> Array:
     hands = arms.broken
     theirs = hands.maker % 2 != arms.start.player % 2
     return np.asarray(theirs & hands.alone & hands.marched)
@@ -147,7 +178,7 @@ _LISTED = (
     Claim(
         "programs_ignore_next",
         "They ignore next",
-        "first seat's second-round calls that are next; a third by chance",
+        "first seat's second-round calls that are next (a third would be by chance)",
         below=0.4,
         in_auctions=_named_next,
     ),
@@ -161,18 +192,18 @@ _LISTED = (
     Claim(
         "third_seat_loner_is_hard",
         "A loner is hard from third seat",
-        "marches from third seat, less those of the same cards from first",
+        "lone march rate from third seat, minus that of the same cards from first seat",
         below=0,
         bounds=SHARE.of_difference,
-        in_auctions=_third_seat_less_first,
+        in_auctions=_third_seat_minus_first,
     ),
     Claim(
         "brownstown_stops_loners",
         "That is partly because of the Brownstown maneuver",
-        "third seat's lone marches with the rule and its discard, less those without",
+        "third seat's lone march rate with the rule and its discard, minus that without",
         below=0,
         bounds=SHARE.of_difference,
-        in_auctions=_brownstown_less_none,
+        in_auctions=_effect_of_brownstown,
     ),
     Claim(
         "coups_often_score",
@@ -184,31 +215,31 @@ _LISTED = (
     Claim(
         "bloomington_is_often_made",
         "Bloomington pickups are often made",
-        "those that are made",
+        "Bloomington pickups that are made",
         above=0.2,
         in_trial=(BOOK["bloomington"], _call_is_made),
     ),
     Claim(
         "a_loner_is_never_likely",
         "The opponents' chance of a loner is never high",
-        "their lone marches when first seat passes a jack on a coup hand with no ace",
+        "the opponents' lone marches when first seat passes a jack on a coup hand with no ace",
         below=1 / 3,
-        in_trial=(BOOK["bubinski"], _they_march_alone),
+        in_trial=(BOOK["bubinski"], _opponents_march_alone),
     ),
     Claim(
         "dealer_is_void",
         "A dealer who turned a suit down is void in it",
-        "dealers who are",
+        "dealers who are void in the suit turned down",
         above=0.5,
         in_auctions=_dealer_is_void,
     ),
     Claim(
         "a_lone_ace_can_wait",
         "Against a loner, a lone ace is nearly as likely to win later as on the opening lead",
-        "aces that win when kept, less those that win when led",
+        "aces that win when kept, minus those that win when led",
         above=-0.05,
         bounds=SHARE.of_difference,
-        in_trial=(LONE_ACE, _kept_less_led),
+        in_trial=(LONE_ACE, _ace_kept_minus_led),
     ),
     Claim(
         "strategy_is_minor",

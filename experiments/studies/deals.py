@@ -1,4 +1,4 @@
-"""The hands that studies draw on: fresh deals, each at a score as likely as it is in real matches."""
+"""The hands that studies use: fresh deals, at scores drawn as often as they occur in the agent's own matches."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,38 +10,41 @@ from euchre_env.agents.evaluation.playout import deal_episodes, play_out
 from euchre_env.envs.batch import BatchEnv
 from euchre_env.util.types import Array
 
-HANDS_AT_ONCE = 8192  # fixed, since a study stops at the end of a batch
+HANDS_AT_ONCE = 8192  # not an option: a trial stops at the end of a batch, so the size affects the results
 
 
 @dataclass(frozen=True)
 class Dealing:
+    """A repeatable source of deals, each at a score drawn from a sample of scores."""
+
     seed: int
-    scores: Array  # (n, 2): of the dealer's side and the other, at every hand of some matches
+    scores: Array  # (n, 2): the score before each hand of some matches, with the dealer's side first
 
     @classmethod
     def as_in_matches_of(cls, agent: Agent, matches: int, seed: int) -> "Dealing":
+        """Collect the sample of scores by having the agent play ``matches`` matches against itself."""
         batch = deal_episodes(agent.rules, np.arange(matches), seed, "tuning", agent.threads, "match")
         scores = []
         for turn in play_out(batch, agent):
             hands = batch.finished(turn.play().hand_over)
-            scores.append(_swapped_for(hands.dealer, hands.score))
+            scores.append(_own_side_first(hands.dealer, hands.score))
         return cls(seed, np.concatenate(scores))
 
     def batches(self, agent: Agent, hands: int) -> Iterator[BatchEnv]:
-        """The same deals and scores each time."""
+        """Yield ``hands`` dealt hands, in batches. Every call yields the same deals and scores."""
         for first in range(0, hands, HANDS_AT_ONCE):
             episodes = np.arange(first, min(first + HANDS_AT_ONCE, hands))
             batch = deal_episodes(agent.rules, episodes, self.seed, "reporting", agent.threads)
             drawn = np.random.default_rng([self.seed, first]).choice(self.scores, len(episodes))
-            batch.set_score(_swapped_for(batch.dealer, drawn))
+            batch.set_score(_own_side_first(batch.dealer, drawn))
             yield batch
 
 
-def _swapped_for(seats: Array, by_side: Array) -> Array:
-    """Pairs with each seat's side first. It is its own inverse."""
+def _own_side_first(seats: Array, by_side: Array) -> Array:
+    """Reorder each pair of scores so that the side of that row's seat comes first. A second call undoes it."""
     return np.where(seats[:, None] % 2 == 1, by_side[:, ::-1], by_side)
 
 
 def with_brownstown(agent: Agent, brownstown: bool) -> Agent:
-    """The same player, at a table with or without that house rule."""
+    """Return the same agent, set to play with or without the Brownstown house rule."""
     return agent.under(agent.rules.replace(brownstown=brownstown))

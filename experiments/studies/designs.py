@@ -1,4 +1,4 @@
-"""What is tested: each ploy of the book, or a user's maxim, as the design of an experiment."""
+"""The design of the experiment that tests each of the book's ploys, or a user's own maxim."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -21,10 +21,10 @@ Measure = Literal["win_probability", "money", "points"]
 
 
 class Setting(NamedTuple):
-    """How the hands are played, with the ploy and without it."""
+    """The conditions under which a trial's hands are played, both when the ploy is followed and when it is broken."""
 
-    agreed: tuple[str, ...] = ()  # ploys that are followed throughout: the other half of a convention
-    brownstown: bool = True  # False takes that house rule away
+    agreed: tuple[str, ...] = ()  # ploys that are always followed, such as partner's half of a convention
+    brownstown: bool = True  # False turns that house rule off
     stakes: bool = False  # every point is paid for, so the agent plays each hand as it would at 0-0
 
 
@@ -33,34 +33,58 @@ _AS_USUAL = Setting()
 
 @dataclass(frozen=True)
 class PloyQuery:
-    """The decision now being made at some tables."""
+    """The current decision at some tables, about which each design is asked for its advice."""
 
     view: View
-    score: Array  # by side
+    score: Array  # the real score by side, which a view under `Setting.stakes` shows as 0-0
     stakes: bool
 
     @cached_property
     def book(self) -> Array:
-        """``(n, ploys)``: the actions that each allows, or SILENT where it is silent or an earlier one speaks."""
+        """The bit set of actions that each of the book's ploys allows, with shape ``(n, ploys)``.
+
+        An entry is SILENT where the ploy does not apply, or where an earlier ploy that is on by default applies.
+        """
         view = self.view
         if self.stakes:
             view = view.replace(rules=view.rules.replace(money=True), score=self.score)
         allowed = consult_ploys(view)
-        speaks = (allowed != SILENT) & [ploy.default for ploy in PLOYS]
-        first = np.where(speaks.any(axis=1), speaks.argmax(axis=1), len(PLOYS))
+        applies = (allowed != SILENT) & [ploy.default for ploy in PLOYS]
+        first = np.where(applies.any(axis=1), applies.argmax(axis=1), len(PLOYS))
         return np.where(np.arange(len(PLOYS)) <= first[:, None], allowed, SILENT)
 
 
 @dataclass(frozen=True)
 class Design:
+    """How one ploy or maxim is tested.
+
+    Attributes
+    ----------
+    name, summary
+        The ploy's name, and what it says.
+    advice
+        Returns for each row the bit set of actions that the ploy allows, which is some but not all of the legal ones,
+        or SILENT where the ploy does not apply.
+    measure
+        The unit in which the ploy is judged.
+    bidding_only
+        Whether the ploy never applies once the card play has begun.
+    setting
+        The conditions under which the hands are played.
+    follow_up
+        Ploys that are followed for the rest of the hand, in the arm that follows this one.
+    partner_knew
+        For a convention, whether partner knows it. None for any other ploy.
+    """
+
     name: str
     summary: str
-    advice: Callable[[PloyQuery], Array]  # for each row, some but not all of the legal actions, or SILENT
+    advice: Callable[[PloyQuery], Array]
     measure: Measure = "points"
-    bidding_only: bool = False  # it never arises once the cards are being played
+    bidding_only: bool = False
     setting: Setting = _AS_USUAL
-    follow_up: tuple[str, ...] = ()  # ploys that are followed for the rest of the hand, when this one is
-    partner_knew: bool | None = None  # for a convention
+    follow_up: tuple[str, ...] = ()
+    partner_knew: bool | None = None
 
 
 _SETTINGS = {
@@ -115,7 +139,7 @@ BOOK = {ploy.name: _design(index, ploy) for index, ploy in enumerate(PLOYS)}
 
 
 def lone_aces(view: View) -> Array:
-    """For a defender about to open against a loner with just one side ace, the set of that card."""
+    """Return the ace as a bit set where a defender with one side ace is to open against a loner, or else SILENT."""
     side_aces = np.array([15 & ~(1 << suit) for suit in range(4)]) << view.action_names.index("Ac")
     held = view.hands[np.arange(len(view)), view.player] & side_aces[view.trump & 3]
     opening = view.in_phase("play") & (view.cards_played == 0) & view.alone & (view.player != view.maker)
@@ -128,7 +152,10 @@ LONE_ACE = Design(
 
 
 def maxim_design(maxim: Maxim, name: str, bidding_only: bool) -> Design:
-    """A user's function of one `Situation` that returns the actions it allows, or None where it has nothing to say."""
+    """Return the design that tests a user's maxim.
+
+    A maxim is a function of one `Situation`. It returns the actions that it allows, or None where it does not apply.
+    """
 
     def advice(query: PloyQuery) -> Array:
         return np.array([_ask(maxim, name, query.view.situation(row), query.view) for row in range(len(query.view))])
@@ -138,6 +165,7 @@ def maxim_design(maxim: Maxim, name: str, bidding_only: bool) -> Design:
 
 
 def _ask(maxim: Maxim, name: str, seen: Situation, view: View) -> int:
+    """Call a maxim on one situation. Return the bit set of actions that it allows, or SILENT if it rules none out."""
     try:
         answer = run_user_code(name, "at this hand:", maxim, seen)
     except EuchreError as error:

@@ -1,4 +1,4 @@
-"""`study`: choose the experiments, run them, and judge them."""
+"""The `study` function, which selects the experiments, runs them and gives their verdicts."""
 
 import os
 from collections.abc import Sequence
@@ -32,9 +32,9 @@ _MOST_SITUATIONS = 10**6
 _MOST_MATCHES = 100_000
 _GROUPS = {"all": [*BOOK, *CLAIMS], "ploys": [*BOOK], "claims": [*CLAIMS]}
 
-# The other samples grow with the hands.
-_HANDS_AN_AUCTION = 3
-_HANDS_A_MATCH = 300
+# The numbers of auctions and of matches that a study samples are ``hands`` divided by these.
+_HANDS_PER_AUCTION = 3
+_HANDS_PER_MATCH = 300
 
 
 def study(
@@ -50,21 +50,58 @@ def study(
     out: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> Study:
-    """Test ploys and claims by name, the groups ``all``, ``ploys`` and ``claims``, or maxims of your own.
+    """Test the Columbus book's ploys and claims, or maxims of your own, by controlled experiment.
 
-    ``agent`` sits in every seat. Up to ``hands`` hands are dealt, until each ploy has arisen in ``situations`` of them.
-    With ``bidding_only``, a maxim of yours is judged in match-win probability, and no cards are played to look for it.
+    docs/columbus.md explains the method.
+
+    Parameters
+    ----------
+    names, *more
+        What to test, as a list or as separate arguments: the names of ploys and claims, the groups ``all``, ``ploys``
+        and ``claims``, or maxims. A maxim is a function, or its ``file.py:name``, that takes a `Situation` and returns
+        the actions that it allows, or None where it does not apply.
+    agent
+        The agent in every seat.
+    hands
+        The most hands to deal while searching for situations in which a ploy applies. The samples for the claims grow
+        with it.
+    situations
+        Stop searching for a ploy's situations after finding this many.
+    bidding_only
+        Whether your maxims are only about the bidding. They are then judged by the chance of winning the match, and the
+        search skips the card play.
+    rules
+        The game, which the book must cover and which must have an equity table.
+    seed
+        Seeds the deals and the agent.
+    threads
+        The number of threads; by default one for each core.
+    out
+        A folder for ``verdicts.md``, ``verdicts.png`` and ``result.json``.
+    progress
+        Called with the fraction of the work that is done.
+
+    Returns
+    -------
+    Study
+        The verdict on each ploy, maxim and claim.
+
+    Raises
+    ------
+    EuchreError
+        If a name is unknown, a number is out of range, the game is unsuitable, a maxim fails or chooses an illegal
+        action, or ``out`` already holds a study.
     """
     asked = [*names, *more] if isinstance(names, Sequence) and not isinstance(names, str) else [names, *more]
     designs, claims, comparisons = _choose(asked, bidding_only)
     hands = whole_number("hands", hands, 100, _MOST_HANDS)
     situations = whole_number("situations", situations, 2, _MOST_SITUATIONS)
-    Columbus.over("heuristic", rules)  # it refuses a game that the book does not cover
+    Columbus.over("heuristic", rules)  # called only to raise an error if the book does not cover this game
     require_equity(Rules.of(rules))
     player = load(agent, rules, seed, threads)
     folder = None if out is None else claim_folder(out, FILES)
 
-    matches = min(max(hands // _HANDS_A_MATCH, 30), _MOST_MATCHES)
+    matches = min(max(hands // _HANDS_PER_MATCH, 30), _MOST_MATCHES)
     dealing = Dealing.as_in_matches_of(player, matches, seed)
     trials = {
         design: _trial(design, player, claims) for design in [*designs, *(c.in_trial[0] for c in claims if c.in_trial)]
@@ -72,7 +109,7 @@ def study(
     stages = Stages(progress, len(trials) + len(claims) / 4 + bool(designs))
     run_trials(list(trials.values()), dealing, hands, situations, stages.next(len(trials)))
     evidence = {name: values for trial in trials.values() for name, values in trial.probed.items()}
-    evidence |= _census(claims, player, dealing, hands // _HANDS_AN_AUCTION, stages.next(len(claims) / 4))
+    evidence |= _auction_evidence(claims, player, dealing, hands // _HANDS_PER_AUCTION, stages.next(len(claims) / 4))
     evidence |= {claim.name: claim.in_matches(player, matches) for claim in claims if claim.in_matches}
 
     ploys = []
@@ -90,7 +127,11 @@ def study(
 
 
 def _choose(asked: list[str | Maxim], bidding_only: bool) -> tuple[list[Design], list[Claim], int]:
-    """The book counts in full, so that a ploy has the same verdict by itself as among the rest."""
+    """Return the designs and the claims that were asked for, and the number of comparisons to correct for.
+
+    If anything from the book is asked for, all of the book's comparisons are counted. A ploy then gets the same verdict
+    when it is tested alone as when it is tested with the rest.
+    """
     if not asked:
         raise EuchreError("name a ploy or a claim to study, or all")
     names, maxims = [], []
@@ -114,8 +155,10 @@ def _trial(design: Design, agent: Agent, claims: list[Claim]) -> PloyTrial:
     return PloyTrial(design, agent, probes)
 
 
-def _census(claims: list[Claim], agent: Agent, dealing: Dealing, hands: int, progress: Progress) -> dict[str, Array]:
-    """The evidence that lies in the agent's auctions."""
+def _auction_evidence(
+    claims: list[Claim], agent: Agent, dealing: Dealing, hands: int, progress: Progress
+) -> dict[str, Array]:
+    """Bid ``hands`` hands in self-play, and return the values of each claim that is measured on auctions."""
     probes = {claim.name: claim.in_auctions for claim in claims if claim.in_auctions}
     pieces: dict[str, list[Array]] = {name: [] for name in probes}
     for batch in dealing.batches(agent, hands if probes else 0):

@@ -1,4 +1,4 @@
-"""A study as tables and a plot."""
+"""Presenting a study's results as tables and a plot, and writing them to files."""
 
 import json
 import math
@@ -17,20 +17,22 @@ if TYPE_CHECKING:
 
 FILES = TABLES, PLOT, RESULT = "verdicts.md", "verdicts.png", "result.json"
 
-_UNITS: dict[Measure, tuple[str, float, int]] = {  # the words, the scale and the decimal places
-    "win_probability": ("matches won in 100", 100, 2),
-    "money": ("money won a game", 1, 3),
-    "points": ("points", 1, 3),
+_UNITS: dict[Measure, tuple[str, float, int]] = {  # the label, the scale factor and the decimal places
+    "win_probability": ("match win rate, in percentage points", 100, 2),
+    "money": ("money won per game", 1, 3),
+    "points": ("points for the hand", 1, 3),
 }
 _PARTNER = {True: "knew", False: "did not know", None: ""}
 
 
 def tables(study: Study) -> dict[str, TextTable]:
-    """By their titles."""
+    """Return the study's tables by title: one of ploys for each measure, and one of claims."""
     found = {}
     for measure, ploys in _by_measure(study).items():
-        header = ["ploy", "verdict", "partner", "hands", "gain", "agent agrees", "over its judgement"]
-        found[f"Gain each time, in {_UNITS[measure][0]}"] = TextTable(header, [_ploy_row(ploy) for ploy in ploys], 3)
+        header = ["ploy", "verdict", "partner", "hands", "gain", "agent agrees", "gain over agent's choice"]
+        found[f"Change in {_UNITS[measure][0]}, each time the situation arises"] = TextTable(
+            header, [_ploy_row(ploy) for ploy in ploys], 3
+        )
     if study.claims:
         rows = [
             [each.claim.statement, each.verdict, each.claim.measured, _bounds(each.claim), _share(each.share)]
@@ -41,15 +43,17 @@ def tables(study: Study) -> dict[str, TextTable]:
 
 
 def markdown(study: Study) -> str:
+    """Return the study's tables as Markdown."""
     parts = []
     for title, (header, rows, text_columns) in tables(study).items():
         ruler = ["---" if column < text_columns else "--:" for column in range(len(header))]
-        lines = ["| " + " | ".join(map(_as_text, row)) + " |" for row in (header, ruler, *rows)]
+        lines = ["| " + " | ".join(map(_escaped, row)) + " |" for row in (header, ruler, *rows)]
         parts.append("\n".join([f"### {title}", "", *lines, ""]))
     return "\n".join(parts)
 
 
 def verdict_plot(study: Study) -> "Figure":
+    """Plot each ploy's gain with its joint interval, in one panel for each measure."""
     from euchre_env.experiments.report.html import COLOURS, GREY, plot  # matplotlib is slow to import
 
     panels, colours = _by_measure(study), {"gains": COLOURS[0], "loses": COLOURS[1]}
@@ -66,7 +70,7 @@ def verdict_plot(study: Study) -> "Figure":
             axes.axvline(0, color="black", linewidth=0.6)
             axes.grid(axis="y", color="#eeeeee")
             axes.set_yticks(range(len(ploys)), [ploy.design.name for ploy in ploys])
-            axes.set(xlabel=f"gain each time, in {words}", ylim=(len(ploys) - 0.4, -0.6), axisbelow=True)
+            axes.set(xlabel=f"change in {words}", ylim=(len(ploys) - 0.4, -0.6), axisbelow=True)
         legend = colours | {"unclear": GREY}
         marks = [axes.plot([], [], "o-", color=colour, markersize=4)[0] for colour in legend.values()]
         figure.legend(marks, list(legend), loc="outside upper center", ncols=len(legend))
@@ -74,6 +78,7 @@ def verdict_plot(study: Study) -> "Figure":
 
 
 def write_study(study: Study, folder: Path) -> None:
+    """Write `FILES` into the folder. The plot is left out if the study has no ploys."""
     from euchre_env.experiments.report.html import png
 
     write_together(
@@ -111,6 +116,6 @@ def _share(share: Finding | None) -> str:
     return f"{share.mean:.1%} +/-{share.joint.margin:.1%}" if share else "-"
 
 
-def _as_text(cell: str) -> str:
-    """So that a user's name makes no markup."""
+def _escaped(cell: str) -> str:
+    """Escape Markdown's special characters, which the name of a user's maxim may contain."""
     return re.sub(r"[\\`*<>\[\]|&]", r"\\\g<0>", cell)

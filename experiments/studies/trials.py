@@ -1,4 +1,4 @@
-"""Controlled experiments: find a ploy's situations in self-play, and play each out with the ploy and without it."""
+"""Controlled experiments: find where a ploy applies in self-play, then play on both following it and breaking it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -19,23 +19,28 @@ from euchre_env.util.types import Array, Progress
 
 _PLAYED_AT_ONCE = 4096
 
-# Scores and points go by side. `agrees` is whether the agent would have followed the ploy unprompted.
+# One situation in which a ploy applied. `followed` and `broken` are the hand's points in the two arms; they and `score`
+# are indexed by side. `agrees` is whether the agent would have followed the ploy unprompted.
 SITUATION = np.dtype(
     [("seat", "i1"), ("dealer", "i1"), ("score", "i2", 2), ("followed", "i1", 2), ("broken", "i1", 2), ("agrees", "?")]
 )
 
 
 class Arms(NamedTuple):
-    """Some situations, as they stood and as they ended."""
+    """Some situations, and how their hands ended in each arm of the trial: following the ploy, and breaking it."""
 
     start: BatchEnv
-    allowed: Array
+    allowed: Array  # the bit set of actions that the ploy allows at each table
     followed: Finished
     broken: Finished
 
 
 class PloyTrial:
-    """One design's situations so far. A hand gives at most one, its first, so that they are independent."""
+    """The situations found so far for one design, and their results.
+
+    Only the first situation in each hand is used, so that the situations are independent. ``probes`` are the functions
+    of the claims that are measured on this trial, and ``probed`` collects their values.
+    """
 
     def __init__(self, design: Design, agent: Agent, probes: Mapping[str, Callable[[Arms], Array]]) -> None:
         self.design = design
@@ -45,17 +50,19 @@ class PloyTrial:
         self._probes = probes
         self._agent = agent if design.setting.brownstown else with_brownstown(agent, False)
         self.table = following(self._agent, design.setting.agreed)
-        # Only a network ranks the actions that it does not take. For another agent, the heuristic picks among them.
+        # Only a network can rank the actions that it would not take. For any other agent, the heuristic ranks them.
         self._ranker = self._agent if agent.is_network else load("heuristic", self._agent.rules)
         self._waiting: list[tuple[BatchEnv, Array, Array]] = []
 
     def add(self, tables: BatchEnv, allowed: Array, score: Array) -> None:
+        """Queue situations, with the actions that the ploy allows and the real scores. A full queue is played out."""
         self._waiting.append((tables, allowed, score))
         self.found += len(tables)
         if self.found - len(self.situations) >= _PLAYED_AT_ONCE:
             self.play_waiting()
 
     def play_waiting(self) -> None:
+        """Play out the queued situations in both arms, and record the results."""
         if not self._waiting:
             return
         agent, records = self._agent, np.zeros(self.found - len(self.situations), SITUATION)
@@ -74,7 +81,7 @@ class PloyTrial:
             self.probed[name] = np.append(self.probed[name], probe(Arms(start, allowed, followed, broken)))
 
     def _arm(self, start: BatchEnv, wanted: Array, choices: Array, table: Agent) -> Finished:
-        """Make the agent's own choice if it is among ``choices``, or else the best of them, and play on."""
+        """Take the ``wanted`` action if it is among ``choices``, or else the best of them, and finish the hands."""
         batch, actions = start[:], wanted.copy()
         if (overruled := ~choices[np.arange(len(batch)), wanted]).any():
             actions[overruled] = self._ranker.act(batch.view(rows=overruled).restricted(choices[overruled]))
@@ -84,12 +91,12 @@ class PloyTrial:
 
 
 def following(agent: Agent, ploys: tuple[str, ...]) -> Agent:
-    """The agent, bound to these ploys and no others."""
+    """Return the agent, made to follow these ploys and no others."""
     return Columbus.over(agent, agent.rules, ploys=False, **dict.fromkeys(ploys, True)) if ploys else agent
 
 
 def run_trials(trials: Sequence[PloyTrial], dealing: Dealing, hands: int, situations: int, progress: Progress) -> None:
-    """Deal until each trial has enough situations, or the hands run out. No trial's result depends on the others."""
+    """Deal until each trial has ``situations`` situations, or ``hands`` run out. No trial affects another's result."""
     by_setting: dict[Setting, list[PloyTrial]] = defaultdict(list)
     for trial in trials:
         by_setting[trial.design.setting].append(trial)
@@ -104,7 +111,7 @@ def run_trials(trials: Sequence[PloyTrial], dealing: Dealing, hands: int, situat
 
 
 def _search(batch: BatchEnv, trials: list[PloyTrial]) -> None:
-    """Play a batch on for as long as a situation may arise, for trials that share a setting."""
+    """Play a batch in self-play, and add each hand's first situation to each trial. The trials must share a setting."""
     table, stakes = trials[0].table, trials[0].design.setting.stakes
     scores = batch.score
     if stakes:

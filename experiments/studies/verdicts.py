@@ -1,4 +1,4 @@
-"""From a trial's situations, or a claim's evidence, to an interval that allows for the many comparisons."""
+"""Turning trials and claims' evidence into verdicts, with intervals that are corrected for multiple comparisons."""
 
 import math
 from dataclasses import dataclass, field
@@ -19,19 +19,26 @@ from euchre_env.experiments.studies.designs import Design, Measure
 from euchre_env.experiments.studies.trials import PloyTrial
 from euchre_env.util.types import Array, Progress
 
-_FEWEST = 30  # cases on which to rest a verdict
-_TABLE_SHARE = 0.5  # of a gain's sampling margin that the equity table's own error may reach
-_FINEST = 0.01  # points; the table need not be more precise than they are worth
+_FEWEST_CASES = 30  # with fewer cases than this, the verdict is "too rare"
+_EQUITY_ERROR_SHARE = 0.5  # the equity table's own error may be this fraction of a gain's sampling margin
+_FINEST_MARGIN = 0.01  # the equity table's error need never be smaller than the worth of this many points
 
 
 @dataclass(frozen=True)
 class Finding(Estimate):
-    """A mean with its own 95% interval, and a wider one that holds together with all of the study's others."""
+    """A mean with its own 95% interval, and a wider ``joint`` interval.
+
+    The joint intervals have the Bonferroni correction, so that all of a study's hold together with 95% confidence.
+    """
 
     joint: Estimate
 
     @classmethod
     def of(cls, values: Array, bounds: Bounds, comparisons: int, other_error: float = 0) -> "Finding | None":
+        """Estimate the mean of ``values``, or return None if there are fewer than two.
+
+        ``other_error`` is a standard error from another source, such as the equity table, to include in the intervals.
+        """
         if len(values) < 2:
             return None
         alone = mean_interval(values, bounds, other_error=other_error)
@@ -44,33 +51,54 @@ def _figures(name: str, interval: str, finding: Finding | None) -> dict[str, Any
 
 
 def table_for(trials: list[PloyTrial], table: Equity, progress: Progress) -> Equity:
-    """The table, with enough hands that its own error is small beside each trial's."""
+    """Add hands to the equity table until its own error is small compared with each trial's sampling error."""
     table = table.objective
-    found = [trial.situations for trial in trials if len(trial.situations) >= _FEWEST]
+    found = [trial.situations for trial in trials if len(trial.situations) >= _FEWEST_CASES]
     if not found:
         return table
-    margins = [_TABLE_SHARE * Z95 * _gains(each, table).std() / np.sqrt(len(each)) for each in found]
+    margins = [_EQUITY_ERROR_SHARE * Z95 * _gains(each, table).std() / np.sqrt(len(each)) for each in found]
     exposures = np.array([_exposure(each, table, True) for each in found])
-    return refined(table, exposures, np.maximum(margins, _FINEST * table.usual_point), progress)
+    return refined(table, exposures, np.maximum(margins, _FINEST_MARGIN * table.usual_point), progress)
 
 
 @dataclass(frozen=True)
 class PloyVerdict:
-    """What following a ploy gains over the best way of breaking it, each time that it arises."""
+    """What following a ploy gains over the best way of breaking it, each time that its situation arises.
+
+    Attributes
+    ----------
+    design
+        The ploy, and how it was tested.
+    verdict
+        ``gains``, ``loses``, ``unclear`` or ``too rare``.
+    hands
+        The number of hands searched.
+    situations
+        The number of them in which the ploy applied.
+    agrees
+        The share of the situations in which the agent follows the ploy unprompted.
+    measure
+        The unit of the verdict. It is the design's, except that money replaces win probability in a game for stakes.
+    points, win_probability, money
+        The gain in each unit. ``money`` is None unless the game is played for stakes.
+    over_judgement
+        The gain, in ``measure``, from always following the ploy rather than leaving the choice to the agent.
+    """
 
     design: Design = field(repr=False)
     verdict: str
     hands: int
     situations: int
-    agrees: float | None  # the share of them in which the agent follows it unprompted
-    measure: Measure  # that of the verdict: the design's, but money where the game is played for stakes
+    agrees: float | None
+    measure: Measure
     points: Finding | None = None
     win_probability: Finding | None = None
-    over_judgement: Finding | None = None  # in the measure: always following it, less leaving it to the agent
+    over_judgement: Finding | None = None
     money: Finding | None = None
 
     @classmethod
     def of(cls, trial: PloyTrial, equity: Equity, comparisons: int) -> "PloyVerdict":
+        """Judge a finished trial, correcting for ``comparisons`` comparisons."""
         found, design, stakes = trial.situations, trial.design, equity.objective
         table = None if design.measure == "points" else stakes
         measure: Measure = table.unit if table else "points"
@@ -83,7 +111,7 @@ class PloyVerdict:
             return Finding.of(_gains(found, table) * counted, bounds.of_difference, comparisons, error)
 
         verdict = "too rare"
-        if len(found) >= _FEWEST and (gain := gain_in(table)):
+        if len(found) >= _FEWEST_CASES and (gain := gain_in(table)):
             verdict = "gains" if gain.joint.low > 0 else "loses" if gain.joint.high < 0 else "unclear"
         gains = gain_in(None), gain_in(equity.wins), gain_in(table, ~found["agrees"])
         money = gain_in(stakes) if stakes.unit == "money" else None
@@ -91,14 +119,16 @@ class PloyVerdict:
 
     @property
     def gain(self) -> Finding | None:
+        """The gain in the unit that the verdict is based on."""
         return {"points": self.points, "win_probability": self.win_probability, "money": self.money}[self.measure]
 
     @property
     def frequency(self) -> float:
-        """The share of hands in which it arises, for either side."""
+        """The share of hands in which the ploy applies, for either side."""
         return self.situations / self.hands
 
     def row(self) -> dict[str, Any]:
+        """Return the verdict and its estimates as one record."""
         return {
             "name": self.design.name,
             "verdict": self.verdict,
@@ -118,7 +148,7 @@ class PloyVerdict:
 
 
 def _gains(found: Array, table: Equity | None) -> Array:
-    """Following the ploy less breaking it, in each situation: in the table's unit, or else in points."""
+    """Return each situation's gain from following the ploy over breaking it, in the table's unit or in points."""
     followed, broken = (
         table.after(found[arm], found["score"], found["dealer"], found["seat"])
         if table
@@ -129,7 +159,7 @@ def _gains(found: Array, table: Equity | None) -> Array:
 
 
 def _exposure(found: Array, table: Equity, counted: Array | bool) -> Array:
-    """Of the mean of `_gains`, with those that are not ``counted`` as zero."""
+    """Return the weight of each equity table entry in the mean of `_gains`, taking those not ``counted`` as zero."""
     weights = np.broadcast_to(counted, len(found)) / len(found)
     followed, broken = (
         table.exposure(found[arm], found["score"], found["dealer"], found["seat"], weights)
@@ -140,13 +170,19 @@ def _exposure(found: Array, table: Equity, counted: Array | bool) -> Array:
 
 @dataclass(frozen=True)
 class ClaimVerdict:
+    """A claim, the number of cases that tested it, and the share that was measured."""
+
     claim: Claim = field(repr=False)
     cases: int
     share: Finding | None
 
     @property
     def verdict(self) -> str:
-        if self.share is None or self.cases < _FEWEST:
+        """``true`` or ``false`` if the joint interval is wholly inside or outside the claim's bounds.
+
+        Otherwise it is ``unclear``, or ``too rare`` if there are too few cases.
+        """
+        if self.share is None or self.cases < _FEWEST_CASES:
             return "too rare"
         low, high = self.share.joint.ci95
         if self.claim.above < low and high < self.claim.below:
@@ -154,6 +190,7 @@ class ClaimVerdict:
         return "false" if high < self.claim.above or self.claim.below < low else "unclear"
 
     def row(self) -> dict[str, Any]:
+        """Return the claim, its verdict and its estimate as one record."""
         claim = self.claim
         return {
             "name": claim.name,
@@ -169,23 +206,62 @@ class ClaimVerdict:
 
 @dataclass(frozen=True)
 class Study:
-    """From `study`. `rows` and `claim_rows` each make a `pandas.DataFrame`."""
+    """The results of `study`.
+
+    Attributes
+    ----------
+    agent
+        The agent that played every seat.
+    seed
+        The seed of the deals and the agent.
+    hands
+        The limit on the hands dealt for each ploy.
+    situations
+        The number of situations after which the search for a ploy stopped.
+    comparisons
+        The number of comparisons that the joint intervals are corrected for.
+    ploys
+        The verdict on each ploy and maxim.
+    claims
+        The verdict on each claim.
+    """
 
     agent: Agent = field(repr=False)
     seed: int
     hands: int
     situations: int
-    comparisons: int  # that every joint interval allows for
+    comparisons: int
     ploys: list[PloyVerdict]
     claims: list[ClaimVerdict]
 
     def rows(self) -> list[dict[str, Any]]:
+        """List the verdicts on the ploys and maxims, in a form that `pandas.DataFrame` accepts.
+
+        Returns
+        -------
+        list of dict
+            One record per ploy. Each estimate has its own 95% interval and a joint one.
+        """
         return [ploy.row() for ploy in self.ploys]
 
     def claim_rows(self) -> list[dict[str, Any]]:
+        """List the verdicts on the claims, in a form that `pandas.DataFrame` accepts.
+
+        Returns
+        -------
+        list of dict
+            One record per claim.
+        """
         return [claim.row() for claim in self.claims]
 
     def to_dict(self) -> dict[str, Any]:
+        """Convert the study to JSON values, as ``euchre study --json`` prints it.
+
+        Returns
+        -------
+        dict
+            The verdicts, the sample limits, the correction for multiple comparisons, the agent and the provenance.
+        """
         return {
             "ploys": self.rows(),
             "claims": self.claim_rows(),
