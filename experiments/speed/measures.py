@@ -1,4 +1,4 @@
-"""What a benchmark is: some work, perhaps beside a yardstick's."""
+"""The building blocks of a speed test: a workload, the timed slices that it yields, and a peer to compare it with."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,35 +7,39 @@ from typing import NamedTuple
 
 
 class Slice(NamedTuple):
+    """One timed piece of a workload: the units of work done, and the time that they took."""
+
     done: int
     seconds: float
     memory: float | None = None  # bytes
 
 
-# A generator that sets up, and then for ever does a slice of work and yields it.
+# An endless generator. After any set-up, each `next` does one slice of work and yields its timing.
 Workload = Iterator[Slice]
 
 
 @dataclass(frozen=True)
 class SpeedTest:
-    work: str
-    unit: str
+    """One row of ``euchre bench``: our workload, and optionally a peer's workload to compare it with."""
+
+    work: str  # the row's label
+    unit: str  # what `Slice.done` counts, such as "decisions"
     ours: Callable[[], Workload]
     peer: str | None = None
     theirs: Callable[[], Workload] | None = None
-    needs: tuple[str, ...] = ()  # the packages without which `theirs` is left out
+    needs: tuple[str, ...] = ()  # the packages that `theirs` needs; it is skipped if one is missing
     warm_up: bool = True  # whether to drop the first slice, which compiles and fills the caches
 
 
 def timed(work: Callable[[], int], memory: float | None = None) -> Workload:
-    """``work`` returns how much it did."""
+    """Return a workload that times each call of ``work``, which returns the number of units that it did."""
     while True:
         started = perf_counter()
         yield Slice(work(), perf_counter() - started, memory)
 
 
 def repeated(call: Callable[[], object], size: int) -> Workload:
-    """A call that does ``size`` units, made often enough in a slice for the clock to cost nothing."""
+    """Return a workload for a call that does ``size`` units. A slice repeats a small call, to hide timer overhead."""
     times = max(256 // size, 1)
 
     def work() -> int:

@@ -1,4 +1,4 @@
-"""The peers' work. Their packages are in the `peers` extra."""
+"""Workloads for the peers, the other libraries that we compare with. Their packages are in the `peers` extra."""
 
 import random
 from time import perf_counter
@@ -13,11 +13,12 @@ LEDUC = ("rlcard", "pygame")
 
 
 def leduc_steps(seed: int) -> Workload:
+    """Time PettingZoo's loop on its own Leduc hold'em, counted in decisions."""
     return table_steps(pettingzoo.make("aec", "classic/leduc_holdem-v4"), seed)
 
 
 def openspiel_steps(seed: int) -> Workload:
-    """OpenSpiel's loop from Python: the mover's tensor, the legal actions and a random one of them."""
+    """Time OpenSpiel's loop from Python: get the mover's tensor and the legal actions, and take a random one."""
     import pyspiel
 
     game, choose = pyspiel.load_game("euchre"), random.Random(seed).choice
@@ -37,7 +38,10 @@ def openspiel_steps(seed: int) -> Workload:
 
 
 def openspiel_playouts(seed: int, in_hands: bool = False) -> Workload:
-    """`evaluate_bots`, which plays a random hand all in C++. Counting its decisions is not timed."""
+    """Time OpenSpiel's `evaluate_bots`, which plays a random hand entirely in C++.
+
+    The work is counted in decisions, or in hands with ``in_hands``. The counting is not timed.
+    """
     import pyspiel
 
     game, seeds = pyspiel.load_game("euchre"), random.Random(seed)

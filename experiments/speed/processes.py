@@ -1,4 +1,4 @@
-"""Work that is timed as a whole process: start-up, and commands from start to finish."""
+"""Workloads that time a whole process: start-up, and commands from start to finish."""
 
 import os
 import subprocess
@@ -15,7 +15,8 @@ _COMMAND = "from euchre_env.__main__ import main; main()"
 _SWEEP = "seeds = [0, 1]\n[base]\ndecisions = 20_000\nevaluation.against = ['passer']\nevaluation.final_deals = 100\n"
 _ANSWERS = "1\n" * 1000  # for `euchre play`: always the first option
 
-# The peak that the system reports for a child includes its parent's, so the child reads its own. Only Linux says.
+# The peak memory that the system reports for a child process includes its parent's. So this code runs in the child,
+# and writes the child's own peak to a file as it exits. Only Linux provides the figure.
 _NOTE_PEAK = """
 import atexit, os
 def note_peak(status="/proc/self/status"):
@@ -27,9 +28,10 @@ atexit.register(note_peak)
 
 
 def script(code: str, *words: str, done: int = 1, cold: bool = False, first: tuple[str, ...] = ()) -> Workload:
-    """Python in a new process and folder, with its peak memory. ``first`` is an untimed command that makes its input.
+    """Time Python ``code`` in a new process and a temporary folder, and measure its peak memory.
 
-    A ``cold`` process starts with nothing compiled.
+    ``words`` are its arguments, and ``done`` is the units of work in one run. A ``cold`` process starts with an empty
+    Numba cache. ``first`` is the arguments of an untimed ``euchre`` command that runs before it, to make its input.
     """
     while True:
         with TemporaryDirectory() as name:
@@ -47,7 +49,7 @@ def script(code: str, *words: str, done: int = 1, cold: bool = False, first: tup
 
 
 def command(*words: str, done: int = 1, first: tuple[str, ...] = ()) -> Workload:
-    """``euchre`` with these words. ``RECORD`` stands for a game that ``first`` records."""
+    """Time ``euchre`` with these arguments. The word ``RECORD`` is replaced by a game file that ``first`` wrote."""
     return script(_COMMAND, *words, done=done, first=first)
 
 

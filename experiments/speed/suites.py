@@ -1,4 +1,4 @@
-"""The named suites of `euchre bench`. To add one, write a function that yields its comparisons, and list it below."""
+"""The named suites of `euchre bench`. To add one, write a generator of `SpeedTest` objects, and list it in `SUITES`."""
 
 import shlex
 from collections.abc import Callable, Iterator
@@ -36,7 +36,7 @@ _COMMANDS = (
 )
 
 
-def _tables(size: int, threads: int = 0) -> str:
+def _size_label(size: int, threads: int = 0) -> str:
     return f"{size:,} table{'s' * (size > 1)}" + f", {threads} thread{'s' * (threads > 1)}" * (threads > 0)
 
 
@@ -79,7 +79,7 @@ def _pimc(rules: Rules, seed: int) -> Iterator[SpeedTest]:
 
 
 def _is_quick_to_search(rules: Rules) -> bool:
-    return rules.teams == "fixed" and rules.hand_size <= 5  # longer games take seconds a move
+    return rules.teams == "fixed" and rules.hand_size <= 5  # with larger hands a search takes seconds per move
 
 
 def _presets(rules: Rules, seed: int) -> Iterator[SpeedTest]:
@@ -91,13 +91,13 @@ def _presets(rules: Rules, seed: int) -> Iterator[SpeedTest]:
 def _threads(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for size in (_USUAL, _HUGE):
         two, one = (partial(workloads.batch_steps, rules, seed, threads, size) for threads in (2, 1))
-        yield SpeedTest(f"BatchEnv.step, {_tables(size, 2)}", "decisions", two, "1 thread", one, warm_up=False)
+        yield SpeedTest(f"BatchEnv.step, {_size_label(size, 2)}", "decisions", two, "1 thread", one, warm_up=False)
 
 
 def _sizes(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for size in _SIZES:
         ours = partial(workloads.batch_steps, rules, seed, 1, size)
-        yield SpeedTest(f"BatchEnv.step, {_tables(size)}", "decisions", ours, warm_up=False)
+        yield SpeedTest(f"BatchEnv.step, {_size_label(size)}", "decisions", ours, warm_up=False)
 
 
 def _options(rules: Rules, seed: int) -> Iterator[SpeedTest]:
@@ -110,14 +110,18 @@ def _options(rules: Rules, seed: int) -> Iterator[SpeedTest]:
 def _vectors(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for size in _SIZES:
         ours = partial(workloads.gymnasium_steps, rules, seed, size, 12)
-        yield SpeedTest(f"Gymnasium vector against heuristic, {_tables(size)}", "learner steps", ours, warm_up=False)
+        yield SpeedTest(
+            f"Gymnasium vector against heuristic, {_size_label(size)}", "learner steps", ours, warm_up=False
+        )
 
 
 def _views(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for size in _SIZES:
-        yield SpeedTest(f"BatchEnv.view, {_tables(size)}", "rows", partial(workloads.views, rules, seed, size))
+        yield SpeedTest(f"BatchEnv.view, {_size_label(size)}", "rows", partial(workloads.views, rules, seed, size))
     for method in ("observation", "relative", "hidden_cards", "history"):
-        yield SpeedTest(f"View.{method}, {_tables(_USUAL)}", "rows", partial(workloads.encodings, rules, seed, method))
+        yield SpeedTest(
+            f"View.{method}, {_size_label(_USUAL)}", "rows", partial(workloads.encodings, rules, seed, method)
+        )
 
 
 def _agents(rules: Rules, seed: int) -> Iterator[SpeedTest]:
@@ -127,28 +131,28 @@ def _agents(rules: Rules, seed: int) -> Iterator[SpeedTest]:
             continue
         for size in (1, 16 if searches else _USUAL):
             ours = partial(workloads.decisions, name, rules, seed, size)
-            yield SpeedTest(f"{name}, {_tables(size, 1)}", "decisions", ours)
+            yield SpeedTest(f"{name}, {_size_label(size, 1)}", "decisions", ours)
 
 
 def _sampler(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for size, count, threads in ((1, 1, 1), (1, 64, 1), (64, 64, 1), (_USUAL, 64, 1), (_USUAL, 64, 2)):
         ours = partial(workloads.worlds, rules, seed, size, count, threads)
-        yield SpeedTest(f"worlds, {count} each for {_tables(size, threads)}", "worlds", ours)
+        yield SpeedTest(f"worlds, {count} each for {_size_label(size, threads)}", "worlds", ours)
 
 
 def _resets(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for size in _SIZES:
-        yield SpeedTest(f"reset, {_tables(size)}", "tables", partial(workloads.resets, rules, seed, size))
+        yield SpeedTest(f"reset, {_size_label(size)}", "tables", partial(workloads.resets, rules, seed, size))
     for size in _SIZES[:-1]:
         ours = partial(workloads.resets, rules, seed, size, different_deals=size)
-        yield SpeedTest(f"reset from Deals, {_tables(size)}", "tables", ours)
+        yield SpeedTest(f"reset from Deals, {_size_label(size)}", "tables", ours)
     ours = partial(workloads.resets, rules, seed, _USUAL, different_deals=1)
-    yield SpeedTest(f"reset from one Deal, {_tables(_USUAL)}", "tables", ours)
+    yield SpeedTest(f"reset from one Deal, {_size_label(_USUAL)}", "tables", ours)
 
 
 def _copies(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for size in _SIZES:
-        yield SpeedTest(f"batch[:], {_tables(size)}", "tables", partial(workloads.copies, rules, seed, size, size))
+        yield SpeedTest(f"batch[:], {_size_label(size)}", "tables", partial(workloads.copies, rules, seed, size, size))
     yield SpeedTest(f"batch[rows], one of {_HUGE:,}", "tables", partial(workloads.copies, rules, seed, _HUGE, 1))
     yield SpeedTest("deepcopy of the PettingZoo form", "copies", partial(workloads.aec_copies, rules, seed))
 

@@ -1,4 +1,4 @@
-"""Timing each side of some comparisons in turn."""
+"""The `bench` function, which runs the speed tests and times ours and the peer's workloads alternately."""
 
 import platform
 from collections.abc import Sequence
@@ -18,6 +18,28 @@ from euchre_env.util.types import Progress
 
 @dataclass(frozen=True)
 class Timing:
+    """The result of one speed test.
+
+    Attributes
+    ----------
+    name
+        The suite that the test belongs to.
+    work
+        What was timed.
+    unit
+        What the rates count, such as ``decisions``.
+    per_second
+        Our rate.
+    peer
+        The name of what we are compared with, or None.
+    peer_per_second
+        The peer's rate, or None if there is no peer or it is not installed.
+    ratio
+        Our rate divided by the peer's, or None.
+    memory
+        Bytes per table of a batch, or the peak bytes of a process. None if it was not measured.
+    """
+
     name: str
     work: str
     unit: str
@@ -25,17 +47,38 @@ class Timing:
     peer: str | None
     peer_per_second: float | None
     ratio: float | None
-    memory: float | None  # bytes: for each table of a batch, or the peak of a process
+    memory: float | None
 
 
 @dataclass(frozen=True)
 class BenchResult:
+    """The results of `bench`.
+
+    Attributes
+    ----------
+    timings
+        The result of each speed test.
+    rules
+        The game that was timed.
+    seed
+        The seed of the deals and the agents.
+    has_peers
+        Whether every peer library that these suites use is installed.
+    """
+
     timings: list[Timing]
     rules: Rules
     seed: int
-    has_peers: bool  # whether all that these suites need are installed
+    has_peers: bool
 
     def to_dict(self) -> dict[str, Any]:
+        """Convert the results to JSON values, as ``euchre bench --json`` prints them.
+
+        Returns
+        -------
+        dict
+            The timings, a description of the machine, and the provenance.
+        """
         return {
             "timings": [asdict(timing) for timing in self.timings],
             "machine": {"system": platform.system(), "processor": platform.machine(), "cores": thread_count(None)},
@@ -51,10 +94,33 @@ def bench(
     seconds: float = 1.0,
     progress: Progress | None = None,
 ) -> BenchResult:
-    """Time the named suites, ``all`` or the default ones, for about ``seconds`` on each side.
+    """Time this package and other libraries (its peers) on the same work, in the same run.
 
-    Ours and the peer's take turns in short slices, so that a busy moment slows both; each rate is the
-    median slice's. A peer that is not installed is left out.
+    Our workload and the peer's alternate in short slices, so that other load on the machine slows both. Each rate is
+    the median over the slices. A peer that is not installed is skipped.
+
+    Parameters
+    ----------
+    only
+        The names of the suites to run, or ``all``. If empty, the default suites are run.
+    rules
+        The game to time.
+    seed
+        Seeds the deals and the agents.
+    seconds
+        About how long to time each workload, ours and the peer's. At most 600.
+    progress
+        Called with the fraction of the tests that are done.
+
+    Returns
+    -------
+    BenchResult
+        The rate of each workload.
+
+    Raises
+    ------
+    EuchreError
+        If a suite is unknown, ``seconds`` is out of range, or a timed command fails.
     """
     if not 0 < seconds <= 600:
         raise EuchreError(f"seconds must be over 0 and at most 600, not {seconds}")

@@ -1,6 +1,6 @@
-"""PPO's training speed, ours and MaskablePPO's on OpenSpiel, with the same networks, batch and epochs.
+"""Workloads that time PPO training: ours, and MaskablePPO on OpenSpiel with the same networks, batch and epochs.
 
-Both sides play every seat, skip forced moves, and count only the decisions that go through the network.
+Both play every seat, skip forced moves, and count only the decisions that go through the network.
 """
 
 import random
@@ -21,6 +21,7 @@ _PEER_TABLES, _PEER_STEPS = 256, 112  # as many decisions as one of our iteratio
 
 
 def ppo_decisions(keys: dict[str, Any]) -> Workload:
+    """Time iterations of our PPO with these training config ``keys``, counted in decisions."""
     trainer = Trainer(resolve({"algorithm": "ppo", "device": "cpu"}, keys))
 
     def work() -> int:
@@ -33,6 +34,7 @@ def ppo_decisions(keys: dict[str, Any]) -> Workload:
 
 
 def maskable_ppo_decisions(keys: dict[str, Any]) -> Workload:
+    """Time MaskablePPO on OpenSpiel, with the network sizes, minibatch and epochs that the config ``keys`` give."""
     from sb3_contrib import MaskablePPO
     from stable_baselines3.common.logger import Logger
     from stable_baselines3.common.vec_env import DummyVecEnv
@@ -60,7 +62,7 @@ def maskable_ppo_decisions(keys: dict[str, Any]) -> Workload:
 
 
 class _OpenSpielSelfPlay(gymnasium.Env[Array, int]):
-    """One step is one seat's decision. The last mover is paid its return."""
+    """OpenSpiel's euchre as a Gymnasium environment. A step is any seat's decision; the last mover gets its return."""
 
     def __init__(self) -> None:
         import pyspiel

@@ -1,4 +1,4 @@
-"""Our work that `euchre bench` times inside one process."""
+"""Our own workloads that `euchre bench` times without starting another process."""
 
 import copy
 import random
@@ -22,12 +22,12 @@ _STEPS = 100
 
 
 def batch_steps(rules: Rules, seed: int, threads: int, size: int = TABLES, **options: Any) -> Workload:
-    """`BatchEnv.step`, with fresh observations and masks. The random actions are chosen beforehand."""
-    memory = _bytes_a_table(rules, size, threads=threads, **options)
+    """Time `BatchEnv.step`, including its observations and masks. The random actions are chosen before timing."""
+    memory = _bytes_per_table(rules, size, threads=threads, **options)
     batch, script = BatchEnv(size, rules, seed=seed, threads=threads, **options), []
     chooser, rng, step = agents.load("random", rules, seed), np.random.default_rng(seed), batch.reset()
     for _ in range(_STEPS):
-        if options.get("relative_suits"):  # agents answer in true suits
+        if options.get("relative_suits"):  # an agent's actions name real suits, so sample from the mask instead
             script.append((rng.random(step.action_mask.shape) + step.action_mask).argmax(axis=1))
         else:
             script.append(chooser.act(batch.view()))
@@ -43,8 +43,8 @@ def batch_steps(rules: Rules, seed: int, threads: int, size: int = TABLES, **opt
     return timed(work, memory)
 
 
-def _bytes_a_table(rules: Rules, size: int, **options: Any) -> float:
-    """The most that a batch allocates in a loop that holds each step until it has the next."""
+def _bytes_per_table(rules: Rules, size: int, **options: Any) -> float:
+    """Measure the peak memory per table, in a loop that keeps each step's result until it has the next."""
 
     def loop(tables: int) -> None:
         batch = BatchEnv(tables, rules, **options)
@@ -62,15 +62,15 @@ def _bytes_a_table(rules: Rules, size: int, **options: Any) -> float:
 
 
 def playouts(rules: Rules, seed: int) -> Workload:
-    """Whole random hands in compiled code, the shuffle included, counted in decisions."""
+    """Time whole random hands in compiled code, including the shuffle, counted in decisions."""
     batch = BatchEnv(1, rules, seed=seed)
     return timed(lambda: random_hands(batch, 50_000))
 
 
 def gymnasium_steps(rules: Rules, seed: int, size: int = TABLES, steps: int = _STEPS // 2) -> Workload:
-    """The vector form against `heuristic`. The learner's actions are `heuristic`'s too, chosen beforehand.
+    """Time the Gymnasium vector environment against `heuristic`, which also chooses the learner's actions beforehand.
 
-    Only steps in which the learner has a move are counted, so not those that redeal.
+    Only steps in which the learner has a move are counted, so steps that redeal are not.
     """
     envs, learner = agents.OneSeatVectorEnv(size, rules, illegal="raise"), agents.load("heuristic", rules)
     script, decisions = [], 0
@@ -91,11 +91,15 @@ def gymnasium_steps(rules: Rules, seed: int, size: int = TABLES, steps: int = _S
 
 
 def aec_steps(rules: Rules, seed: int) -> Workload:
+    """Time our PettingZoo environment with `table_steps`."""
     return table_steps(env(rules), seed)
 
 
 def table_steps(table: Any, seed: int) -> Workload:
-    """PettingZoo's loop, with resets and the choice of a random action, counted in live decisions."""
+    """Time PettingZoo's loop on an AEC environment, including resets and choosing random actions.
+
+    The work is counted in decisions, so the steps of terminated agents do not count.
+    """
     choose = random.Random(seed).choice
     table.reset(seed=seed)
 
@@ -116,7 +120,7 @@ def table_steps(table: Any, seed: int) -> Workload:
 
 
 def solves(rules: Rules, seed: int) -> Workload:
-    """Open-hand solves from the opening lead, after `heuristic`'s bidding, on new deals each time."""
+    """Time open-hand solves from the opening lead, after `heuristic`'s bidding, on new deals in each slice."""
     bidder = agents.load("heuristic", rules)
     size = 4 * TABLES if rules.hand_size <= 5 else 64
     batch = BatchEnv(size, rules, seed=seed, autoreset=False, observations=False)
@@ -130,7 +134,7 @@ def solves(rules: Rules, seed: int) -> Workload:
 
 
 def self_play(spec: str, rules: Rules, seed: int, threads: int, deals: int) -> Workload:
-    """An agent in every seat, counted in hands."""
+    """Time `match` with one agent in every seat, counted in hands."""
     agent, seeds = agents.load(spec, rules, seed, threads), count(seed)
 
     def work() -> int:
@@ -141,7 +145,7 @@ def self_play(spec: str, rules: Rules, seed: int, threads: int, deals: int) -> W
 
 
 def _in_play(rules: Rules, seed: int, size: int) -> BatchEnv:
-    """Tables at every stage of a hand, as `heuristic` plays it. A large batch repeats them."""
+    """Return tables at every stage of a hand, as `heuristic` plays it. Beyond `TABLES`, the tables are repeated."""
     batch, player = BatchEnv(min(size, TABLES), rules, seed=seed, skip_forced=True), agents.load("heuristic", rules)
     batch.reset()
     for _ in range(_STEPS):
@@ -150,15 +154,17 @@ def _in_play(rules: Rules, seed: int, size: int) -> BatchEnv:
 
 
 def views(rules: Rules, seed: int, size: int) -> Workload:
+    """Time `BatchEnv.view` on ``size`` tables, counted in rows."""
     return repeated(_in_play(rules, seed, size).view, size)
 
 
 def encodings(rules: Rules, seed: int, method: str) -> Workload:
+    """Time the `View` method of this name, counted in rows."""
     return repeated(getattr(_in_play(rules, seed, TABLES).view(reveal=True), method), TABLES)
 
 
 def decisions(spec: str, rules: Rules, seed: int, size: int) -> Workload:
-    """`act` on views of ``size`` rows, in which no move is forced. A slice has the same 16 rows or more."""
+    """Time an agent's `act` on views of ``size`` rows with no forced moves. Every slice has the same 16+ rows."""
     agent = agents.load(spec, rules, seed, threads=1)
     view = _in_play(rules, seed, max(size, 16)).view(agent.sees_all)
     parts = [view[start : start + size] for start in range(0, len(view), size)]
@@ -166,14 +172,14 @@ def decisions(spec: str, rules: Rules, seed: int, size: int) -> Workload:
 
 
 def worlds(rules: Rules, seed: int, size: int, each: int, threads: int) -> Workload:
-    """`agents.worlds`, for views of ``size`` rows."""
+    """Time `agents.worlds`, drawing ``each`` worlds per row for views of ``size`` rows."""
     view = _in_play(rules, seed, max(size, 64)).view()
     parts = cycle([view[start : start + size] for start in range(0, len(view), size)])
     return repeated(lambda: agents.worlds(next(parts), each, seed, threads), size * each)
 
 
 def resets(rules: Rules, seed: int, size: int, different_deals: int = 0) -> Workload:
-    """`BatchEnv.reset`, shuffling or from given deals."""
+    """Time `BatchEnv.reset`: with shuffled cards, or else from ``different_deals`` given deals, repeated to fill it."""
     batch = BatchEnv(size, rules, seed=seed)
     batch.deal()
     given = None
@@ -186,12 +192,14 @@ def resets(rules: Rules, seed: int, size: int, different_deals: int = 0) -> Work
 
 
 def copies(rules: Rules, seed: int, size: int, rows: int) -> Workload:
+    """Time copying ``rows`` tables out of a batch of ``size``."""
     batch = _in_play(rules, seed, size)
     chosen = slice(None) if rows == size else np.arange(rows)
     return repeated(lambda: batch[chosen], rows)
 
 
 def aec_copies(rules: Rules, seed: int) -> Workload:
+    """Time `copy.deepcopy` of our PettingZoo environment."""
     table = env(rules)
     table.reset(seed=seed)
     return repeated(lambda: copy.deepcopy(table), 1)

@@ -1,4 +1,4 @@
-"""What a person types, as a move."""
+"""Parsing what a person types into a legal move."""
 
 from euchre_env.cards import JOKER, SUIT_LETTERS, SUITS, parse_card
 from euchre_env.errors import EuchreError
@@ -7,11 +7,12 @@ from euchre_env.state.situation import Situation
 
 
 def is_card(action: str) -> bool:
+    """Whether an action's name is a card. Only cards have two-character names."""
     return len(action) == 2
 
 
 def menu(seen: Situation) -> dict[str, str]:
-    """The legal moves by the key that picks each. A bid's key is its number of tricks."""
+    """Return the legal moves, keyed by what to type for each. In an auction, a bid's key is its number of tricks."""
     if seen.phase == "auction":
         return {"p" if action == "pass" else action.removeprefix("bid-"): action for action in seen.legal}
     actions = in_display_order(seen, seen.legal) if is_card(seen.legal[0]) else seen.legal
@@ -19,17 +20,20 @@ def menu(seen: Situation) -> dict[str, str]:
 
 
 def understand(typed: str, seen: Situation) -> str:
-    """The legal move that some text means. The error says why it means none."""
+    """Return the legal move that the typed text names, or raise an `EuchreError` that says why it names none.
+
+    The text may be a key of the `menu`, a card, or the unambiguous start of a move's name or of a synonym.
+    """
     text = "-".join(typed.lower().split())
     if text in menu(seen):
         return menu(seen)[text]
     if is_card(seen.legal[0]) and (card := _card_in(typed)):
         if card not in seen.legal:
-            raise EuchreError(_why_not(card, seen))
+            raise EuchreError(_why_illegal(card, seen))
         return card
     if text in seen.legal:
         return text
-    meant = {action for word, action in _words(seen).items() if word.startswith(text) and action in seen.legal}
+    meant = {action for word, action in _move_words(seen).items() if word.startswith(text) and action in seen.legal}
     if len(meant) == 1:
         return meant.pop()
     raise EuchreError(f"{typed.strip()[:40]!r} is not one of your choices.")
@@ -42,7 +46,8 @@ def _card_in(typed: str) -> str | None:
         return None
 
 
-def _words(seen: Situation) -> dict[str, str]:
+def _move_words(seen: Situation) -> dict[str, str]:
+    """Map each word that can name a move here, including synonyms such as "yes", to that move."""
     words = {action: action for action in seen.legal if not is_card(action)}
     if seen.phase == "order" and seen.upcard and seen.upcard != JOKER:
         suit = SUITS[SUIT_LETTERS.index(seen.upcard[1])]
@@ -52,7 +57,7 @@ def _words(seen: Situation) -> dict[str, str]:
     return words
 
 
-def _why_not(card: str, seen: Situation) -> str:
+def _why_illegal(card: str, seen: Situation) -> str:
     if card not in seen.hand:
         return f"You do not hold {card}."
     if seen.phase == "discard":

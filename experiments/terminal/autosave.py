@@ -1,4 +1,4 @@
-"""The record of a person's match, saved after every hand so that a crash loses none of them."""
+"""Saving the record of a person's match after every hand, so that a crash loses no finished hand."""
 
 import os
 from itertools import count
@@ -10,9 +10,10 @@ from euchre_env.util.files import PathLike, require_free, user_path
 
 
 class Saver:
-    """Until the sitting ends, ``mine.egn`` is ``mine.unfinished-1.egn``, or the first such name that is free.
+    """Saves a match under a temporary name while it is played, and under its real name when it ends.
 
-    So the same command can be run again after a crash, and the interrupted match is kept.
+    The temporary name for ``mine.egn`` is ``mine.unfinished-1.egn``, or the first such name that is free. So after a
+    crash the same command can be run again, and the interrupted match is kept.
     """
 
     def __init__(self, path: PathLike) -> None:
@@ -22,20 +23,22 @@ class Saver:
         self._saved: records.Record | None = None
 
     def interrupted(self) -> list[Path]:
-        """The files that earlier sittings left, up to the first free name."""
+        """Return the unfinished files that earlier matches left, up to the first free number."""
         free = next(number for number in count(1) if not os.path.lexists(self._numbered(number)))
         return [self._numbered(number) for number in range(1, free)]
 
     def save_so_far(self, record: records.Record) -> None:
+        """Write the record under the temporary name, replacing this match's previous save."""
         path = self._unfinished or self._numbered(len(self.interrupted()) + 1)
         records.write(record, path, overwrite=self._unfinished is not None)
         self._unfinished, self._saved = path, record
 
     def holds(self, record: records.Record) -> bool:
-        """Whether all of the record is on disk, if only under the unfinished name."""
+        """Whether this whole record is already on disk, under the temporary name."""
         return record == self._saved
 
     def finish(self, record: records.Record) -> None:
+        """Write the record under its real name, and delete the temporary file."""
         try:
             records.write(record, self.path)
         except EuchreError as error:

@@ -1,4 +1,4 @@
-"""`play`: a person against agents, in the terminal."""
+"""The `play` function, in which a person plays a match against agents in the terminal."""
 
 import secrets
 import time
@@ -36,26 +36,41 @@ _HELP = "Type a move's number or its name (pass, hearts, Jh, 10c). Also: ? for a
 
 @dataclass
 class Sitting:
-    """One match, as far as it got."""
+    """A person's match, finished or not, as `play` returns it.
+
+    Attributes
+    ----------
+    batch
+        The table, at which the person has seat 0.
+    agents
+        The agents in the other seats, clockwise from the person's left.
+    adviser
+        The agent that gives hints, and how it was chosen.
+    seed
+        The seed of the deals and the agents.
+    finished
+        The result of each finished hand.
+    """
 
     batch: BatchEnv = field(repr=False)
-    agents: list[Agent]  # clockwise from the person's left
+    agents: list[Agent]
     adviser: Adviser
     seed: int
-    finished: list[Finished] = field(default_factory=list, repr=False)  # one for each hand
+    finished: list[Finished] = field(default_factory=list, repr=False)
 
     @property
     def hands(self) -> Finished:
+        """All the finished hands, with one row for each."""
         return Finished.concatenate(self.finished or [self.batch.finished(slice(0))])
 
     @property
     def score(self) -> list[int]:
-        """By side, the person's first."""
+        """The score by side, with the person's side first."""
         return [int(points) for points in self.batch.score[0]]
 
     @property
     def result(self) -> str:
-        """For the person: ``won``, ``shared``, ``lost``, ``truncated``, or ``left`` before the end."""
+        """The person's result: ``won``, ``shared``, ``lost``, ``truncated``, or ``left`` if they quit early."""
         if self.batch.running[0]:
             return "left"
         if self.batch.truncated[0]:
@@ -66,6 +81,13 @@ class Sitting:
         return "won" if winners.sum() == 1 else "shared"
 
     def to_dict(self) -> dict[str, Any]:
+        """Convert the result to JSON values, as ``euchre play --json`` prints it.
+
+        Returns
+        -------
+        dict
+            The result, the score, the number of hands, the agents and the provenance.
+        """
         return {
             "result": self.result,
             "score": self.score,
@@ -88,9 +110,43 @@ def play(
     ask: Callable[[], str] | None = None,
     console: Console | None = None,
 ) -> Sitting:
-    """Seat a person at a match. ``specs`` are one agent for every other seat, or one for each, from his left.
+    """Let a person play a match against agents in the terminal.
 
-    ``ask`` returns each line that he types. The end of input leaves the table, as ``quit`` does.
+    Parameters
+    ----------
+    *specs
+        One agent for all the other seats, or one for each, clockwise from the person's left. By default `champion`, or
+        ``ismcts`` where `champion` cannot play the rules.
+    partner
+        The agent for the person's partner, in place of the one that ``specs`` gives.
+    hints
+        The agent that gives hints. It has the same default as ``specs``.
+    rules
+        The game.
+    seed
+        Seeds the deals and the agents. By default a new seed is drawn each time.
+    record
+        An EGN file in which to save the finished hands.
+    pause
+        The seconds to wait before each move that the person is not asked for, from 0 to 10.
+    threads
+        The number of threads; by default one for each core.
+    ask
+        Returns each line that the person types; by default it reads the console. If it raises `EOFError`, the match
+        ends as it does after ``quit``.
+    console
+        The rich console to print to.
+
+    Returns
+    -------
+    Sitting
+        The match, as far as it was played.
+
+    Raises
+    ------
+    EuchreError
+        If the agents do not fit the seats, ``pause`` is out of range, or the record cannot be saved, as when its file
+        already exists or EGN cannot describe the game.
     """
     rules, console = Rules.of(rules), console or Console()
     if not 0 <= pause <= LONGEST_PAUSE:
@@ -120,14 +176,15 @@ def play(
             time.sleep(2 * pause)
     except EOFError:
         pass
-    finally:  # after Ctrl-C too
-        _farewell(sitting, narrator)
+    finally:  # also runs after Ctrl-C
+        _announce_result(sitting, narrator)
         if saver:
             _save(sitting, narrator, saver, ask)
     return sitting
 
 
 def _line_up(rules: Rules, specs: Sequence[AgentLike], partner: AgentLike | None) -> list[AgentLike | None]:
+    """Return the agent for each other seat, from the person's left. None stands for the default agent."""
     others = rules.seats - 1
     if len(specs) not in (0, 1, others):
         raise EuchreError(f"give one agent for all of the other seats, or {others} from your left, not {len(specs)}")
@@ -149,7 +206,7 @@ def _welcome(sitting: Sitting, narrator: Narrator, note: str | None) -> None:
 
 
 class _Person(Agent):
-    """The person as an agent. He is asked only when he has a choice."""
+    """An agent that asks the person for each move, unless the move is forced."""
 
     def __init__(self, sitting: Sitting, narrator: Narrator, ask: Callable[[], str]) -> None:
         super().__init__("You", sitting.batch.rules, sitting.seed, threads=1)
@@ -205,7 +262,7 @@ def _ask_for_move(sitting: Sitting, seen: Situation, narrator: Narrator, ask: Ca
         narrator.choices(seen)
 
 
-def _farewell(sitting: Sitting, narrator: Narrator) -> None:
+def _announce_result(sitting: Sitting, narrator: Narrator) -> None:
     words = {
         "won": "You won",
         "shared": "You shared the win",
@@ -220,7 +277,7 @@ def _farewell(sitting: Sitting, narrator: Narrator) -> None:
 def _save_so_far(sitting: Sitting, narrator: Narrator, saver: Saver) -> None:
     try:
         saver.save_so_far(_record(sitting, narrator))
-    except EuchreError as error:  # the match goes on, and the next save holds these hands too
+    except EuchreError as error:  # carry on with the match, since the next save includes these hands too
         narrator.say(f"Not saved yet: {error}. It is tried again after each hand.", style="yellow")
 
 
@@ -241,7 +298,7 @@ def _save(sitting: Sitting, narrator: Narrator, saver: Saver, ask: Callable[[], 
 
 
 def _wants_another_try(error: EuchreError, narrator: Narrator, ask: Callable[[], str]) -> bool:
-    """Some hands are only in memory, so the person gets the chance to make room for them."""
+    """Ask whether to retry a failed save. Some hands are only in memory, so the person may want to free disk space."""
     narrator.say(f"Not saved: {error}. Press Enter to try again, or type quit.", style="yellow")
     try:
         return not ask().strip()

@@ -1,4 +1,4 @@
-"""A table in words, for the person in seat 0. All of it is told from what that seat can see."""
+"""Describing the game to the person in seat 0, using only what that seat can see."""
 
 from collections.abc import Iterable
 
@@ -32,14 +32,17 @@ _QUESTIONS = {
     "call-partner": "Call a suit for your partner:",
     "give": "Put a card under:",
 }
-_DEEDS = {
+_PHRASES = {
     ("order", "under"): "went under",
     ("alone", "alone"): "went alone",
     ("alone", "partner"): "did not go alone",
     ("defend", "alone"): "defended alone",
     ("defend", "partner"): "did not defend alone",
 }
-_SWEEP_DEEDS = {"alone": "promised every trick", "partner": "did not promise every trick"}  # with two seats
+_TWO_SEAT_PHRASES = {
+    "alone": "promised every trick",
+    "partner": "did not promise every trick",
+}  # with two seats, "alone" promises every trick
 _VERBS = {"order": "ordered up", "name": "named", "discard": "discarded", "call-partner": "called", "give": "put under"}
 
 
@@ -51,18 +54,22 @@ def _player_names(rules: Rules) -> tuple[str, ...]:
 
 
 class Narrator:
+    """Prints the moves, the table and the questions to a console. ``names`` holds each seat's name."""
+
     def __init__(self, rules: Rules, console: Console) -> None:
         self.rules, self.console, self.names = rules, console, _player_names(rules)
         self.side_names = ("We", "They") if rules.sides < rules.seats else self.names
         self._suits = SUIT_SIGNS if console.encoding.startswith("utf") else SUIT_LETTERS
-        self._after_gap = False
+        self._after_blank_line = False
 
     def say(self, *parts: str | Text, style: str = "") -> None:
-        if parts or not self._after_gap:
+        """Print the parts as one line. With no parts, print a blank line, unless the previous line was blank."""
+        if parts or not self._after_blank_line:
             self.console.print(Text.assemble(*parts, style=style))
-        self._after_gap = not parts
+        self._after_blank_line = not parts
 
     def shown(self, action: str) -> Text:
+        """Return an action as it is displayed: a card with its suit's symbol and colour, and anything else as words."""
         if action == FACE_DOWN or not is_card(action):
             return Text("a card" if action == FACE_DOWN else action.replace("-", " "))
         if action == JOKER:
@@ -70,34 +77,38 @@ class Narrator:
         return Text(card_face(action, self._suits), "bold red" if action[1] in "dh" else "bold")
 
     def tally(self, by_side: Iterable[int]) -> str:
+        """Format one number for each side, such as "We 3, They 1"."""
         return ", ".join(f"{name} {number}" for name, number in zip(self.side_names, by_side, strict=True))
 
     def new_hand(self, number: int, seen: Situation) -> None:
+        """Print a hand's heading, with the score, the dealer and the upcard."""
         self.say()
         self.console.rule(Text(f"Hand {number}: {self.tally(seen.score)}", "bold"), style="dim", align="left")
         turned: list[str | Text] = [" and turned up ", self.shown(seen.upcard)] if seen.upcard else []
         self.say(f"{self.names[seen.dealer]} dealt", *turned, ".")
 
     def move(self, before: Situation, after: Situation, move: Move) -> None:
+        """Print a move, and the trick's winner if it ends one. ``before`` and ``after`` are the person's views."""
         phase, action = before.phase, move.action
-        deed: list[str | Text] = [_VERBS.get(phase, "played" if before.trick else "led"), " ", self.shown(action)]
+        phrase: list[str | Text] = [_VERBS.get(phase, "played" if before.trick else "led"), " ", self.shown(action)]
         if action == "pass":
-            deed = ["passed"]
+            phrase = ["passed"]
         elif phase == "auction":
-            deed = [self.shown(action)]
+            phrase = [self.shown(action)]
         elif phase == "alone" and self.rules.seats == 2:
-            deed = [_SWEEP_DEEDS[action]]
-        elif (phase, action) in _DEEDS:
-            deed = [_DEEDS[phase, action]]
+            phrase = [_TWO_SEAT_PHRASES[action]]
+        elif (phase, action) in _PHRASES:
+            phrase = [_PHRASES[phase, action]]
         elif phase == "order" and move.seat == before.dealer:
-            deed[0] = "picked up"
-        self.say(f"  {self.names[move.seat]} ", *deed, Text(" (no choice)" * (len(before.legal) == 1), "dim"))
+            phrase[0] = "picked up"
+        self.say(f"  {self.names[move.seat]} ", *phrase, Text(" (no choice)" * (len(before.legal) == 1), "dim"))
         if len(after.tricks) > len(before.tricks):
             winner = next(seat for seat, won in enumerate(after.tricks_won) if won > before.tricks_won[seat])
             self.say(f"  {self.names[winner]} won trick {len(after.tricks)}: {self._tricks(after)}", style="cyan")
             self.say()
 
     def question(self, seen: Situation) -> None:
+        """Print what the person needs for a decision (trump, the trick, the hand and so on), then the choices."""
         self.say()
         if seen.trump:
             maker = f"{self.names[seen.maker or 0]}{', alone' * seen.alone}"
@@ -116,6 +127,7 @@ class Narrator:
         self.choices(seen)
 
     def choices(self, seen: Situation) -> None:
+        """Print the question for this phase, with the menu of legal moves."""
         question = _QUESTIONS[seen.phase]
         if seen.phase == "alone" and self.rules.seats == 2:
             question = "Promise every trick? (alone is yes, partner is no)"
@@ -129,6 +141,7 @@ class Narrator:
         self.say(Text(f"{question}  ", "bold"), Text("  ").join(options))
 
     def hand_over(self, hand: Finished) -> None:
+        """Print a finished hand's result and the points scored."""
         if hand.maker[0] < 0:
             self.say("Everyone passed, and the hand is thrown in.", style="bold")
             return
