@@ -1,4 +1,4 @@
-"""The Columbus book's names for how a hand turned out. docs/ploys.md defines each, and marks the proxies."""
+"""The Columbus book's names for how a hand turned out. docs/ploys.md defines each, and says which are approximate."""
 
 from euchre_env.state.finished import Finished
 from euchre_env.util.types import Array
@@ -15,6 +15,6 @@ def outcome_labels(finished: Finished) -> dict[str, Array]:
     Returns
     -------
     dict
-        For each name, whether each hand earned it. A name that does not apply to the game is never earned.
+        For each label, a boolean array with an entry for each hand. A label that this game cannot have is all false.
     """
     return finished.labels

@@ -1,6 +1,7 @@
-"""Following a hand whose cards are not all known, at one table that was dealt placeholder cards.
+"""Following a hand whose cards are not all known, using a batch of one table that was dealt placeholder cards.
 
-The engine then still settles whose turn it is and who wins each trick.
+The placeholders are overwritten as the real cards are played, so the engine can still work out whose turn it is and who
+wins each trick.
 """
 
 from euchre_env.engine.table import PLAY
@@ -14,7 +15,7 @@ def legal_actions(batch: BatchEnv) -> list[int]:
 
 
 def force_move(batch: BatchEnv, action: int) -> None:
-    """Make a move whether or not the mover's cards allow it. To play a card, his hand is replaced with that card."""
+    """Make a move even if the mover's cards do not allow it. To play a card, that card replaces the mover's hand."""
     table = batch.tables[0]
     table["legal"] = 1 << action
     if table["phase"] == PLAY:
@@ -23,7 +24,10 @@ def force_move(batch: BatchEnv, action: int) -> None:
 
 
 def seen_elsewhere(batch: BatchEnv, card: int, observer: int) -> bool:
-    """Return whether ``observer``, whose own cards are real, knows that the mover cannot hold any copy of a card."""
+    """Return whether ``observer`` has seen every copy of a card outside the mover's hand.
+
+    The observer's cards must be the real ones, not placeholders.
+    """
     table, faces = batch.tables[0], int(batch.games[0]["faces"])
     dealer = int(table["dealer"])
     seen = [each % faces for cards in (table["gone"], table["hand"][observer]) for each in members(int(cards))]

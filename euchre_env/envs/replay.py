@@ -17,11 +17,11 @@ from euchre_env.util.types import Array
 
 
 class ReplayedMove(NamedTuple):
-    """One move of a replay, just before it is made in the hands that are that long."""
+    """One move of a replay, with the tables as they are just before it. Hands with fewer moves are left out."""
 
-    number: int  # in the history, from 0
-    rows: Array  # of the hands being replayed
-    batch: BatchEnv  # those rows
+    number: int  # the move's index in the history
+    rows: Array  # the indices of the hands that have this move
+    batch: BatchEnv  # those hands
     actions: Array
 
 
@@ -31,10 +31,10 @@ def decks_of(hands: Tables) -> Array:
 
 
 def rewind(hands: Tables, *, decks: Array | None = None, rules: Rules | None = None) -> BatchEnv:
-    """Return a new batch with some hands as they were dealt. It asks for every move, forced or not.
+    """Return a new batch with some hands as they were dealt. The batch asks for every move, even a forced one.
 
-    ``hands`` must show every card, so it cannot be a concealed view. ``decks``, laid out as by `decks_of`, deals other
-    cards with the same dealers and scores, and ``rules`` plays the hands under other house rules.
+    ``hands`` must show every card, so it cannot be a concealed view. Pass ``decks``, in the layout of `decks_of`, to
+    deal other cards with the same dealers and scores. Pass ``rules`` to play the hands under other house rules.
     """
     if isinstance(hands, View) and not hands.revealed:
         raise EuchreError("a concealed view cannot be replayed, because it does not show the deal")

@@ -1,4 +1,4 @@
-"""`SetDeals`: a `Deal` for each table of a batch, checked and ready to lay out."""
+"""`SetDeals`: deals chosen by the caller, to replace the random ones at the start of an episode."""
 
 from collections.abc import Sequence
 
@@ -13,10 +13,12 @@ from euchre_env.util.types import Array
 
 
 class SetDeals:
+    """One `Deal` for each of ``size`` tables, validated against the rules and converted to arrays."""
+
     def __init__(self, rules: Rules, deals: Sequence[Deal], size: int) -> None:
         if not isinstance(deals, Sequence) or len(deals) != size or not all(isinstance(d, Deal) for d in deals):
             raise EuchreError(f"deals must be a list with one Deal for each of the {size} tables")
-        deals = list(deals)  # held, so that their ids stay theirs
+        deals = list(deals)  # keeps every Deal alive, so that no two can have the same id()
         places: dict[int, int] = {}  # a Deal that is given many times is checked once
         decks: list[list[int]] = []
         scores = []
@@ -33,7 +35,7 @@ class SetDeals:
         self._decks, self._scores = np.array(decks)[chosen], np.array(scores)[chosen]
 
     def lay_out(self, tables: Array, rows: Array | slice = slice(None)) -> None:
-        """Replace the first hand at ``tables``, which are these ``rows`` of the batch."""
+        """Restart the first hand at ``tables`` with the chosen deals. ``rows`` are their indices in the batch."""
         if len(tables):
             tables["deck"][:, : self._rules.cards] = self._decks[rows]
             tables["score"][:, : self._rules.sides] = self._scores[rows]

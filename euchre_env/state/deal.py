@@ -1,4 +1,4 @@
-"""`Deal`: a starting position, written out."""
+"""`Deal`: the starting position of a hand, given by card names."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -13,11 +13,29 @@ _LOWEST_SCORE = -1000
 
 @dataclass(frozen=True, init=False)
 class Deal:
-    """The cards of one hand, and the score that it is played at.
+    """The starting position of one hand: the dealer, the cards and the score.
 
-    ``hands`` go by seat, each in dealing order: in Saarland the first packet first, and in the
-    twelve-card games four held, four face up, then the four beneath those. ``upcard`` is None where
-    none is turned. ``score`` has one entry a side, as the players would call it.
+    The arguments are kept as attributes, with the cards in their standard spelling. Whether the deal is possible under
+    some rules is checked when it is used.
+
+    Parameters
+    ----------
+    dealer
+        The dealer's seat, counted from 0.
+    hands
+        One hand for each seat, as text such as ``"Jh Ah Ad 9c Tc"`` or as a list of card names. The cards are in
+        dealing order. In Saarland the first packet comes first. In the twelve-card games the order is the four cards
+        held, the four face up, then the four beneath those.
+    upcard
+        The card turned up, or None in a game that has no upcard.
+    score
+        Each side's score as the players would announce it, so it counts down in a countdown game. None means the start
+        of a game.
+
+    Raises
+    ------
+    EuchreError
+        If a card name is unknown, or an argument has the wrong type or is out of range.
     """
 
     dealer: int
@@ -44,7 +62,24 @@ class Deal:
         )
 
     def deck(self, rules: Rules) -> list[int]:
-        """The card ids in dealing order, then the stock. Refuses a deal that ``rules`` cannot produce."""
+        """Check the cards against some rules, and return them as a deck.
+
+        Parameters
+        ----------
+        rules
+            The game to be played.
+
+        Returns
+        -------
+        list of int
+            The card ids of each seat's hand in turn, then the upcard, then the undealt cards.
+
+        Raises
+        ------
+        EuchreError
+            If these rules cannot produce the deal, for example because a card is dealt twice or a hand is the wrong
+            size.
+        """
         if len(self.hands) != rules.seats:
             raise EuchreError(f"{rules} has {rules.seats} seats, and the deal has {len(self.hands)} hands")
         whole_number("dealer", self.dealer, 0, rules.seats - 1)
@@ -66,7 +101,23 @@ class Deal:
         return [ids[name] for name in dealt] + [ids[name] for name in names for _ in range(copies - counts[name])]
 
     def progress(self, rules: Rules) -> list[int]:
-        """The score counted up from zero. Refuses one that a game in play cannot have."""
+        """Check the score against some rules, and return it as the engine stores it.
+
+        Parameters
+        ----------
+        rules
+            The game to be played.
+
+        Returns
+        -------
+        list of int
+            Each side's progress towards the target, which counts up from 0 even in a countdown game.
+
+        Raises
+        ------
+        EuchreError
+            If the score has the wrong number of sides, is impossible, or means that the game is already over.
+        """
         if self.score is None:
             return [0] * rules.sides
         if len(self.score) != rules.sides:

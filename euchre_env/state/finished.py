@@ -27,9 +27,10 @@ def _find_winning_cards(games: Array, tables: Array, cards: Array) -> None:
 
 
 class Finished(Tables):
-    """Hands that have ended, from `BatchEnv.finished`. It also has every property of `Tables`.
+    """Hands that have ended, with every card visible. `BatchEnv.finished` returns this.
 
-    Each property has a row for each hand; -1 stands for none.
+    It also has every property of `Tables`. Each property has a row for each hand, in which -1 stands for no seat, card
+    or trump. ``finished[rows]`` copies some of the hands.
     """
 
     def __getitem__(self, rows: object) -> "Finished":
@@ -62,17 +63,17 @@ class Finished(Tables):
 
     @property
     def bids(self) -> list[tuple[Move, ...]]:
-        """Every move but the cards played, the discard included."""
+        """For each hand, every move other than playing a card to a trick. That includes the discard."""
         return [split_moves(self.rules, table)[0] for table in self.tables]
 
     @property
     def plays(self) -> list[tuple[tuple[Move, ...], ...]]:
-        """The cards played, by trick."""
+        """For each hand, the cards played, grouped by trick."""
         return [split_moves(self.rules, table)[1] for table in self.tables]
 
     @property
     def labels(self) -> dict[str, Array]:
-        """The Columbus book's names for outcomes, each with whether each hand earned it."""
+        """For each outcome that the Columbus book names, such as ``"march"``, whether each hand had it."""
         return label_hands(self, self.cards, self.euchred)
 
     @staticmethod
@@ -107,7 +108,7 @@ class Finished(Tables):
         Returns
         -------
         View
-            The hands, with all that the seat never saw erased.
+            The hands, with everything that the seat never saw erased.
 
         Raises
         ------
@@ -118,7 +119,18 @@ class Finished(Tables):
         return view_of(self.rules, self.tables, np.full(len(self), seat))
 
     def deal(self, row: int = 0) -> Deal:
-        """One hand's starting position, to play again."""
+        """Return one hand's starting position, so that it can be played again.
+
+        Parameters
+        ----------
+        row
+            The index of the hand.
+
+        Returns
+        -------
+        Deal
+            The dealer, the cards and the score, for `BatchEnv.reset`.
+        """
         names, hand = layout_of(self.rules).action_names, self[row]
         return Deal(
             dealer=hand.dealer[0],

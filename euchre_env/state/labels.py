@@ -1,4 +1,4 @@
-"""Working out `Finished.labels`: the Columbus book's names for how a hand turned out."""
+"""Computing `Finished.labels`: the Columbus book's names for outcomes, which docs/ploys.md defines."""
 
 import numpy as np
 
@@ -19,14 +19,15 @@ from euchre_env.tactics import (
 )
 from euchre_env.util.types import Array
 
+# The columns that `_scan_play` fills. The first three are about the maker, and the last about the maker's side.
 _HAD_BOWER, _COUP_HAND, _WASTED_HELP, _TOOK_LAST_TRICK = range(4)
 
 
 def label_hands(finished: Tables, cards: Array, euchred: Array) -> dict[str, Array]:
-    """Return, for each name, whether each hand earned it. ``cards`` and ``euchred`` are as in `Finished`."""
+    """Return, for each label, whether it applies to each hand. ``cards`` and ``euchred`` are as in `Finished`."""
     rules, tables, games = finished.rules, finished.tables, game_of(finished.rules)
     facts = np.zeros((len(finished), 4), np.bool_)
-    _replay(games, tables, facts)
+    _scan_play(games, tables, facts)
 
     rows, maker, size = np.arange(len(finished)), finished.maker, rules.hand_size
     played, made = tables["makers"] != 0, ~euchred
@@ -35,7 +36,7 @@ def label_hands(finished: Tables, cards: Array, euchred: Array) -> dict[str, Arr
     partnered = ~finished.alone & (finished.makers.sum(axis=1) > 1)
     hoosier = partnered & (taken == own)
 
-    # The names that go by seat belong to the four-hand game.
+    # The labels that depend on the maker's seat apply only to the four-player partnership game.
     seat = np.where(played & (rules.seats == 4) & (rules.sides == 2), (maker - finished.dealer) % 4, NONE)
     coup_order = finished.picked_up & facts[:, _COUP_HAND]
     coup = coup_order & ((seat == FIRST_SEAT) | (seat == THIRD_SEAT))
@@ -43,7 +44,7 @@ def label_hands(finished: Tables, cards: Array, euchred: Array) -> dict[str, Arr
     named_suit = ~finished.picked_up & (finished.upcard != NONE) & (finished.trump < NO_TRUMP)
     named_next = finished.trump == (finished.upcard & 3) ^ 3
     brownstown = rules.brownstown & (tables["lone_defender"] == NONE)
-    after_four = taken - facts[:, _TOOK_LAST_TRICK]
+    taken_of_first_four = taken - facts[:, _TOOK_LAST_TRICK]
     low_cards = (games["under_low"][0] >> cards & 1).astype(np.bool_)
     return {
         "pass_hand": (maker == NONE) & (tables["forfeiter"] == NONE),
@@ -61,7 +62,7 @@ def label_hands(finished: Tables, cards: Array, euchred: Array) -> dict[str, Arr
         "gnawbone_gaffe": coup_order & (seat == SECOND_SEAT),
         "going_green": named_suit & np.where(named_next, seat == SECOND_SEAT, seat == FIRST_SEAT),
         "brownstown_maneuver": loner & finished.picked_up & (seat == THIRD_SEAT) & brownstown,
-        "chris_trick": played & (size == 5) & ((after_four == 1) | (after_four == 3)),
+        "chris_trick": played & (size == 5) & ((taken_of_first_four == 1) | (taken_of_first_four == 3)),
         "at_the_bridge": (tables["score"][:, : rules.sides] + 1 == rules.target).any(axis=1),
         "farmers_hand": low_cards.all(axis=2).any(axis=1) & (size == 5),
         "shoot_the_moon": played & (tables["bid"] == size) & made,
@@ -69,8 +70,8 @@ def label_hands(finished: Tables, cards: Array, euchred: Array) -> dict[str, Arr
 
 
 @kernel
-def _replay(games: Array, tables: Array, facts: Array) -> None:
-    """What only the order of play can tell."""
+def _scan_play(games: Array, tables: Array, facts: Array) -> None:
+    """Fill ``facts`` with what can be learned only by going through each hand's tricks."""
     game = games[0]
     for row in range(len(tables)):
         table = tables[row]
@@ -88,6 +89,7 @@ def _replay(games: Array, tables: Array, facts: Array) -> None:
 
 @rule
 def _card_of(table: Table, trick: int, seat: int) -> int:
+    """Return the card that a seat played to a completed trick, or NONE if the seat sat out."""
     for turn in range(table.active):
         player, card = play_at(table, trick, turn)
         if player == seat:
@@ -97,7 +99,11 @@ def _card_of(table: Table, trick: int, seat: int) -> int:
 
 @inlined
 def _wasted_help(game: Game, table: Table, trick: int) -> bool:
-    """Whether the maker led a bower that drew a partner's bare one, or ruffed a trick that a partner would have won."""
+    """Return whether the maker wasted a partner's winner in this trick.
+
+    That happens when the maker leads a bower and a partner's last trump, also a bower, falls under it. It also happens
+    when the maker ruffs a trick that a partner would have won.
+    """
     trump, maker = table.trump, table.maker
     trumps, partners = trump_cards(game, trump), table.makers & ~table.sitting_out & ~bit(maker)
     leader, lead = play_at(table, trick, 0)

@@ -17,7 +17,7 @@ from euchre_env.util.types import Array
 PADDING = -1
 LONGEST_HISTORY = MAX_MOVES  # moves in a hand
 _LARGEST_SCORE = 2000
-WHOLE_RECORD = np.dtype((np.void, TABLE.itemsize))  # numpy copies these in one piece, and a TABLE field by field
+WHOLE_RECORD = np.dtype((np.void, TABLE.itemsize))  # numpy copies this as raw bytes, faster than TABLE's fields
 
 
 class History(NamedTuple):
@@ -77,7 +77,7 @@ class Tables:
 
     @property
     def score(self) -> Array:
-        """``(n, sides)``: the score before the hand, as the players call it."""
+        """``(n, sides)``: the score before the hand, as the players announce it. In some games it counts down."""
         return called_score(self.rules, self.tables["score"])
 
     @property
@@ -117,7 +117,7 @@ class Tables:
 
     @property
     def trump(self) -> Array:
-        """An index into `cards.CONTRACTS`."""
+        """The trump, as an index into `cards.CONTRACTS`."""
         return np.where(self.tables["trump"] == UNDECIDED, NONE, self._field("trump"))
 
     @property
@@ -137,7 +137,7 @@ class Tables:
 
     @property
     def discard_pending(self) -> Array:
-        """Whether the dealer has taken the upcard and has still to discard."""
+        """Whether the dealer has taken the upcard but has not yet discarded."""
         return np.asarray(self.tables["pending"] >> PHASES.index("discard") & 1 == 1)
 
     @property
@@ -162,7 +162,7 @@ class Tables:
 
     @property
     def points(self) -> Array:
-        """``(n, sides)``: the hand's points, once it is over. Positive is good, in the countdown games too."""
+        """``(n, sides)``: the points won in the hand, once it is over. A gain is positive, even in a countdown game."""
         return self._field("points")[:, : self.rules.sides]
 
     @property
@@ -229,6 +229,7 @@ class Tables:
         return self.tables[name].astype(np.int64)
 
     def _members(self, name: str, size: int) -> Array:
+        """Unpack a field of bit sets into ``(n, size)`` booleans."""
         return (self._field(name)[:, None] >> np.arange(size) & 1).astype(np.bool_)
 
 
@@ -257,7 +258,7 @@ def common_rules(parts: Sequence[Tables]) -> Rules:
 
 
 def require_interchangeable(rules: Rules, other: Rules) -> None:
-    """Refuse to substitute ``other`` for ``rules`` unless the two have the same cards, seats and actions."""
+    """Raise `EuchreError` unless the two sets of rules have the same cards, seats and actions."""
     shapes = [
         (each.cards, each.seats, each.sides, each.hand_size, layout_of(each).action_names) for each in (rules, other)
     ]
@@ -266,7 +267,7 @@ def require_interchangeable(rules: Rules, other: Rules) -> None:
 
 
 def write_score(rules: Rules, tables: Array, score: ArrayLike) -> None:
-    """Set the score at some tables, given by side and as the players call it."""
+    """Validate a score, given by side as the players announce it, and write it to some table records."""
     called, shape = np.asarray(score), (len(tables), rules.sides)
     if called.dtype.kind not in "iu" or called.shape not in (shape, shape[1:]):
         raise EuchreError(

@@ -1,4 +1,4 @@
-"""`View`: what an agent is shown."""
+"""`View`: the part of each table that one seat may see, which is all that an agent is given."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -19,16 +19,30 @@ from euchre_env.util.threads import run_rows
 from euchre_env.util.types import Array
 
 _INT64 = np.dtype(np.int64)
-_GRAIN = 1024  # rows; `run_rows` lets Ctrl-C through between runs of these
+_GRAIN = 1024  # rows; `run_rows` sizes its kernel calls from this, and Ctrl-C is noticed between calls
 
 
 class View(Tables):
-    """A snapshot of some tables, each with all that its seat cannot know erased. From `BatchEnv.view`."""
+    """A snapshot of some tables, each with everything that one seat cannot know erased.
+
+    Get one from `BatchEnv.view`. It also has every property of `Tables`, and ``view[rows]`` copies some of its rows.
+
+    Attributes
+    ----------
+    rules
+        The game played at every table.
+    tables
+        Records of `engine.table.Table`, which compiled agents read directly.
+    seat
+        For each row, the seat whose view it is. That is the seat to move, unless another was asked for.
+    revealed
+        Whether the hidden cards were kept, as by ``batch.view(reveal=True)``.
+    """
 
     def __init__(self, rules: Rules, tables: Array, seat: Array, revealed: bool) -> None:
         self.rules = rules
-        self.tables = tables  # records of `engine.table.Table`, for compiled agents
-        self.seat = seat  # whose view each row is: the mover's, unless another was asked for
+        self.tables = tables
+        self.seat = seat
         self.revealed = revealed
 
     def __getitem__(self, rows: object) -> "View":
@@ -37,18 +51,51 @@ class View(Tables):
 
     @cached_property
     def action_mask(self) -> Array:
+        """``(n, actions)``: whether each action is legal. A row is all false if its seat is not to move."""
         return self._encode(0, relative_suits=False)[1]
 
     def observation(self) -> Array:
-        """``(n, features)`` uint8, as `BatchEnv.step` returns it."""
+        """Encode each row as an observation, the same that `BatchEnv.step` returns.
+
+        Returns
+        -------
+        numpy.ndarray
+            ``(n, features)`` uint8, with the columns that `layout_of` describes.
+        """
         return self._encode(layout_of(self.rules).size, relative_suits=False)[0]
 
     def relative(self) -> tuple[Array, Array]:
-        """The observation and the mask in relative suits. `from_relative` translates actions back."""
+        """Encode each row in relative suits, which are counted from trump instead of by name.
+
+        Use `from_relative` to translate the chosen actions back.
+
+        Returns
+        -------
+        observation : numpy.ndarray
+            ``(n, features)`` uint8.
+        action_mask : numpy.ndarray
+            ``(n, actions)`` booleans.
+        """
         return self._encode(layout_of(self.rules).size, relative_suits=True)
 
     def from_relative(self, actions: ArrayLike) -> Array:
-        """The true actions for the movers' actions in relative suits."""
+        """Translate actions from relative suits to the true suits.
+
+        Parameters
+        ----------
+        actions
+            For each row, the id of the mover's action, as numbered in the mask from `relative`.
+
+        Returns
+        -------
+        numpy.ndarray
+            The true action ids.
+
+        Raises
+        ------
+        EuchreError
+            If there is not one integer for each row, or an id is out of range.
+        """
         chosen = as_actions(actions, len(self)).copy()
         if ((chosen < 0) | (chosen >= len(self.action_names))).any():
             raise EuchreError(f"actions must be from 0 to {len(self.action_names) - 1}")
@@ -56,7 +103,23 @@ class View(Tables):
         return chosen
 
     def hidden_cards(self, relative_suits: bool = False) -> Array:
-        """For critics and belief heads: each seat's cards, the observer's first, then those out of play."""
+        """Encode where every card is, as an input for a critic or a target for a belief head.
+
+        Parameters
+        ----------
+        relative_suits
+            Whether to count the suits from trump, as `relative` does.
+
+        Returns
+        -------
+        numpy.ndarray
+            ``(n, (seats + 1) * cards)`` uint8: each seat's cards, the observer's first, then the cards out of play.
+
+        Raises
+        ------
+        EuchreError
+            If the view is not revealed.
+        """
         if not self.revealed:
             raise EuchreError("this view has no hidden cards: ask for batch.view(reveal=True)")
         planes = np.empty((len(self), layout_of(self.rules).hidden_size), np.uint8)
@@ -65,14 +128,20 @@ class View(Tables):
         return planes
 
     def concealed(self) -> "View":
-        """This view without the hidden cards."""
+        """Erase the hidden cards.
+
+        Returns
+        -------
+        View
+            A concealed copy if this view is revealed, and otherwise this view itself.
+        """
         return view_of(self.rules, self.tables, self.seat) if self.revealed else self
 
     def restricted(self, allowed: ArrayLike) -> "View":
         """Make only some actions legal, to ask an agent for its choice among those.
 
-        Networks, `heuristic`, `random` and any agent that reads `action_mask` keep to them. An agent that searches
-        works out the legal actions from the rules, and may not.
+        Networks, `heuristic`, `random` and any agent that reads `action_mask` obey the restriction. An agent that
+        searches works out the legal actions from the rules, so it may ignore the restriction.
 
         Parameters
         ----------
@@ -107,7 +176,7 @@ class View(Tables):
             Rules with the same cards, seats and actions, such as these with another target. The legal actions are not
             worked out again.
         score
-            ``(n, sides)`` or ``(sides,)`` integers, as the players call them.
+            ``(n, sides)`` or ``(sides,)`` integers, as the players announce them.
 
         Returns
         -------
@@ -151,11 +220,28 @@ class View(Tables):
         return View(rules, tables, np.concatenate([part.seat for part in parts]), revealed)
 
     def situation(self, row: int = 0) -> Situation:
-        """One row in friendly names."""
+        """Describe one row with the names of cards and actions instead of their ids.
+
+        Parameters
+        ----------
+        row
+            The index of the row.
+
+        Returns
+        -------
+        Situation
+            What that row's seat knows.
+
+        Raises
+        ------
+        EuchreError
+            If there is no such row.
+        """
         row = whole_number("the row", row, -len(self), len(self) - 1)
         return situation_of(self.rules, self.tables[row], int(self.seat[row]))
 
     def _encode(self, features: int, relative_suits: bool) -> tuple[Array, Array]:
+        """Return the observations and the masks. With ``features`` of 0, only the masks are computed."""
         observation = np.empty((len(self), features), np.uint8)
         mask = np.empty((len(self), len(self.action_names)), np.bool_)
         rows = (self.tables, self.seat, observation, mask)
@@ -164,7 +250,7 @@ class View(Tables):
 
 
 def view_of(rules: Rules, tables: Array, seats: Array, rows: Array | None = None, reveal: bool = False) -> View:
-    """Whole tables, or some ``rows`` of them, as ``seats`` see them: one seat for each row of the result."""
+    """Build a `View` of some table records, or of the given ``rows`` of them. ``seats`` has each row's observer."""
     rows = np.arange(len(tables), dtype=np.int64) if rows is None else rows
     seats, views = np.ascontiguousarray(seats, np.int64), np.empty(len(rows), TABLE)
     run_rows(copy_views, (game_of(rules), tables, reveal), (rows, seats, views), 1, _GRAIN)
@@ -172,7 +258,10 @@ def view_of(rules: Rules, tables: Array, seats: Array, rows: Array | None = None
 
 
 def as_actions(actions: ArrayLike, size: int, kind: str = "action") -> Array:
-    """``actions`` as the array that kernels take, refused unless it has one integer a table."""
+    """Convert ``actions`` to the int64 array that kernels take, or raise unless it has exactly ``size`` integers.
+
+    ``kind`` is what the error message calls the values.
+    """
     if type(actions) is np.ndarray and actions.dtype is _INT64 and actions.shape == (size,) and actions.flags.carray:
         return actions
     try:

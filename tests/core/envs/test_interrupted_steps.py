@@ -57,7 +57,7 @@ def test_an_interrupted_step_moves_no_table(rules, options):
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("go_on", [lambda batch: batch, copy.deepcopy, lambda batch: pickle.loads(pickle.dumps(batch))])
 def test_nor_does_one_that_had_moved_only_some_parts(threads, go_on, monkeypatch):
-    monkeypatch.setattr(batch_module, "_TABLES_A_CALL", 1024)
+    monkeypatch.setattr(batch_module, "_TABLES_PER_CALL", 1024)
     monkeypatch.setattr("euchre_env.util.threads._LARGEST_PIECE", 1)
     batch = BatchEnv(5000, threads=threads)
     actions, twin = batch.reset().action_mask.argmax(axis=1), batch[:]
