@@ -1,4 +1,4 @@
-"""What every agent offers."""
+"""`Agent`: the base class of every agent."""
 
 import copy
 from abc import ABC, abstractmethod
@@ -16,18 +16,50 @@ from euchre_env.state.view import View
 from euchre_env.util.options import Settings
 from euchre_env.util.types import Array
 
-_ROWS_A_CALL = 2**18  # Python sees Ctrl-C only between calls to compiled code
+_ROWS_PER_CALL = 2**18  # the maximum for one call of `choose`, since Python cannot notice Ctrl-C in compiled code
 
 
 class Agent(ABC):
-    """A policy for one set of rules. It keeps no state between decisions, so partners share no memory."""
+    """A policy for one set of rules. A subclass implements `choose`, and callers use `act`.
 
-    Options: ClassVar[type[Settings]] = Settings  # what may follow the colon in its spec
-    sees_all = False  # if so, it is given `batch.view(reveal=True)`
-    sampled = False  # whether its choices depend on its seed
-    repeatable = False  # whether `probabilities` is known to be the same for views that differ only in their nonce
-    is_network = False  # whether one network makes all its choices, and so ranks the actions that it does not take
-    spec: str | None = None  # the text that `load` made it from, if it came from text
+    An agent keeps no state between decisions, so partners cannot share information through it.
+
+    Parameters
+    ----------
+    name
+        What to call it in results and messages.
+    rules
+        The game that it plays.
+    seed
+        The seed of its random choices.
+    threads
+        The most threads that it may use.
+    options
+        An instance of `Options`, or None for the defaults.
+
+    Attributes
+    ----------
+    Options
+        The class of its options, which follow the colon in a spec such as ``pimc:worlds=20``.
+    sees_all
+        Whether it must be given the hidden cards, as by ``batch.view(reveal=True)``.
+    sampled
+        Whether its choices depend on its seed.
+    repeatable
+        Whether `probabilities` is known not to depend on a table's nonce, the number that seeds random choices at that
+        table. If so, one result can be reused for views that are otherwise equal.
+    is_network
+        Whether a single network makes all its choices, and therefore also ranks the actions that it does not take.
+    spec
+        The text that `load` made it from, or None if it did not come from text.
+    """
+
+    Options: ClassVar[type[Settings]] = Settings
+    sees_all = False
+    sampled = False
+    repeatable = False
+    is_network = False
+    spec: str | None = None
 
     def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
         self.name = name
@@ -40,29 +72,80 @@ class Agent(ABC):
         self.key = seed_key(seed, "agent")
 
     def act(self, view: View) -> Array:
-        """One action for each row. A row whose seat has no move gets 0, which the environment ignores."""
+        """Choose an action for each row of a view.
+
+        Parameters
+        ----------
+        view
+            The positions, from `BatchEnv.view`.
+
+        Returns
+        -------
+        numpy.ndarray
+            ``(n,)`` action ids. A row whose seat has no move gets 0, which the environment ignores.
+
+        Raises
+        ------
+        EuchreError
+            If ``view`` is not a `View` under this agent's rules, or is concealed when the agent needs the hidden cards.
+        """
         self._check(view)
         actions = np.zeros(len(view), np.int64)
         movers = np.flatnonzero(view.tables["legal"])
-        for start in range(0, len(movers), _ROWS_A_CALL):
-            rows = movers[start : start + _ROWS_A_CALL]
+        for start in range(0, len(movers), _ROWS_PER_CALL):
+            rows = movers[start : start + _ROWS_PER_CALL]
             actions[rows] = self.choose(view if len(rows) == len(view) else view[rows])
         return actions
 
     @abstractmethod
     def choose(self, view: View) -> Array:
-        """`act`, for a view under this agent's rules in which every row has a move to make."""
+        """Choose the actions for `act`. A subclass must implement this.
+
+        Parameters
+        ----------
+        view
+            Positions under this agent's rules, in which every row has a move to make.
+
+        Returns
+        -------
+        numpy.ndarray
+            ``(n,)``: the id of a legal action for each row.
+        """
 
     def probabilities(self, view: View) -> Array:
-        """``(n, actions)``: how likely it is to take each action. Beliefs weigh worlds by this."""
+        """Return the probability that the agent takes each action. `beliefs` uses this to weight worlds.
+
+        The default gives probability 1 to the action that `act` chooses.
+
+        Parameters
+        ----------
+        view
+            The positions, as for `act`.
+
+        Returns
+        -------
+        numpy.ndarray
+            ``(n, actions)`` probabilities, which are 0 for illegal actions.
+        """
         return np.eye(len(view.action_names), dtype=np.float32)[self.act(view)] * view.action_mask
 
     def shown(self, view: View) -> View:
-        """``view``, with only as much as this agent may see."""
+        """Remove from a view whatever this agent may not see.
+
+        Parameters
+        ----------
+        view
+            A view, which may be revealed.
+
+        Returns
+        -------
+        View
+            The same view if the agent `sees_all`, and otherwise a concealed one.
+        """
         return view if self.sees_all else view.concealed()
 
     def under(self, rules: Rules) -> Self:
-        """Seat the same player under other house rules, without checking that it was trained for them.
+        """Make a copy that plays under other house rules, without checking that it was trained for them.
 
         Parameters
         ----------
@@ -80,18 +163,24 @@ class Agent(ABC):
             If the rules have other cards, seats or actions.
         """
         require_interchangeable(self.rules, rules)
-        twin = copy.copy(self)
-        twin.rules, twin.games = rules, game_of(rules)
-        vars(twin).update({key: inner.under(rules) for key, inner in vars(self).items() if isinstance(inner, Agent)})
-        return twin
+        clone = copy.copy(self)
+        clone.rules, clone.games = rules, game_of(rules)
+        vars(clone).update({key: inner.under(rules) for key, inner in vars(self).items() if isinstance(inner, Agent)})
+        return clone
 
     @property
     def label(self) -> str:
-        """The name to show wherever it is listed."""
+        """The name to show in results, with a warning added if the agent sees all hands."""
         return f"{self.name} (sees all hands)" if self.sees_all else self.name
 
     def describe(self) -> dict[str, Any]:
-        """What a result records about it."""
+        """Describe the agent, for the record that a result keeps of it.
+
+        Returns
+        -------
+        dict
+            Its ``name``, its ``play`` (sampled or greedy), ``sees_all`` and its ``options``. A subclass may add more.
+        """
         play = "sampled" if self.sampled else "greedy"
         return {
             "name": self.label,

@@ -15,7 +15,7 @@ ROLES: tuple[Role, ...] = ("bidder", "player")
 
 
 class Composed(Agent):
-    """The bidder makes every decision but the playing of a card, the discard included."""
+    """Two agents acting as one. ``player`` plays cards to tricks; ``bidder`` does the rest, including the discard."""
 
     def __init__(self, bidder: Agent, player: Agent) -> None:
         super().__init__(f"{bidder.name}+{player.name}", bidder.rules, bidder.seed, bidder.threads)
@@ -25,24 +25,28 @@ class Composed(Agent):
         self.repeatable = bidder.repeatable and player.repeatable
 
     def choose(self, view: View) -> Array:
+        """Return the bidder's or the player's action for each row, according to its phase."""
         actions = np.empty(len(view), np.int64)
-        for agent, rows, shown in self._shares(view):
+        for agent, rows, shown in self._split(view):
             actions[rows] = agent.act(shown)
         return actions
 
     def probabilities(self, view: View) -> Array:
+        """Return the bidder's or the player's action probabilities for each row, according to its phase."""
         chances = np.empty((len(view), len(view.action_names)), np.float32)
-        for agent, rows, shown in self._shares(view):
+        for agent, rows, shown in self._split(view):
             chances[rows] = agent.probabilities(shown)
         return chances
 
     def describe(self) -> dict[str, Any]:
+        """Return the usual description, plus those of the bidder and the player."""
         return super().describe() | {"bidder": self.bidder.describe(), "player": self.player.describe()}
 
     def _is_for_bidder(self, view: View) -> Array:
         return np.asarray(view.phase != PLAY)
 
-    def _shares(self, view: View) -> Iterator[tuple[Agent, Array, View]]:
+    def _split(self, view: View) -> Iterator[tuple[Agent, Array, View]]:
+        """Yield each agent that has rows to decide, with the mask of those rows and its view of them."""
         bidding = self._is_for_bidder(view)
         for agent, rows in ((self.bidder, bidding), (self.player, ~bidding)):
             if rows.any():

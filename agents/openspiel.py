@@ -1,4 +1,4 @@
-"""Our agents as OpenSpiel bots, and its bots as our agents. Under the `openspiel` rules, action ids are the same."""
+"""Adapters between our agents and OpenSpiel's bots. Under the `openspiel` rules, both use the same action ids."""
 
 import zlib
 from collections.abc import Callable
@@ -22,14 +22,32 @@ from euchre_env.state.deal import Deal
 from euchre_env.state.view import View
 from euchre_env.util.types import Array
 
-BotMaker = Callable[[Any, int, int], Any]  # from the game, the player and a seed
+BotMaker = Callable[[Any, int, int], Any]  # (game, player, seed) -> bot
 
 _SEATS, _HAND = 4, 5
-_UPCARD = _SEATS * _HAND  # its place in the deck; a history starts with the dealer, then the deck up to here
+# The upcard's index in the deck. An OpenSpiel history starts with the dealer, then the cards dealt, then the upcard.
+_UPCARD = _SEATS * _HAND
 
 
 class OpenSpielBot(pyspiel.Bot):  # type: ignore[misc]
-    """An agent as a bot for OpenSpiel's ``euchre``. It is shown only the mover's view, and can take any seat."""
+    """One of our agents as a bot for OpenSpiel's ``euchre``. It can take any seat.
+
+    The agent is shown only what the player to move knows, unless it is one that sees all hands.
+
+    Parameters
+    ----------
+    spec
+        The agent, in any form that `load` accepts.
+    game
+        The result of ``pyspiel.load_game("euchre")``, with any parameters.
+    seed
+        The seed of the random choices.
+
+    Raises
+    ------
+    EuchreError
+        If ``game`` is another game, or the agent cannot be loaded for it.
+    """
 
     def __init__(self, spec: AgentLike, game: Any, seed: int = 0) -> None:
         super().__init__()
@@ -41,26 +59,83 @@ class OpenSpielBot(pyspiel.Bot):  # type: ignore[misc]
         self._rng = np.random.default_rng(seed)
 
     def step(self, state: Any) -> int:
+        """Choose an action.
+
+        Parameters
+        ----------
+        state
+            An OpenSpiel state in which a player is to move.
+
+        Returns
+        -------
+        int
+            An action id, sampled from `get_policy`.
+        """
         return self.step_with_policy(state)[1]
 
     def provides_policy(self) -> bool:
+        """Tell OpenSpiel that `get_policy` is implemented.
+
+        Returns
+        -------
+        bool
+            Always True.
+        """
         return True
 
     def get_policy(self, state: Any) -> list[tuple[int, float]]:
+        """Return the agent's action probabilities.
+
+        Parameters
+        ----------
+        state
+            An OpenSpiel state in which a player is to move.
+
+        Returns
+        -------
+        list of tuple
+            An ``(action, probability)`` pair for each legal action.
+
+        Raises
+        ------
+        EuchreError
+            If the state is terminal or a chance node.
+        """
         view = self._view(state)
         legal = np.flatnonzero(view.action_mask[0])
-        chances = self.agent.probabilities(view)[0, legal].astype(np.float64)  # OpenSpiel checks the sum closely
+        chances = self.agent.probabilities(view)[0, legal].astype(np.float64)  # OpenSpiel needs a precise sum of 1
         return list(zip(legal.tolist(), (chances / chances.sum()).tolist(), strict=True))
 
     def step_with_policy(self, state: Any) -> tuple[list[tuple[int, float]], int]:
+        """Choose an action, and also return the probabilities that it was sampled from.
+
+        Parameters
+        ----------
+        state
+            An OpenSpiel state in which a player is to move.
+
+        Returns
+        -------
+        policy : list of tuple
+            The result of `get_policy`.
+        action : int
+            The id of the chosen action.
+        """
         policy = self.get_policy(state)
         actions, chances = zip(*policy, strict=True)
         return policy, int(self._rng.choice(actions, p=chances))
 
     def restart_at(self, state: Any) -> None:
-        """It remembers nothing."""
+        """Do nothing, since the bot keeps no record of the hand between moves.
+
+        Parameters
+        ----------
+        state
+            The OpenSpiel state from which play continues.
+        """
 
     def _view(self, state: Any) -> View:
+        """Replay an OpenSpiel state in our engine, and return the view to give to the agent."""
         if state.current_player() < 0:
             raise EuchreError("no player is to move in this state")
         batch, (dealer, *history) = self._batch, state.history()
@@ -68,22 +143,41 @@ class OpenSpielBot(pyspiel.Bot):  # type: ignore[misc]
         hands = [cards[(seat - dealer) % _SEATS : _UPCARD : _SEATS] for seat in range(_SEATS)]
         batch.deal([Deal(dealer, hands, cards[_UPCARD])])
         make_moves(batch, history[_UPCARD + 1 :])
-        # A search draws on the nonce. Taken from what the mover knows, it gives a state the same policy each time.
+        # The nonce seeds a search agent. Hash the observation for it, so that a state always gets the same policy.
         batch.tables["nonce"] = zlib.crc32(batch.view().observation().tobytes())
         return batch.view(self.agent.sees_all)
 
 
 @kernel
 def _draw_seeds(key: int, tables: Array, seeds: Array) -> None:
+    """Fill ``seeds`` with a 31-bit seed for the decision at each table."""
     for row in range(len(tables)):
         seeds[row] = decision_key(key, tables[row]) & 0x7FFF_FFFF
 
 
 class OpenSpielAgent(Agent):
-    """An OpenSpiel bot as an agent. ``make_bot(game, player, seed)`` builds it afresh for each decision.
+    """An OpenSpiel bot as one of our agents.
 
-    A state holds every card, so the bot is given a random world that agrees with the mover's view. With
-    ``sees_all`` it is given the true state, as in OpenSpiel, and is labelled so.
+    An OpenSpiel state contains every card. So that the bot cannot cheat, it is given a state in which the hidden cards
+    are sampled at random from those consistent with the mover's view.
+
+    Parameters
+    ----------
+    make_bot
+        A function ``make_bot(game, player, seed)`` that returns a bot. It is called again for each decision.
+    rules
+        The ``openspiel`` preset, with any values of OpenSpiel's ``stick_the_dealer`` and ``allow_lone_defender``.
+    seed
+        The seed for sampling the hidden cards and for the bots' own seeds.
+    sees_all
+        Whether to give the bot the true state, as OpenSpiel does. Results then label it as seeing all hands.
+    name
+        What to call it in results. The default is the name of ``make_bot``.
+
+    Raises
+    ------
+    EuchreError
+        If ``make_bot`` is not callable, or OpenSpiel does not implement the rules.
     """
 
     sampled = True
@@ -108,6 +202,23 @@ class OpenSpielAgent(Agent):
         self.game = pyspiel.load_game("euchre", parameters)
 
     def choose(self, view: View) -> Array:
+        """Build a new bot for each row, and ask it for an action.
+
+        Parameters
+        ----------
+        view
+            Positions in which every row has a move to make.
+
+        Returns
+        -------
+        numpy.ndarray
+            ``(n,)`` action ids.
+
+        Raises
+        ------
+        IllegalActionError
+            If a bot chooses an illegal action.
+        """
         worlds = view.tables if self.sees_all else sample_worlds(view, 1, seed_key(self.seed, "worlds"))[:, 0]
         seeds, actions = np.empty(len(view), np.int64), np.empty(len(view), np.int64)
         _draw_seeds(self.key, view.tables, seeds)
@@ -120,7 +231,7 @@ class OpenSpielAgent(Agent):
         return actions
 
     def _ask(self, world: np.void, seed: int) -> Any:
-        """Tell a new bot the hand from its start, since not every bot can restart in mid-hand."""
+        """Return a new bot's action, after replaying the hand to it: not every bot can start in mid-hand."""
         player, dealer, deck = int(world["player"]), int(world["dealer"]), world["deck"].tolist()
         dealt = [deck[(dealer + turn) % _SEATS * _HAND + turn // _SEATS] for turn in range(_UPCARD)]
         bot, state = self.make_bot(self.game, player, seed), self.game.new_initial_state()

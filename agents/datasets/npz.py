@@ -1,4 +1,4 @@
-"""``.npz`` files whose arrays are too large to hold in memory."""
+"""Writing ``.npz`` files whose arrays are too large to hold in memory."""
 
 import gzip
 import shutil
@@ -18,10 +18,14 @@ from euchre_env.util.types import Array
 def write_npz(
     path: Path, pieces: Iterable[Mapping[str, Array]], extras: Callable[[int], Mapping[str, Any]], overwrite: bool
 ) -> int:
-    """Save each array's pieces joined end to end, after the ``extras`` for that many rows. Returns the rows.
+    """Write arrays that arrive in pieces to one ``.npz`` file, and return their number of rows.
 
-    An archive takes one whole array at a time, and its length first. So the pieces wait in files that have no name
-    and vanish with the process. Those lie beside ``path``, since the system's temporary folder may be in memory.
+    Each piece maps the arrays' names to their next rows. ``extras`` is called with the total number of rows, and
+    returns further entries, which are written first.
+
+    The format needs each array in one piece, with its length at the start. So the pieces are first spooled to anonymous
+    temporary files, which disappear when the process ends. Those are in the same folder as ``path``, since the system's
+    temporary folder may be held in memory.
     """
     with writing(path), ExitStack() as stack:
         spools, empties, rows = {}, {}, 0

@@ -1,4 +1,4 @@
-"""Self-play as arrays, for offline learning."""
+"""Exporting an agent's self-play as arrays, for offline learning."""
 
 import json
 import zipfile
@@ -23,16 +23,25 @@ from euchre_env.util.types import Array, Progress
 
 EXPORT_FORMAT = 1
 DEFAULT_DEALS = 10_000
-MAX_DEALS = 10**7  # in a file
-MAX_BYTES = 2**31  # of observations in memory
+MAX_DEALS = 10**7  # the limit when writing to a file
+MAX_BYTES = 2**31  # the limit on the observations held in memory
 ARRAYS = ("observation", "mask", "action", "player", "episode", "return")
-_HANDS_A_POINT = 1.2  # roughly, for each point of the target
+_HANDS_PER_POINT = 1.2  # a game lasts roughly this many hands for each point of its target
 _HANDS_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
 class Export:
-    """A row for each decision, ordered by episode and then by time. docs/records.md lists the arrays."""
+    """A self-play dataset. `export` returns this, and ``dataset[name]`` is one of its arrays.
+
+    Attributes
+    ----------
+    arrays
+        The arrays ``observation``, ``mask``, ``action``, ``player``, ``episode`` and ``return``. Each has a row for
+        each decision, ordered by episode and then by time. docs/records.md describes them.
+    header
+        The number of decisions, and how they were made: the rules, seed, agent, action names and versions.
+    """
 
     arrays: Mapping[str, Array] = field(repr=False)
     header: dict[str, Any]
@@ -41,8 +50,21 @@ class Export:
         return self.arrays[name]
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
-        """As a ``.npz`` file that `numpy.load` reads without pickles."""
-        entries = {**_labels(self.header), **self.arrays}
+        """Save the dataset as a ``.npz`` file, which `numpy.load` reads without pickle.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        overwrite
+            Whether to replace an existing file.
+
+        Raises
+        ------
+        EuchreError
+            If the file cannot be written, or it exists with other contents and ``overwrite`` is false.
+        """
+        entries = {**_metadata(self.header), **self.arrays}
         with new_file(path, overwrite) as file:
             np.savez_compressed(file, **entries)
 
@@ -82,9 +104,44 @@ def export(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Export:
-    """Play single deals or whole matches with one agent in every seat, and keep each decision.
+    """Play one agent against itself, and keep every decision as a dataset.
 
-    With ``out`` they go to that file as they are made, and the result reads an array from it when first asked.
+    Parameters
+    ----------
+    agent
+        The agent in every seat, in any form that `load` accepts.
+    out
+        A ``.npz`` file to stream the decisions to. The result then reads each array from that file when it is first
+        used. Without ``out`` the arrays are held in memory, up to 2 GiB of observations.
+    deals
+        The number of single deals. The default is 10,000, unless ``matches`` is given.
+    matches
+        The number of whole matches to play instead.
+    rules
+        A `Rules`, or the name of a preset with any options.
+    seed
+        The seed of the deals and of the agent's random choices.
+    purpose
+        ``"training"``, ``"tuning"`` or ``"reporting"``. For the same seed, each purpose has independent deals.
+    skip_forced
+        Whether to leave out the decisions that have only one legal action.
+    overwrite
+        Whether to replace an existing file.
+    threads
+        The most threads for the agent to use; None is every core.
+    progress
+        A function that is called with the fraction of the work done.
+
+    Returns
+    -------
+    Export
+        The arrays, and a header that says how they were made.
+
+    Raises
+    ------
+    EuchreError
+        If both ``deals`` and ``matches`` are given, an argument is invalid, the dataset is too large, or ``out`` cannot
+        be written or already holds something else.
     """
     if deals is not None and matches is not None:
         raise EuchreError("give a number of deals or a number of matches, not both")
@@ -93,7 +150,7 @@ def export(
     unit, wanted = ("deals", DEFAULT_DEALS if deals is None else deals) if matches is None else ("matches", matches)
     hand_bytes = rules.seats * (rules.hand_size + 2) * layout_of(rules).size
     most_deals = MAX_BYTES // hand_bytes if out is None else MAX_DEALS
-    hands = 1 if matches is None else _hands_a_match(rules)
+    hands = 1 if matches is None else _hands_per_match(rules)
     units, tables = whole_number(unit, wanted, 1, most_deals // hands), max(_HANDS_AT_ONCE // hands, 1)
     if out is not None:
         require_free(out, overwrite=True)
@@ -126,25 +183,26 @@ def export(
         arrays = _joined(list(pieces()))
         return Export(arrays, header(len(arrays["action"])))
     path = user_path(out)
-    # Only this very export, from a run that was cut short, is worth playing out to compare.
+    # An existing file with the same settings may be from an interrupted run of this export, and is accepted later if
+    # its bytes turn out the same. Refuse any other file now, before playing the hands.
     require_free(path, overwrite or json.loads(json.dumps(settings)).items() <= _saved_header(path).items())
-    decisions = write_npz(path, pieces(), lambda rows: _labels(header(rows)), overwrite)
+    decisions = write_npz(path, pieces(), lambda rows: _metadata(header(rows)), overwrite)
     return Export(_SavedArrays(path, header(decisions)), header(decisions))
 
 
-def _hands_a_match(rules: Rules) -> int:
-    """Roughly."""
-    a_game = rules.deals or round(_HANDS_A_POINT * (rules.target or 1))
-    return min(a_game * rules.games_to_win, rules.max_hands)
+def _hands_per_match(rules: Rules) -> int:
+    """Estimate the number of hands in a match."""
+    per_game = rules.deals or round(_HANDS_PER_POINT * (rules.target or 1))
+    return min(per_game * rules.games_to_win, rules.max_hands)
 
 
-def _labels(header: dict[str, Any]) -> dict[str, Any]:
-    """A file's entries beside the arrays."""
+def _metadata(header: dict[str, Any]) -> dict[str, Any]:
+    """Return the entries that an export's file has besides the arrays."""
     return {"format": EXPORT_FORMAT, "header": json.dumps(header)}
 
 
 def _saved_header(path: Path) -> dict[str, Any]:
-    """Empty unless the file is an export."""
+    """Return the header of an export's file, or an empty dict if the file is missing or is not an export."""
     try:
         with zipfile.ZipFile(path) as archive, archive.open("header.npy") as entry:
             return dict(json.loads(str(np.load(entry))))
@@ -153,6 +211,7 @@ def _saved_header(path: Path) -> dict[str, Any]:
 
 
 def _play(batch: BatchEnv, agent: Agent, skip_forced: bool, room: int) -> dict[str, Array]:
+    """Play a batch out, and return its decisions in order. Raise if their observations exceed ``room`` bytes."""
     returns, steps = np.zeros((len(batch), batch.rules.seats), np.float32), []
     for decisions in _decisions(batch, agent, skip_forced, returns):
         steps.append(decisions)
@@ -165,7 +224,7 @@ def _play(batch: BatchEnv, agent: Agent, skip_forced: bool, room: int) -> dict[s
 
 
 def _decisions(batch: BatchEnv, agent: Agent, skip_forced: bool, returns: Array) -> Iterator[dict[str, Array]]:
-    """Step by step, what the running tables saw and did. Their rewards are added to ``returns``."""
+    """Yield the decisions of the running tables at each step, and add the rewards to ``returns``."""
     step = batch.observe()
     for turn in play_out(batch, agent):
         kept = step.action_mask.sum(axis=1) > skip_forced  # an idle table's mask is empty

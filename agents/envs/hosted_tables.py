@@ -1,4 +1,4 @@
-"""`Hosted`: tables at which agents make every decision that is not the caller's."""
+"""`Hosted`: tables at which the caller makes some of the decisions, and agents make all the others."""
 
 from collections.abc import Sequence
 
@@ -20,16 +20,20 @@ from euchre_env.state.deal import Deal
 from euchre_env.state.view import as_actions, view_of
 from euchre_env.util.types import Array
 
-_CALLER = -1  # in place of an agent's index
-_WAIT = -2  # in place of a move; NONE forfeits
-_ROW, _AGENT, _SEAT, _LEGAL = _FIELDS = range(4)  # of the queue, which has a column for each table in it
-# A table's stream of episodes: its seed's key, the number of its next episode, and the step from one to the next.
+_CALLER = -1  # used instead of an agent's index when the decision is the caller's
+_WAIT = -2  # used instead of a move to leave a table as it is; the move NONE would forfeit the hand
+# The rows of the queue, an array with a column for each table that is waiting for a move.
+_ROW, _AGENT, _SEAT, _LEGAL = _FIELDS = range(4)
+# The columns of `Hosted._streams`: each table's random key, its next episode's number, and the step between numbers.
 _KEY, _NEXT, _STRIDE = _STREAM = range(3)
 
 
 @kernel
-def _moves_meant(games: Array, modes: Array, tables: Array, actions: Array, ignored: Array, moves: Array) -> int:
-    """Returns NONE, or the first table whose action is refused."""
+def _translate_actions(games: Array, modes: Array, tables: Array, actions: Array, ignored: Array, moves: Array) -> int:
+    """Translate the caller's actions into ``moves``. Return the first row whose action is refused, or NONE.
+
+    An illegal action becomes NONE, a forfeit. A table that is idle or ``ignored`` gets `_WAIT`.
+    """
     game, mode = games[0], modes[0]
     for row in range(len(tables)):
         table, action = tables[row], actions[row]
@@ -41,6 +45,7 @@ def _moves_meant(games: Array, modes: Array, tables: Array, actions: Array, igno
 
 @kernel
 def _deal_next(games: Array, modes: Array, streams: Array, tables: Array, rows: Array) -> None:
+    """Start the next episode at each table where ``rows`` is true."""
     mode = modes[0]
     for row in range(len(tables)):
         if rows[row]:
@@ -62,9 +67,9 @@ def _make_moves(
     queue: Array,
     moves: Array,
 ) -> int:
-    """Make ``moves`` at the first tables in the queue, and the forced moves that follow.
+    """Make ``moves`` at the first ``len(moves)`` tables in the queue, and any forced moves that follow.
 
-    The tables that now wait for an agent take their place. Returns how many those are.
+    Then refill the queue, from its start, with the tables that are waiting for an agent, and return their number.
     """
     game, mode, waiting = games[0], modes[0], 0
     for index in range(len(moves)):
@@ -85,12 +90,23 @@ def _make_moves(
 
 
 class Hosted:
-    """``batch`` must not autoreset. ``seats`` has an agent for each seat, or None for the caller.
+    """A batch in which agents move automatically until it is the caller's turn.
 
-    A ``bidder`` takes over every seat's decisions before the play, and a ``player`` every seat's cards.
+    A table whose episode has ended offers only ``pass``, and treats any action as a pass. So an episode in which the
+    caller never has a turn still takes one step, which can pay its reward.
 
-    A table whose episode has ended offers only ``pass`` and takes any action as that. So an episode in which
-    the caller never has a turn still takes one step, which can pay its reward.
+    Parameters
+    ----------
+    batch
+        The tables. The batch must not autoreset.
+    seats
+        An agent for each seat, or None where the caller plays.
+    bidder
+        An agent that takes over every seat's decisions before the card play.
+    player
+        An agent that takes over every seat's card play.
+    skip_forced
+        Whether to make the caller's forced moves automatically.
     """
 
     def __init__(
@@ -104,16 +120,16 @@ class Hosted:
         if bidder is not None and player is not None:
             raise EuchreError("with both a bidder and a player, no decision is left to learn: give only one")
         self.batch = batch
-        self.payouts = np.zeros((len(batch), batch.rules.seats), np.float32)  # right once an episode has ended
+        self.payouts = np.zeros((len(batch), batch.rules.seats), np.float32)  # valid once an episode has ended
         self.agents: list[Agent] = []
         self._skip_forced = bool(skip_forced)
         self._pass = batch.action_names.index("pass")
         self._streams = np.zeros((len(batch), len(_STREAM)), np.int64)
         self.seeded = False
-        self.ready = False  # for the caller's step
+        self.ready = False  # whether `step` may be called
 
         player = "oracle" if player == "solver" else player
-        specs: list[AgentLike] = []  # seats with the same spec share an agent, and so a batch
+        specs: list[AgentLike] = []  # seats with the same spec share an agent, which decides for them in one call
         self._deciders = np.full((len(seats), len(PHASES)), _CALLER, np.int64)
         for seat, phase in np.ndindex(self._deciders.shape):
             stand_in = player if phase == PLAY else bidder
@@ -125,10 +141,11 @@ class Hosted:
 
     @property
     def status(self) -> Array:
+        """Each table's status: RUNNING, TERMINATED or TRUNCATED."""
         return self.batch.tables["status"]
 
     def seed(self, seed: int, rows: Array) -> None:
-        """Share a seed's episodes among the tables, as `BatchEnv` does, wherever ``rows`` is true."""
+        """Seed the tables where ``rows`` is true. They share the seed's episodes in the same way as in `BatchEnv`."""
         self._streams[rows, _KEY] = seed_key(seed, self.batch.purpose)
         self._streams[rows, _NEXT], self._streams[rows, _STRIDE] = np.flatnonzero(rows), len(rows)
 
@@ -141,7 +158,7 @@ class Hosted:
     ) -> None:
         """Start an episode at every table, or wherever ``rows`` is true. The first reset needs a ``seed``.
 
-        A table with an entry in ``own_seeds`` plays all of that seed's episodes, as it would alone.
+        A table with a seed in ``own_seeds`` plays that seed's episodes 0, 1, 2 and so on, like a batch of one table.
         """
         batch = self.batch
         rows = np.ones(len(batch), np.bool_) if rows is None else rows
@@ -154,7 +171,7 @@ class Hosted:
             if own is not None and rows[row]:
                 self._streams[row] = seed_key(own, batch.purpose), 0, 1
         if not self.seeded:
-            batch.deal()  # or it would refuse to show its tables
+            batch.deal()  # a batch that has never been dealt refuses to give views
             self.seeded = True
         batch.ended["phase"][rows] = NONE
         self._deal(rows)
@@ -170,13 +187,16 @@ class Hosted:
         self._play(np.full(len(rows), _WAIT, np.int64))
 
     def step(self, actions: ArrayLike, redeal: Array | None = None) -> Array:
-        """Take the caller's actions, or `redeal` instead, and play on. Returns where an action forfeited the hand."""
+        """Take the caller's actions, then let the agents move. Return a mask of the tables where the caller forfeited.
+
+        Where ``redeal`` is true, the action is ignored and the next episode starts instead.
+        """
         if not self.ready:
             raise EuchreError("no episode is in progress: call reset() first")
         batch, moves = self.batch, np.empty(len(self.batch), np.int64)
         chosen = as_actions(actions, len(batch))
         ignored = np.zeros(len(batch), np.bool_) if redeal is None else redeal
-        if (row := _moves_meant(batch.games, batch.modes, batch.tables, chosen, ignored, moves)) != NONE:
+        if (row := _translate_actions(batch.games, batch.modes, batch.tables, chosen, ignored, moves)) != NONE:
             raise batch.illegal_action(row, int(chosen[row]))
         if redeal is not None:
             self._deal(redeal)
@@ -185,7 +205,7 @@ class Hosted:
         return illegal
 
     def observe(self, seat: int) -> tuple[Array, Array]:
-        """A seat's observations and int8 masks."""
+        """Return one seat's observations, and its action masks as int8."""
         batch, size = self.batch, len(self.batch)
         observations = np.empty((size, batch.layout.size), np.uint8)
         masks = np.empty((size, len(batch.action_names)), np.bool_)
@@ -199,7 +219,7 @@ class Hosted:
         _deal_next(self.batch.games, self.batch.modes, self._streams, self.batch.tables, rows)
 
     def _play(self, moves: Array) -> None:
-        """Make a move at each table, then the agents' moves until the caller is to decide at all of them."""
+        """Make a move at each table, then the agents' moves, until each table has ended or waits for the caller."""
         self.ready = False  # if an agent raises, the caller must not go on to move in its place
         batch, queue = self.batch, np.empty((len(_FIELDS), len(moves)), np.int64)
         queue[_ROW] = np.arange(len(moves))
@@ -209,15 +229,17 @@ class Hosted:
         self.ready = True
 
     def _decide(self, queue: Array) -> Array:
+        """Return the move of the agent on turn at each table in the queue."""
         if len(self.agents) == 1:
             return self._ask(self.agents[0], queue)
         moves = np.empty(queue.shape[1], np.int64)
         for index, agent in enumerate(self.agents):
-            if len(its_own := (queue[_AGENT] == index).nonzero()[0]):
-                moves[its_own] = self._ask(agent, queue.take(its_own, axis=1))
+            if len(columns := (queue[_AGENT] == index).nonzero()[0]):
+                moves[columns] = self._ask(agent, queue.take(columns, axis=1))
         return moves
 
     def _ask(self, agent: Agent, queue: Array) -> Array:
+        """Return one agent's actions for the tables in the queue, after checking that they are legal."""
         view = view_of(agent.rules, self.batch.tables, queue[_SEAT].copy(), queue[_ROW], agent.sees_all)
         actions = as_actions(agent.choose(view), len(view))
         if not (legal := queue[_LEGAL] >> actions & 1).all():  # compiled code would make the move unchecked

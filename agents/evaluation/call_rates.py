@@ -7,7 +7,7 @@ import numpy as np
 from euchre_env.state.finished import Finished
 from euchre_env.util.types import Array
 
-# What is counted among the calls, by its name in results.
+# The outcomes that can be counted for a call: each one's name in results, and its property of `Finished`.
 OUTCOMES = {"first_round": "picked_up", "loner": "alone", "march": "marched", "euchre": "euchred"}
 
 
@@ -17,10 +17,10 @@ def call_outcomes(hands: Finished, *names: str) -> Array:
 
 
 def count_by_seat(hands: Finished, side: Array, *names: str) -> Array:
-    """Count the bidding of one ``side`` in each hand.
+    """Count the bidding of one side, by round and by seat. ``side`` gives the side to count in each hand.
 
-    The result is indexed by the round, then the place in the order of bidding. Its last axis holds the turns to bid,
-    the calls, and the calls that had each of the named `OUTCOMES`.
+    The result's shape is ``(rounds, seats, 2 + len(names))``, with the seats in the order of bidding. Its last axis
+    holds the number of turns to bid, the number of calls, and the number of calls with each of the named `OUTCOMES`.
     """
     rules, rows, outcomes = hands.rules, np.arange(len(hands)), call_outcomes(hands, *names)
     rounds = [(hands.passed, ~hands.picked_up)]
@@ -38,7 +38,9 @@ def count_by_seat(hands: Finished, side: Array, *names: str) -> Array:
 
 
 @dataclass
-class Habits:
+class CallCounts:
+    """Running totals for one side: the hands played, its calls, and how many of those had each outcome."""
+
     hands: int = 0
     calls: int = 0
     first_round_calls: int = 0
@@ -46,7 +48,7 @@ class Habits:
     euchres: int = 0
 
     def add(self, hands: Finished, counted: Array | bool = True) -> None:
-        """Count these hands, and the calls made in those that are ``counted``."""
+        """Add some hands to the totals. ``counted`` marks the hands whose call, if any, was this side's."""
         called = (hands.maker >= 0) & counted
         self.hands += len(hands)
         self.calls += int(np.sum(called))
@@ -56,7 +58,7 @@ class Habits:
         self.euchres += int(euchres)
 
     def rates(self) -> dict[str, float]:
-        """``call`` is a share of the hands; the others are shares of the calls."""
+        """Return the rates. ``call`` is a fraction of the hands, and the others are fractions of the calls."""
         calls = max(self.calls, 1)
         return {
             "call": self.calls / max(self.hands, 1),

@@ -1,4 +1,7 @@
-"""Duplicate play: every deal is played once with A on each side, so that the cards cancel."""
+"""Duplicate play: every deal is played once with agent A on each side, so that the luck of the cards cancels out.
+
+A *unit* is one deal or one match, together with its replays from the other sides.
+"""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -8,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.evaluation.call_rates import Habits
+from euchre_env.agents.evaluation.call_rates import CallCounts
 from euchre_env.agents.evaluation.identity import same_player
 from euchre_env.agents.evaluation.intervals import SHARE, Bounds, Estimate, Tally
 from euchre_env.agents.evaluation.payoffs import hand_bounds, match_bounds
@@ -34,7 +37,7 @@ Side = AgentLike | Sequence[AgentLike]
 
 @dataclass(frozen=True)
 class Schedule:
-    """Which duplicate deals or matches to play. Its batch size and threads change no result."""
+    """Which duplicate deals or matches to play, and how many ``units``. The batch size and threads change no result."""
 
     rules: Rules
     episode: Episode
@@ -55,6 +58,7 @@ class Schedule:
         batch_size: int = DEFAULT_BATCH,
         threads: int | None = None,
     ) -> "Schedule":
+        """Validate the arguments of `match`, and build a schedule from them."""
         if deals is not None and matches is not None:
             raise EuchreError("give a number of deals or a number of matches, not both")
         if matches is None:
@@ -66,10 +70,11 @@ class Schedule:
         return cls(Rules.of(rules), episode, units, seed, purpose, batch_size, thread_count(threads))
 
     def load(self, spec: AgentLike) -> Agent:
+        """Load an agent with this schedule's rules, seed and threads."""
         return load(spec, self.rules, self.seed, self.threads)
 
     def load_each(self, specs: Sequence[AgentLike]) -> list[Agent]:
-        """`load`, with one agent for a spec that is given twice, so that it is known to be playing itself."""
+        """Load several agents. A repeated spec gives the same object, so that self-play can be recognised."""
         keys = [spec if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs]
         loaded = {key: self.load(spec) for key, spec in dict(zip(keys, specs, strict=True)).items()}
         return [loaded[key] for key in keys]
@@ -78,52 +83,58 @@ class Schedule:
         return f"{self.units:,} duplicate {self.unit_name} of {self.rules}, seed {self.seed}"
 
     @property
-    def figure(self) -> str:
+    def metric(self) -> str:
+        """The name of the main result: ``points_per_hand`` for deals, or ``win_rate`` for matches."""
         return "points_per_hand" if self.episode == "hand" else "win_rate"
 
     @property
     def bounds(self) -> Bounds:
-        """Of the `figure` for one deal or match."""
+        """The range of the `metric` for a single deal or match."""
         return hand_bounds(self.rules) if self.episode == "hand" else SHARE
 
     @property
     def even(self) -> float:
-        """The `figure` of an agent against itself."""
+        """The value of the `metric` when an agent plays against itself."""
         return 0.0 if self.episode == "hand" else 1 / self.rules.sides
 
     @property
     def unit_name(self) -> str:
+        """The word for the units: ``deals`` or ``matches``."""
         return "deals" if self.episode == "hand" else "matches"
 
     def describe(self) -> dict[str, Any]:
+        """Return the fields that a result records about the schedule, including its provenance."""
         return {self.unit_name: self.units, "purpose": self.purpose, **provenance(self.rules, self.seed)}
 
 
 @dataclass
 class Duplicate:
-    """A contest between two line-ups, and what it has counted so far."""
+    """A duplicate contest between A's agents and B's, with the counts gathered so far."""
 
     schedule: Schedule
     a: list[Agent]  # one for each seat of a side
     b: list[Agent]  # for the other seats, clockwise
-    habits: tuple[Habits, Habits] = field(default_factory=lambda: (Habits(), Habits()))
-    truncated: int = 0
+    call_counts: tuple[CallCounts, CallCounts] = field(default_factory=lambda: (CallCounts(), CallCounts()))  # A's, B's
+    truncated: int = 0  # the matches that reached `max_hands`
     recorder: Recorder | None = None
 
     @property
     def against_itself(self) -> bool:
-        """Whether every playing of a deal has the same agents in the same seats."""
+        """Whether A and B are the same agents, so that every replay of a deal is identical."""
         players = self.a + self.b
         return all(same_player(*(players[index] for index in seat)) for seat in self._seating(players).T)
 
     def record(self, folder: str | os.PathLike[str]) -> None:
-        """Have the games written there as they are played."""
+        """Arrange for the games to be written to ``folder`` as EGN files while they are played."""
         plan, players = self.schedule, self.a + self.b
         names = [[players[index].label for index in seats] for seats in self._seating(players)]
         self.recorder = Recorder(folder, plan.rules, plan.episode, plan.units, names)
 
     def play(self, progress: Progress | None = None) -> Iterator[tuple[Array, Array]]:
-        """Batch by batch, A's reward and its share of the wins for each unit, as means over the sides."""
+        """Play the schedule, and yield two arrays for each batch: A's reward in each unit, and its share of the win.
+
+        Both are averaged over the sides from which A played the unit.
+        """
         plan, sides = self.schedule, self.schedule.rules.sides
         per_batch = max(plan.batch_size // sides, 1)
         for first in range(0, plan.units, per_batch):
@@ -147,24 +158,24 @@ class Duplicate:
         last_hands = batch.finished()
         if self.recorder:
             self.recorder.write(int(units[-1]) + 1)
-        elif plan.episode == "hand":  # there are no others, and counting them together is quicker
+        elif plan.episode == "hand":  # each table played one hand, and counting them all at once is quicker
             self._count(last_hands, side)
 
-        winners = last_hands.winners | ~last_hands.winners.any(axis=1, keepdims=True)  # none: a draw
+        winners = last_hands.winners | ~last_hands.winners.any(axis=1, keepdims=True)  # no winner counts as a draw
         shares = winners[rows, side] / winners.sum(axis=1)
-        # Rounding clears the float32 residue of thirds and fifths, so that equal agents tie exactly.
+        # Round away the float32 error in rewards such as 1/3 and 1/5, so that identical agents tie exactly.
         return rewards.reshape(-1, sides).mean(axis=1).round(6) + 0.0, shares.reshape(-1, sides).mean(axis=1).round(12)
 
     def _count(self, hands: Finished, side: Array) -> None:
-        """``side`` is A's in each hand."""
+        """Add finished hands to the call counts and the records. ``side`` is the side that A played in each."""
         by_a = hands.maker % self.schedule.rules.sides == side
-        self.habits[0].add(hands, by_a)
-        self.habits[1].add(hands, ~by_a)
+        self.call_counts[0].add(hands, by_a)
+        self.call_counts[1].add(hands, ~by_a)
         if self.recorder:
             self.recorder.add(hands, side)
 
     def _seating(self, players: list[Agent]) -> Array:
-        """``[A's side, seat]``: who sits there."""
+        """Return ``[A's side, seat]``: the index in ``players`` of the agent in that seat when A plays that side."""
         if self.schedule.rules.sides == 2:
             pairs = [(players.index(a), players.index(b)) for a, b in zip(self.a, self.b, strict=True)]
             return np.array([np.ravel(pairs), np.ravel(np.fliplr(pairs))])
@@ -174,36 +185,57 @@ class Duplicate:
 
 @dataclass(frozen=True)
 class MatchResult:
-    """A's result against B."""
+    """A's result against B. `match` returns this.
+
+    Attributes
+    ----------
+    contest
+        The schedule, the agents, and the counts of each side's calls.
+    reward
+        A's mean reward, with its 95% interval. For deals it is in points per hand. For matches it is +1 for a win and
+        -1 for a loss, or the money won in a game with stakes.
+    wins
+        A's win rate with its 95% interval, or None if single deals were played. A draw or a truncated match counts as a
+        win shared among the sides.
+    """
 
     contest: Duplicate = field(repr=False)
-    reward: Estimate  # points a hand; or over matches +1 and -1, or the money won
-    wins: Estimate | None  # A's share of the matches; a draw or a truncated match is shared
+    reward: Estimate
+    wins: Estimate | None
 
     @property
     def points_per_hand(self) -> float | None:
+        """A's mean net points per hand, or None if matches were played."""
         return None if self.wins else self.reward.mean
 
     @property
     def win_rate(self) -> float | None:
+        """The fraction of the matches that A won, or None if single deals were played."""
         return self.wins.mean if self.wins else None
 
     @property
     def ci95(self) -> tuple[float, float]:
-        """The interval of `points_per_hand` or `win_rate`."""
+        """The 95% confidence interval of `points_per_hand` or `win_rate`."""
         return (self.wins or self.reward).ci95
 
     @property
     def names(self) -> tuple[str, str]:
+        """The names of A and B. A side's different agents are joined by ``&``."""
         a, b = (" & ".join(dict.fromkeys(agent.label for agent in side)) for side in (self.contest.a, self.contest.b))
         return a, b
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything, as ``euchre match --json`` prints it."""
+        """Convert the result to plain data.
+
+        Returns
+        -------
+        dict
+            What ``euchre match --json`` prints: the metrics, each side's agents and call rates, and the provenance.
+        """
         contest = self.contest
-        figures: dict[str, Any] = {"points_per_hand": self.reward.mean, "ci95": list(self.ci95)}
+        metrics: dict[str, Any] = {"points_per_hand": self.reward.mean, "ci95": list(self.ci95)}
         if self.wins:
-            figures = {
+            metrics = {
                 "win_rate": self.wins.mean,
                 "ci95": list(self.ci95),
                 "even_win_rate": contest.schedule.even,
@@ -214,19 +246,21 @@ class MatchResult:
         sides = {
             key: {
                 "name": name,
-                "rates": habits.rates(),
-                "counts": asdict(habits),
+                "rates": counts.rates(),
+                "counts": asdict(counts),
                 "seats": [agent.describe() for agent in agents],
             }
-            for key, name, habits, agents in zip("ab", self.names, contest.habits, (contest.a, contest.b), strict=True)
+            for key, name, counts, agents in zip(
+                "ab", self.names, contest.call_counts, (contest.a, contest.b), strict=True
+            )
         }
         if contest.recorder:
-            figures["records"] = sorted(map(str, contest.recorder.files))
-        return figures | sides | contest.schedule.describe()
+            metrics["records"] = sorted(map(str, contest.recorder.files))
+        return metrics | sides | contest.schedule.describe()
 
 
 def line_up(schedule: Schedule, a: Side, b: Side) -> Duplicate:
-    """Load the agents for A's seats and for the rest."""
+    """Load the agents for A's seats and B's, and return a contest that is ready to play."""
     rules, seated = schedule.rules, []
     a_seats = rules.seats // rules.sides
     for name, side, seats in (("A", a, a_seats), ("B", b, rules.seats - a_seats)):
@@ -253,9 +287,45 @@ def match(
     record: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> MatchResult:
-    """Play A against B on duplicate deals, or duplicate matches. A list gives each of a side's seats its agent.
+    """Compare two agents by duplicate play, in which each deal or match is played once with A on each side.
 
-    Without fixed teams A takes each seat in turn, and B all of the others. ``record`` is a folder for EGN files.
+    In a game without fixed teams, A takes each seat in turn and B takes all the others.
+
+    Parameters
+    ----------
+    a, b
+        An agent in any form that `load` accepts, or a list with one for each of that side's seats.
+    deals
+        The number of single deals. The default is 10,000, unless ``matches`` is given.
+    matches
+        The number of whole matches to play instead.
+    rules
+        A `Rules`, or the name of a preset with any options.
+    seed
+        The seed of the deals and of the agents' random choices.
+    purpose
+        ``"training"``, ``"tuning"`` or ``"reporting"``. For the same seed, each purpose has independent deals.
+    batch_size
+        The number of tables played at once. It changes no result.
+    threads
+        The most threads to use; None is every core. It changes no result.
+    logdir
+        A folder in which to log the result for TensorBoard.
+    record
+        A folder in which to write the games as EGN files.
+    progress
+        A function that is called with the fraction of the work done.
+
+    Returns
+    -------
+    MatchResult
+        A's points per hand or win rate, with its 95% confidence interval.
+
+    Raises
+    ------
+    EuchreError
+        If both ``deals`` and ``matches`` are given, an argument is invalid, an agent cannot be loaded, or ``record`` is
+        given for a game that EGN cannot describe.
     """
     schedule = Schedule.of(rules, deals, matches, seed, purpose, batch_size, threads)
     if record is not None:
@@ -272,7 +342,7 @@ def match(
         reward = rewards.estimate(schedule.bounds if by_deal else match_bounds(schedule.rules), itself)
         result = MatchResult(contest, reward, None if by_deal else shares.estimate(SHARE, itself))
         board.estimate("match/win_rate" if result.wins else "match/points_per_hand", result.wins or result.reward)
-        for key, habits in zip("ab", contest.habits, strict=True):
-            board.scalars(habits.rates(), group=f"rates_{key}")
+        for key, counts in zip("ab", contest.call_counts, strict=True):
+            board.scalars(counts.rates(), group=f"rates_{key}")
         board.record("match", result.to_dict)
     return result

@@ -21,7 +21,10 @@ Until = Callable[[BatchEnv], Array]
 def deal_episodes(
     rules: Rules, episodes: Array, seed: int, purpose: Purpose, threads: int, episode: Episode = "hand"
 ) -> BatchEnv:
-    """A table for each episode's number. It makes the forced moves, makes no observations, and idles at the end."""
+    """Deal a batch with one table for each of these episode numbers, set up for `play_out`.
+
+    The batch makes forced moves automatically, computes no observations, and does not autoreset.
+    """
     batch = BatchEnv(
         len(episodes),
         rules,
@@ -55,7 +58,7 @@ class Turn:
 
     @cached_property
     def view(self) -> View:
-        """What each mover knows. Read it before `play`."""
+        """What the seat to move knows at each table. Read it before calling `play`."""
         return self.batch.view()
 
     @cached_property
@@ -71,7 +74,7 @@ class Turn:
         return actions
 
     def play(self) -> Step:
-        """Make the moves, unless they have been made, and return the result for the tables of `batch`."""
+        """Make the moves, if that has not been done yet, and return the resulting step of `batch`."""
         if self._step is None:
             self._step = self.batch.step(self.actions)
         return self._step
@@ -80,21 +83,21 @@ class Turn:
 def play_out(
     batch: BatchEnv, players: Agent | Sequence[Agent], seating: Array | None = None, *, until: Until | None = None
 ) -> Iterator[Turn]:
-    """Have agents play a batch without autoreset until every table is idle, yielding before each move.
+    """Have agents play a batch until every episode has ended, yielding before each move.
 
     A caller that wants the result of a move calls `Turn.play`; otherwise the move is made when the loop goes on.
 
     Parameters
     ----------
     batch
-        The tables, which are played in place.
+        The tables, which are played in place. The batch must not autoreset.
     players
         One agent for every seat, or several.
     seating
         With several agents, ``seating[table, seat]`` is an index into ``players``.
     until
-        Given the tables that are still being played, returns whether to stop each one where it is. ``batch`` is then
-        up to date only once the loop has ended.
+        A function that is given the tables still being played, and returns whether to stop each one early. With it,
+        ``batch`` is up to date only after the loop has ended.
 
     Yields
     ------

@@ -1,1 +1,1 @@
-"""Match equity, the value of each score in a match: computing it, measuring the hands behind it, and storing them."""
+"""Match equity, the value of each score in a match: measuring the hands, solving the table, and storing it."""

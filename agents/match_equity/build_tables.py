@@ -1,4 +1,7 @@
-"""Measures the tables that ship: ``python -m euchre_env.agents.match_equity.build_tables AGENT...``, in a clone."""
+"""Building the equity tables that ship with the package.
+
+Run it in a clone of the repository: ``python -m euchre_env.agents.match_equity.build_tables AGENT...``.
+"""
 
 import json
 import sys
@@ -11,13 +14,13 @@ from euchre_env.rules.definition import Rules
 from euchre_env.rules.presets import PRESETS
 from euchre_env.util.files import write_atomically
 
-# The fewest hands at a score, and the widest 95% margin.
+# Each is the minimum number of hands at a score, and the maximum 95% margin of an entry.
 _FINEST, _FINE = (40_000, 0.002), (4000, 0.005)
 _DEFAULT_PLAYERS = ("champion-v2", "heuristic-v1")
 
 
 def games_of(name: str) -> list[Rules]:
-    """The rules for which an agent's tables ship."""
+    """Return the rules for which an agent's tables ship."""
     if name.startswith("champion"):
         return list(weights_of(name).rules)
     if name.startswith("heuristic"):
@@ -26,6 +29,7 @@ def games_of(name: str) -> list[Rules]:
 
 
 def ship(name: str) -> None:
+    """Measure a built-in agent's tables, and write them to its file in the package."""
     counts = {}
     for rules in games_of(name):
         hands, precision = _FINEST if name in _DEFAULT_PLAYERS and rules == Rules() else _FINE

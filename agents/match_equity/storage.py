@@ -18,11 +18,11 @@ from euchre_env.util.types import Array
 
 TABLES_FORMAT = 1
 _CACHE_FORMAT = 1
-SHIPPED = Path(__file__).with_name("tables")  # a file for each agent, written by `shipping.py`
+SHIPPED = Path(__file__).with_name("tables")  # a file for each agent, written by `build_tables.py`
 
 
 def shipped_counts(agent: Agent) -> Array | None:
-    """`Equity.counts` for a built-in agent, if a table ships for its rules."""
+    """Return the `Equity.counts` that ship for a built-in agent under its rules, or None if there are none."""
     name = pinned(agent.spec or "").strip().lower().removesuffix(":transfer=true")
     files = {file.stem: file for file in SHIPPED.glob("*.json")}
     if file := files.get("heuristic-v1" if name == "heuristic" else name):
@@ -33,10 +33,10 @@ def shipped_counts(agent: Agent) -> Array | None:
 
 
 class HandCache:
-    """The margins of some numbered hands of an agent's self-play.
+    """A cache of an agent's self-play: for each episode number, the net points of the dealer's side.
 
-    They are kept on disk if the agent came from a spec, since its description then has the hashes of its files.
-    Nothing would tell an edited function or object from the one before.
+    It is kept on disk only if the agent came from a spec, since its description then includes the hashes of its files.
+    For a function or an object, there would be no way to notice that it had been edited.
     """
 
     def __init__(self, agent: Agent, seed: int) -> None:
@@ -49,17 +49,20 @@ class HandCache:
                 self.episodes, self._margins = stored["steps"].cumsum(), stored["margins"]
 
     def clear(self) -> None:
-        self.episodes, self._margins = np.empty(0, np.int64), np.empty(0, np.int8)  # in the order of the episodes
+        """Empty the cache in memory. The file is replaced when new hands are saved."""
+        self.episodes, self._margins = np.empty(0, np.int64), np.empty(0, np.int8)  # both sorted by episode
         self._added: list[tuple[Array, Array]] = []
 
     def add(self, episodes: Array, margins: Array) -> None:
-        """These can be found once they are saved."""
+        """Add the results of some hands. `find` sees them only after `save`."""
         self._added.append((episodes, margins))
 
     def find(self, episodes: Array) -> Array:
+        """Return the net points of some episodes, all of which must be in the cache."""
         return np.asarray(self._margins[np.searchsorted(self.episodes, episodes)])
 
     def save(self) -> None:
+        """Merge in the added hands, and write the cache's file if it has one."""
         if not self._added:
             return
         episodes, margins = map(np.concatenate, zip((self.episodes, self._margins), *self._added, strict=True))

@@ -1,4 +1,4 @@
-"""Beliefs: worlds weighted by how likely a policy makes what the other seats did."""
+"""Beliefs about the hidden cards: sampled worlds, weighted by the likelihood of the other seats' moves."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -20,9 +20,9 @@ from euchre_env.state.view import View, view_of
 from euchre_env.util.types import Array
 
 DEFAULT_NOISE = 0.01
-_WORLDS_AT_ONCE = 4096  # bounds what a policy is asked to hold in memory
-_WORLDS_COMPARED = 32_768  # at a time, in looking for repeats
-_SUM_TOLERANCE = 0.02  # enough for a network in half precision
+_WORLDS_AT_ONCE = 4096  # per call of the policy, to limit its memory use
+_WORLDS_COMPARED = 32_768  # the size of the chunks within which duplicate views are found
+_SUM_TOLERANCE = 0.02  # how far from 1 probabilities may sum; enough for a network in half precision
 
 
 def effective_size(weights: Array) -> Array:
@@ -32,20 +32,31 @@ def effective_size(weights: Array) -> Array:
 
 @dataclass(frozen=True)
 class Beliefs:
-    """From `beliefs`. World ``j`` of the view's row ``i`` is table ``i * count + j``."""
+    """A weighted sample of worlds for each row of a view. `beliefs` returns this.
+
+    Attributes
+    ----------
+    worlds
+        The worlds, as a batch that can be played on. World ``j`` of the view's row ``i`` is table ``i * count + j``.
+    weights
+        ``(n, count)``: each world's posterior probability. Each row sums to 1.
+    hands
+        ``(n, count, seats)``: each seat's cards in each world, as bit sets of card ids. This is a copy, so it does not
+        change if `worlds` is stepped.
+    """
 
     worlds: BatchEnv = field(repr=False)
-    weights: Array  # (n, count); each row sums to 1
-    hands: Array = field(repr=False)  # (n, count, seats) sets of cards, kept since the worlds may be played on
+    weights: Array
+    hands: Array = field(repr=False)
 
     @property
     def effective_size(self) -> Array:
-        """``(n,)``: how many equally weighted worlds would estimate as well as these."""
+        """``(n,)``: the effective sample size, or the number of unweighted worlds that would be as precise."""
         return effective_size(self.weights)
 
     @cached_property
     def holds(self) -> Array:
-        """``(n, seats, cards)``: the chance that a seat now has a card in hand. The last index is the action's id."""
+        """``(n, seats, cards)``: the probability that each seat now holds each card, indexed by card id."""
         cards = range(self.worlds.games[0]["faces"])
         return np.stack([np.einsum("nw,nws->ns", self.weights, self.hands >> card & 1) for card in cards], axis=-1)
 
@@ -59,9 +70,37 @@ def beliefs(
     seed: int = 0,
     threads: int | None = None,
 ) -> Beliefs:
-    """``count`` uniform worlds for each row of a view, weighted as if ``policy`` sat in every other seat.
+    """Infer the hidden cards from the other seats' moves, by importance sampling.
 
-    Each of its moves is taken to be a uniformly random one with the chance ``noise``.
+    Worlds are sampled uniformly, as by `worlds`. Each is then weighted by the probability that ``policy``, holding that
+    world's cards, would have made the moves that the other seats made.
+
+    Parameters
+    ----------
+    view
+        The positions, from `BatchEnv.view`.
+    policy
+        The agent that the other seats are assumed to be, in any form that `load` accepts.
+    count
+        The number of worlds for each row.
+    noise
+        The assumed probability that a move was uniformly random instead of the policy's. If it is above 0, a move that
+        the policy would never make does not rule a world out.
+    seed
+        The seed of the worlds and of the policy.
+    threads
+        The most threads to use; None is every core.
+
+    Returns
+    -------
+    Beliefs
+        The worlds and their weights.
+
+    Raises
+    ------
+    EuchreError
+        If an argument is invalid, the policy's probabilities are not a distribution over the legal actions, or every
+        world of a row has zero likelihood.
     """
     noise = real_number("noise", noise, 0, 1)
     batch = worlds(view, count, seed, threads)
@@ -76,7 +115,7 @@ def beliefs(
     likeliest = logs.max(axis=1, keepdims=True)
     if np.isneginf(likeliest).any():
         raise EuchreError(
-            f"row {np.argmin(likeliest)}: {agent.name} makes the moves seen in none of the {count:,} worlds; "
+            f"row {np.argmin(likeliest)}: {agent.name} would make the observed moves in none of the {count:,} worlds; "
             "draw more, or set noise above 0"
         )
     weights = np.exp(logs - likeliest)
@@ -85,45 +124,49 @@ def beliefs(
 
 
 def _log_likelihoods(tables: Array, seats: Array, agent: Agent, noise: float) -> Array:
-    """Of one seat's moves in each world. Late in a hand, most worlds give that seat the same cards as another."""
-    firsts = kinds = np.arange(len(tables))
+    """Return the log likelihood of one seat's moves in each world.
+
+    Late in a hand, many worlds give that seat the same cards. A repeatable agent is asked only once about those.
+    """
+    firsts = inverse = np.arange(len(tables))
     if agent.repeatable:
         seen = view_of(agent.rules, tables, seats).tables
-        seen["nonce"] = seats
-        firsts, kinds = distinct_rows(seen.view(np.uint8).reshape(len(seen), -1))
+        seen["nonce"] = seats  # so that records are equal exactly when the seat and its view are
+        firsts, inverse = distinct_rows(seen.view(np.uint8).reshape(len(seen), -1))
     logs = np.zeros(len(firsts))
     for start in range(0, len(firsts), _WORLDS_AT_ONCE):
         piece = firsts[start : start + _WORLDS_AT_ONCE]
         for weighed in weigh_moves(tables.take(piece), 1 << seats[piece], agent, noise):
             with np.errstate(divide="ignore"):
                 logs[start + weighed.rows] += np.log(weighed.likelihoods)
-    return np.asarray(logs[kinds])
+    return np.asarray(logs[inverse])
 
 
-class Weighed(NamedTuple):
-    """One move of the history, in the worlds where one of the seats asked about had a choice."""
+class MoveLikelihood(NamedTuple):
+    """The likelihood of one move of the history, in the worlds where one of the ``movers`` had a choice."""
 
-    move: int
-    rows: Array
-    chances: Array  # that the policy makes it
-    likelihoods: Array  # the same, with the noise
+    move: int  # its index in the history
+    rows: Array  # the indices of those worlds
+    chances: Array  # the probability that the policy makes the move
+    likelihoods: Array  # that probability, mixed with the noise
 
 
-def weigh_moves(tables: Array, movers: Array, agent: Agent, noise: float) -> Iterator[Weighed]:
-    """Play some worlds again from the deal, and ask the policy about each choice of ``movers``, sets of seats.
+def weigh_moves(tables: Array, movers: Array, agent: Agent, noise: float) -> Iterator[MoveLikelihood]:
+    """Replay some worlds from the deal, and yield the likelihood of each unforced move of some seats.
 
-    A world's history has its own discard and swaps in it, so those are weighed like any other move.
+    ``movers`` has a bit set of those seats for each world. A world's history includes its own sampled discard and
+    swaps, so those are weighted like any other move.
     """
     for move, rows, batch, actions in replay_hands(Tables(agent.rules, tables)):
         choices = batch.choices
         asked = (choices > 1) & (movers[rows] >> batch.player & 1 == 1)
         if asked.any():
             chances = _chances(agent, batch.view(agent.sees_all, rows=asked), actions[asked])
-            yield Weighed(move, rows[asked], chances, (1 - noise) * chances + noise / choices[asked])
+            yield MoveLikelihood(move, rows[asked], chances, (1 - noise) * chances + noise / choices[asked])
 
 
 def _chances(agent: Agent, view: View, actions: Array) -> Array:
-    """How likely the agent is to take each row's action."""
+    """Return the probability that the agent takes each row's action, after validating its distribution."""
     chances, shape = np.asarray(agent.probabilities(view), np.float64), (len(view), len(view.action_names))
     if chances.shape != shape:
         raise EuchreError(f"{agent.name}: expected probabilities of shape {shape}, not {chances.shape}")

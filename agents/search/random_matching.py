@@ -1,7 +1,8 @@
-"""Uniformly random ways to put one card in each slot, when each slot takes only some cards.
+"""Sampling a uniformly random matching of cards to slots, when each slot accepts only some of the cards.
 
-Slots that take the same cards form a group. The ways to finish are counted once, for every
-combination of room left in the groups; each draw then places card after card by those counts.
+Slots that accept the same cards form a group. `count_matchings` uses dynamic programming to count the ways to place the
+remaining cards, for every combination of free slots in the groups. `draw_matching` then places one card at a time,
+choosing its group with probability proportional to those counts.
 """
 
 from typing import Annotated
@@ -15,7 +16,8 @@ from euchre_env.engine.rng import below, derive, uniform
 from euchre_env.engine.table import MAX_CARDS
 from euchre_env.util.types import Array
 
-# Six hands of seven Pinochle cards, each with its own voids, need about 200,000; so can three swaps in a large pack.
+# The size of the table of counts. About 200,000 states are needed for six hands of seven Pinochle cards, each with
+# different voids, and as many can be needed when three players go under with a large pack.
 MAX_STATES = 2**19
 
 Words = Annotated[list[int], np.int64, MAX_CARDS]
@@ -23,31 +25,35 @@ Smalls = Annotated[list[int], np.int8, MAX_CARDS]
 
 
 class Matching:
-    """A state is the room left in every group, as one number with a digit for each."""
+    """The input, the output and the working memory of the sampler.
 
-    takes: Words  # the input, by slot: a set of cards
-    card_in: Smalls  # the output, by slot
+    A *state* is the number of free slots in every group, encoded as a mixed-radix number with a digit for each group.
+    """
 
-    groups: Word
-    group_takes: Words
-    group_slots: Words
-    slot_list: Annotated[Array, np.int8, MAX_CARDS, MAX_CARDS]  # by group
-    size: Words
-    room: Words
-    stride: Words  # what a group's digit is worth
+    takes: Words  # the input: for each slot, the set of cards that it accepts
+    card_in: Smalls  # the output: the card in each slot
 
-    loose: Word  # how many cards are left to chance
-    loose_card: Smalls  # placed from the last to the first
-    fits: Words  # by loose card: a set of groups
-    states: Word
-    ways: Annotated[list[float], np.float64, MAX_STATES]  # by state
+    groups: Word  # the number of groups; the next six fields are indexed by group
+    group_takes: Words  # the set of cards that it accepts
+    group_slots: Words  # the set of its slots
+    slot_list: Annotated[Array, np.int8, MAX_CARDS, MAX_CARDS]  # the same slots, as a list
+    size: Words  # the number of its slots
+    room: Words  # the number of those that are free
+    stride: Words  # the place value of its digit in a state
+
+    loose: Word  # the number of loose cards: those whose slot must be drawn at random
+    loose_card: Smalls  # their ids; they are placed from the last to the first
+    fits: Words  # for each loose card, the set of groups that accept it
+    states: Word  # the number of states
+    ways: Annotated[list[float], np.float64, MAX_STATES]  # for each state, the number of ways to fill its free slots
 
 
 @rule
 def count_matchings(matching: Matching, cards: int, anywhere: int) -> bool:
-    """Get ready to draw, for this many cards and slots. Returns whether there is any matching.
+    """Prepare for `draw_matching`. Return False if no matching exists, or if it needs more than `MAX_STATES` states.
 
-    ``anywhere`` holds the cards for which one slot of a group is as good as another.
+    ``cards`` is the number of cards, and also of slots. ``anywhere`` is the set of cards whose position within a group
+    does not matter, and so need not be random.
     """
     matching.groups = 0
     for slot in range(cards):
@@ -81,6 +87,7 @@ def count_matchings(matching: Matching, cards: int, anywhere: int) -> bool:
 
 @rule
 def _join_group(matching: Matching, takes: int, slots: int) -> None:
+    """Add a set of slots to the group that accepts exactly the cards ``takes``, creating the group if needed."""
     for group in range(matching.groups):
         if matching.group_takes[group] == takes:
             matching.group_slots[group] |= slots
@@ -91,7 +98,11 @@ def _join_group(matching: Matching, takes: int, slots: int) -> None:
 
 @inlined
 def _settle_cards(matching: Matching, anywhere: int) -> int:
-    """Place the cards that leave nothing to chance, and group the other slots afresh. Returns the other cards."""
+    """Place the cards that need no random draw, regroup the remaining slots, and return the set of loose cards.
+
+    A card needs no draw if only one group accepts it, and either that group has one slot or the card is in
+    ``anywhere``.
+    """
     earlier = loose = 0
     for group in range(matching.groups):
         takes = matching.group_takes[group]
@@ -112,6 +123,7 @@ def _settle_cards(matching: Matching, anywhere: int) -> int:
 
 @inlined
 def _count_ways(matching: Matching) -> None:
+    """Fill ``ways``. A state with ``k`` free slots counts the ways to assign the first ``k`` loose cards to groups."""
     for group in range(matching.groups):
         matching.room[group] = 0
     matching.ways[0] = 1
@@ -135,12 +147,13 @@ def _count_ways(matching: Matching) -> None:
 
 @inlined
 def draw_matching(matching: Matching, key: int) -> None:
-    """Fill ``card_in``. It uses the first ``2 * MAX_CARDS`` words of the key's stream."""
+    """Fill ``card_in`` with a uniformly random matching, using the first ``2 * MAX_CARDS`` random words of ``key``."""
     for group in range(matching.groups):
         matching.room[group] = matching.size[group]
     state = matching.states - 1
     for index in range(matching.loose - 1, -1, -1):
         group = _draw_group(matching, state, matching.fits[index], derive(key, MAX_CARDS + index))
+        # One step of an inside-out Fisher-Yates shuffle puts the card in a random slot of its group.
         filled = matching.size[group] - matching.room[group]
         slot = matching.slot_list[group, below(derive(key, index), filled + 1)]
         matching.card_in[matching.slot_list[group, filled]] = matching.card_in[slot]
@@ -151,6 +164,7 @@ def draw_matching(matching: Matching, key: int) -> None:
 
 @inlined
 def _draw_group(matching: Matching, state: int, fits: int, word: int) -> int:
+    """Choose one of the groups in ``fits``, in proportion to the number of ways to place the remaining cards."""
     if fits & (fits - 1) == 0:
         return lowest(fits)
     target, chosen = uniform(word) * matching.ways[state], 0

@@ -1,4 +1,4 @@
-"""Rollouts: what each action leads to when a policy plays the hand out, over belief-weighted worlds."""
+"""Rollouts: estimating each action's value by having a policy play the hand out in belief-weighted worlds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -19,27 +19,40 @@ from euchre_env.state.view import View
 from euchre_env.util.threads import thread_count
 from euchre_env.util.types import Array, Progress
 
-MAX_POOL = 2**18  # worlds weighed for one row
-MAX_OUTCOMES = 2**27  # rollouts kept from one call
-POOL_FACTOR = 4
+MAX_POOL = 2**18  # the most worlds that are sampled and weighted for one row
+MAX_OUTCOMES = 2**27  # the most rollouts in one call
+POOL_FACTOR = 4  # the default pool, as a multiple of the worlds that are played out
 TABLES_AT_ONCE = 8192
 _POOL_AT_ONCE = 32_768
-_NONCES = 2.0**63
+_NONCES = 2.0**63  # the number of possible nonces
 
 
 @dataclass(frozen=True)
 class Rollouts:
-    """From `rollouts`. An option is one action at one row of the view; a row's options share its worlds.
+    """The outcome of each action in each sampled world. `rollouts` returns this.
 
-    The methods average `rewards`, or any other ``(options, count)`` ``values`` made from `points`. ``half``, 0 or 1,
-    keeps to one of two independent halves of the worlds. Tables by action hold NaN where it was not tried.
+    An *option* is one action that was tried at one row of the view. All of a row's options are played in the same
+    worlds, so comparisons between them are paired.
+
+    Attributes
+    ----------
+    view
+        The ``n`` starting positions.
+    row
+        ``(options,)``: each option's row in the view, in increasing order.
+    action
+        ``(options,)``: each option's action id.
+    points
+        ``(options, count, sides)`` int8: each side's points for the hand in each world.
+    weights
+        ``(n, count)``: the weight of each world. Each row sums to 1.
     """
 
     view: View = field(repr=False)
-    row: Array  # (options,), in order
-    action: Array  # (options,)
-    points: Array = field(repr=False)  # (options, count, sides) int8
-    weights: Array = field(repr=False)  # (n, count); each row sums to 1
+    row: Array
+    action: Array
+    points: Array = field(repr=False)
+    weights: Array = field(repr=False)
 
     @cached_property
     def rewards(self) -> Array:
@@ -48,11 +61,25 @@ class Rollouts:
 
     @property
     def effective_size(self) -> Array:
-        """``(n,)``: how many equally weighted worlds would estimate as well as these."""
+        """``(n,)``: the effective sample size, or the number of unweighted worlds that would be as precise."""
         return effective_size(self.weights)
 
     def means(self, values: Array | None = None, half: int | None = None) -> Means:
-        """``(n, actions)`` means and their standard errors."""
+        """Estimate the value of each action, as a weighted mean over the worlds.
+
+        Parameters
+        ----------
+        values
+            ``(options, count)`` values to average, such as match equities computed from `points`. The default is
+            `rewards`.
+        half
+            0 or 1 to use only one of two independent halves of the worlds. The default is to use them all.
+
+        Returns
+        -------
+        Means
+            The means and their standard errors, each ``(n, actions)``, with NaN for the actions that were not tried.
+        """
         values, worlds = self.rewards if values is None else values, slice(half, None, 1 if half is None else 2)
         by_option = weighted_means(values[:, worlds], self.weights[self.row, worlds])
         tables = np.full((2, len(self.view), len(self.view.action_names)), np.nan)
@@ -60,25 +87,78 @@ class Rollouts:
         return Means(*tables)
 
     def gains(self, over: Array, values: Array | None = None, half: int | None = None) -> Means:
-        """`means` of the difference, world by world, from one action for each row."""
+        """Estimate how much better each action is than a baseline action, from paired differences in each world.
+
+        Parameters
+        ----------
+        over
+            ``(n,)``: each row's baseline action, which must have been tried.
+        values, half
+            As for `means`.
+
+        Returns
+        -------
+        Means
+            The mean differences and their standard errors, each ``(n, actions)``, with NaN for the actions not tried.
+        """
         values = self.rewards if values is None else values
         return self.means(values - values[self.options_of(over)[self.row]], half)
 
     def options_of(self, actions: Array) -> Array:
-        """``(n,)``: the option that tried one action for each row."""
+        """Find the options for one action at each row.
+
+        Parameters
+        ----------
+        actions
+            ``(n,)`` action ids.
+
+        Returns
+        -------
+        numpy.ndarray
+            ``(n,)`` indices into `row`, `action` and `points`.
+
+        Raises
+        ------
+        EuchreError
+            If an action was not tried at its row.
+        """
         options = np.flatnonzero(self.action == np.asarray(actions)[self.row])
         if len(options) != len(self.view):
-            raise EuchreError("gains are measured over an action that was tried, one for each row")
+            raise EuchreError("the baseline must be one action for each row, and an action that was tried there")
         return options
 
     def best(self, values: Array | None = None, half: int | None = None) -> Array:
-        """``(n,)``: the action with the highest mean."""
+        """Find the action with the highest mean at each row.
+
+        Parameters
+        ----------
+        values, half
+            As for `means`.
+
+        Returns
+        -------
+        numpy.ndarray
+            ``(n,)`` action ids.
+        """
         return np.asarray(np.nanargmax(self.means(values, half).mean, axis=1))
 
     def regret(self, taken: Array, values: Array | None = None) -> Array:
-        """``(n,)``: what the best action gains over the one taken, chosen on each half and valued on the other.
+        """Estimate how much better the best action is than the one taken.
 
-        Noise does not raise it, so a row's figure may be negative.
+        The best action is chosen on one half of the worlds and valued on the other, and then the halves are swapped.
+        This avoids the upward bias of a maximum of noisy means, so an estimate may be negative.
+
+        Parameters
+        ----------
+        taken
+            ``(n,)``: the action taken at each row, which must have been tried.
+        values
+            As for `means`.
+
+        Returns
+        -------
+        numpy.ndarray
+            ``(n,)``: the regret at each row.
         """
         rows = np.arange(len(self.view))
         halves = [self.gains(taken, values, half).mean for half in (0, 1)]
@@ -87,7 +167,7 @@ class Rollouts:
 
 
 def rewards_of(points: Array, seats: Array) -> Array:
-    """``(options, count, sides)`` points as ``(options, count)`` rewards, for one seat an option."""
+    """Convert ``(options, count, sides)`` points to ``(options, count)`` rewards, given each option's seat."""
     sides = points.shape[-1]
     own = points[np.arange(len(points)), :, seats % sides].astype(np.float64)
     return np.asarray(own - (points.sum(axis=-1) - own) / (sides - 1))
@@ -107,11 +187,45 @@ def rollouts(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Rollouts:
-    """Take each legal action in ``count`` worlds for each row of a view, and play the hands out.
+    """Try each legal action in sampled worlds, and have a policy play each hand to its end.
 
-    ``policy`` sits in every seat, unless ``opponents`` takes the other sides' or ``play`` plays all the cards. The
-    same line-up weighs a ``pool`` of worlds, by default four times ``count``, from which those played are picked.
-    ``actions``, shaped like ``view.action_mask``, limits what is tried. A row's result is the same in any batch.
+    For each row, a pool of worlds is weighted as by `beliefs`, using the same agents that play the hands out. Then
+    ``count`` worlds are picked from the pool. A row's result does not depend on the other rows of the view.
+
+    Parameters
+    ----------
+    view
+        The positions, from `BatchEnv.view`.
+    policy
+        The agent in every seat, in any form that `load` accepts.
+    count
+        The number of worlds in which each action is played out.
+    actions
+        Booleans shaped like ``view.action_mask``, to try only some of the legal actions.
+    opponents
+        An agent to replace ``policy`` in the seats of the other sides.
+    play
+        An agent to take over the card play in every seat.
+    pool
+        The number of worlds to weight for each row. The default is four times ``count``.
+    noise
+        As for `beliefs`: the assumed probability that an observed move was uniformly random.
+    seed
+        The seed of the worlds and of the agents.
+    threads
+        The most threads to use; None is every core.
+    progress
+        A function that is called with the fraction of the work done.
+
+    Returns
+    -------
+    Rollouts
+        The points of every rollout, with methods to average them.
+
+    Raises
+    ------
+    EuchreError
+        If an argument is invalid, a row has no legal action to try, or there would be too many rollouts for one call.
     """
     if not isinstance(view, View):
         raise EuchreError(f"rollouts start from a View, such as batch.view(), not a {type(view).__name__}")
@@ -146,12 +260,12 @@ def rollouts(
 
 
 def priorities_of(nonces: Array, weights: Array) -> Array:
-    """Each world's weight over a uniform number, for which its nonce serves."""
+    """Return each world's priority for `pick_worlds`: its weight divided by a uniform number made from its nonce."""
     return np.asarray(weights / ((nonces + 1.0) / _NONCES))
 
 
 def pick_worlds(priorities: Array, weights: Array, count: int) -> tuple[Array, Array]:
-    """Along the last axis, the places of ``count`` worlds that stand for all, and their new, unscaled weights.
+    """Subsample ``count`` worlds along the last axis, and return their indices and their new, unnormalised weights.
 
     This is priority sampling, which is unbiased and never picks a world twice.
     """
@@ -161,21 +275,25 @@ def pick_worlds(priorities: Array, weights: Array, count: int) -> tuple[Array, A
 
 
 def _pick_halves(tables: Array, weights: Array, count: int) -> tuple[Array, Array]:
-    """``(n, count)`` indices into ``tables``, and weights. Even and odd are picked apart, to stay independent."""
+    """Pick ``count`` worlds for each row, and return their ``(n, count)`` indices into ``tables`` and their weights.
+
+    The even and the odd worlds are subsampled separately, so that the two halves stay independent.
+    """
     priorities = priorities_of(tables["nonce"].reshape(weights.shape), weights)
     picked, kept = np.empty((len(weights), count), np.int64), np.empty((len(weights), count))
     for half in (0, 1):
         places, kept[:, half::2] = pick_worlds(priorities[:, half::2], weights[:, half::2], len(range(half, count, 2)))
         picked[:, half::2] = 2 * places + half
-    kept = np.maximum(kept, np.finfo(np.float32).tiny)  # without noise, a whole half may be ruled out
+    kept = np.maximum(kept, np.finfo(np.float32).tiny)  # with no noise, every weight in a half may be 0
     return picked + weights.shape[1] * np.arange(len(weights))[:, None], kept / kept.sum(axis=1, keepdims=True)
 
 
 def roll_out(worlds: BatchEnv, starts: Array, plans: Array, agent: Agent) -> Array:
     """Follow a plan in a copy of each of ``worlds[starts]``, let an agent finish the hands, and return their points.
 
-    Each row of ``plans`` is some actions for the seat now to move, padded with -1. Another seat may have one move
-    between two of them, as when the dealer discards before the maker chooses whether to go alone: the agent makes it.
+    Each row of ``plans`` is a sequence of actions for the seat now to move, padded with -1. Another seat may have one
+    move between two of them, as when the dealer discards before the maker chooses whether to go alone. The agent makes
+    that move.
     """
     rules, tables, threads = worlds.rules, take(worlds.tables, starts), worlds.threads
     first, *later = plans.T
@@ -198,12 +316,16 @@ def roll_out(worlds: BatchEnv, starts: Array, plans: Array, agent: Agent) -> Arr
 
 
 def _roll_out_in_pieces(worlds: BatchEnv, starts: Array, plans: Array, agent: Agent) -> Array:
+    """Call `roll_out` on a limited number of tables at a time, to bound the memory used."""
     pieces = (slice(first, first + TABLES_AT_ONCE) for first in range(0, len(starts), TABLES_AT_ONCE))
     return np.concatenate([roll_out(worlds, starts[piece], plans[piece], agent).astype(np.int8) for piece in pieces])
 
 
 class _Sides(Composed):
-    """One agent for a side's seats, and another for the rest."""
+    """One agent for the seats of ``side``, and another for the rest.
+
+    It reuses `Composed`, with ``ours`` in the bidder's role, but splits the rows by side instead of by phase.
+    """
 
     def __init__(self, side: int, ours: Agent, theirs: Agent) -> None:
         super().__init__(ours, theirs)
@@ -216,7 +338,10 @@ class _Sides(Composed):
 def _line_ups(
     view: View, policy: AgentLike, opponents: AgentLike | None, play: AgentLike | None, seed: int, threads: int
 ) -> Sequence[tuple[Agent, Array]]:
-    """Agents that each play a whole table, with the rows that each is for."""
+    """Combine the agents into ones that play every seat, and pair each with the rows of the view that it is for.
+
+    There is one for each side if the opponents differ from ``policy``, and otherwise one for all the rows.
+    """
     rules = view.rules
     ours = load(policy, rules, seed, threads)
     line_ups = [(ours, np.arange(len(view)))]

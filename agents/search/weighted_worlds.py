@@ -1,7 +1,7 @@
-"""Many worlds for one position, weighted by what the other seats have done.
+"""Sampling many worlds for one position, weighted by the likelihood of the other seats' moves.
 
-`agents.beliefs` gives the same weights for a batch of positions. Here the pool is drawn in pieces until it is
-large enough, and each move's own likelihood is kept.
+`agents.beliefs` computes the same weights for a batch of positions. This module instead samples in chunks until the
+effective sample size is large enough, and also reports how likely each observed move was.
 """
 
 from itertools import repeat
@@ -22,36 +22,42 @@ from euchre_env.state.tables import join_records
 from euchre_env.state.view import View
 from euchre_env.util.types import Array
 
-NOISE = 0.001  # low, so that a rare call is taken at its word
-_PIECE = 32_768
-_POOL_FACTOR = 16
-_SPARE = 1.25  # worlds kept for each effective one
+NOISE = 0.001  # low, so that a rare call is explained by the caller's cards and not as a random move
+_CHUNK = 32_768  # the most worlds sampled at a time
+_POOL_FACTOR = 16  # the limit on the worlds sampled, as a multiple of those wanted
+_KEEP_FACTOR = 1.25  # worlds kept, as a multiple of the effective sample size
 
 
-class _Remembering(Agent):
-    """Asks a deterministic agent each question once. It serves the worlds of one position, which share the rest."""
+class _Memoized(Agent):
+    """Caches the actions of a deterministic agent.
+
+    The key is only the mover's cards and the history, so a cache is valid only for the worlds of one position.
+    """
 
     def __init__(self, agent: Agent) -> None:
         super().__init__(agent.name, agent.rules, agent.seed, agent.threads)
         self.agent = agent
-        self.answers: dict[bytes, int] = {}
+        self.cached: dict[bytes, int] = {}
 
     def choose(self, view: View) -> Array:
         tables, mover = view.tables, (np.arange(len(view)), view.player)
         cards = np.column_stack([tables["hand"][mover], tables["packet"][mover], tables["moves"]])
         known = np.hstack([cards.view(np.int8), tables["action"]])
-        firsts, kinds = distinct_rows(known)
-        questions = known[firsts].view(f"V{known.shape[1]}").ravel()
-        answers = np.fromiter(map(self.answers.get, questions.tolist(), repeat(-1)), np.int64, len(firsts))
-        if len(new := np.flatnonzero(answers < 0)):
-            answers[new] = self.agent.act(view[firsts[new]])
-            self.answers.update(zip(questions[new].tolist(), answers[new].tolist(), strict=True))
-        return np.asarray(answers[kinds])
+        firsts, inverse = distinct_rows(known)
+        keys = known[firsts].view(f"V{known.shape[1]}").ravel()
+        cached = np.fromiter(map(self.cached.get, keys.tolist(), repeat(-1)), np.int64, len(firsts))
+        if len(new := np.flatnonzero(cached < 0)):
+            cached[new] = self.agent.act(view[firsts[new]])
+            self.cached.update(zip(keys[new].tolist(), cached[new].tolist(), strict=True))
+        return np.asarray(cached[inverse])
 
 
-def remembering(agent: Agent) -> Agent:
-    """The same agent for the worlds of one position, and quicker if it is a greedy network."""
-    return _Remembering(agent) if agent.is_network and not agent.sampled else agent
+def memoized(agent: Agent) -> Agent:
+    """Return the agent with a cache of its actions if it is a greedy network, and otherwise unchanged.
+
+    Use the result only on the worlds of one position.
+    """
+    return _Memoized(agent) if agent.is_network and not agent.sampled else agent
 
 
 class WeightedWorlds(NamedTuple):
@@ -59,15 +65,18 @@ class WeightedWorlds(NamedTuple):
 
     worlds: BatchEnv  # in a random order
     weights: Array
-    chances: Array  # by move: how often the model makes it where it is legal, given the moves before
+    chances: Array  # for each move of the history: its probability under the model, given the moves before it
 
 
 def condition(view: View, model: Agent, wanted: int, seed: int) -> WeightedWorlds:
-    """Up to ``wanted`` worlds for a view's only row, drawing more until they count as that many or a limit is met."""
+    """Sample up to ``wanted`` weighted worlds for a view of one row, assuming that the other seats play as ``model``.
+
+    Sampling goes on until the effective sample size reaches ``wanted``, or the limit on the pool is reached.
+    """
     kept, weights = np.empty(0, TABLE), np.empty(0)
     made, weighed = np.zeros((2, view.moves_made[0])), np.empty(0)
-    size = min(_PIECE, 2 * wanted)
-    for piece in range(-(-max(_POOL_FACTOR * wanted, 2 * _PIECE) // size)):
+    size = min(_CHUNK, 2 * wanted)
+    for piece in range(-(-max(_POOL_FACTOR * wanted, 2 * _CHUNK) // size)):
         try:
             drawn = worlds(view, size, seed_key(seed, f"piece {piece}") % 2**64, model.threads).tables
         except EuchreError:
@@ -75,14 +84,14 @@ def condition(view: View, model: Agent, wanted: int, seed: int) -> WeightedWorld
             raise EuchreError(f"no deal of the unseen cards allows this history (your hand: {hand})") from None
         likelihoods = _weigh(drawn, view, model, made)
         weighed = np.append(weighed, likelihoods)
-        # The best of all are among the best of each piece.
+        # Priority sampling needs only the `wanted + 1` highest priorities, so keep just those of each chunk.
         best = np.argsort(-priorities_of(drawn["nonce"], likelihoods))[: wanted + 1]
         kept, weights = join_records([kept, take(drawn, best)]), np.append(weights, likelihoods[best])
         best = np.argsort(-priorities_of(kept["nonce"], weights))[: wanted + 1]
         kept, weights = take(kept, best), weights[best]
         if (effective := float(effective_size(weighed / weighed.sum()))) >= wanted:
             break
-    count = min(wanted, int(_SPARE * effective) + wanted // _POOL_FACTOR)
+    count = min(wanted, int(_KEEP_FACTOR * effective) + wanted // _POOL_FACTOR)
     places, weights = pick_worlds(priorities_of(kept["nonce"], weights), weights, count)
     order = np.random.default_rng(seed).permutation(len(places))
     chances = np.divide(made[0], made[1], out=np.ones_like(made[0]), where=made[1] > 0)
@@ -91,10 +100,14 @@ def condition(view: View, model: Agent, wanted: int, seed: int) -> WeightedWorld
 
 
 def _weigh(drawn: Array, view: View, model: Agent, made: Array) -> Array:
-    """Each world's likelihood. Adds to ``made``, by move, the weight that agreed with it and the weight in all."""
+    """Return the likelihood of the other seats' moves in each world.
+
+    For each move, this also adds to ``made[0]`` the weight with which the model makes the move, and to ``made[1]`` the
+    total weight before it.
+    """
     weights, tokens = np.ones(len(drawn)), view.history().actions[0]
     for move, rows, chances, likelihoods in weigh_moves(drawn, ~(1 << view.seat).repeat(len(drawn)), model, NOISE):
-        if tokens[move] < len(view.action_names):  # a face-down card surprises nobody
+        if tokens[move] < len(view.action_names):  # skip face-down cards, which the observer did not see
             made[:, move] += weights.sum() - weights[rows] @ (1 - chances), weights.sum()
         weights[rows] *= likelihoods
     return weights

@@ -1,8 +1,12 @@
-"""Drawing one world in compiled code: `prepare_worlds` once for a view, then `draw_world` for each.
+"""Sampling one world in compiled code. Call `prepare_worlds` once for a view, then `draw_world` for each world.
 
-A world is first a matching of cards to the slots of `Table.deck`. Both copies of a Pinochle card
-count as cards here, the second as ``faces + card``. A swapper's first three slots hold what he
-gave away. The upcard's slot holds the dealer's discard, and the upcard stands in the discard's.
+A world is sampled as a random matching of cards to slots, which are the positions in `Table.deck`. The view's history
+is then replayed on that deck. The matching uses three conventions:
+
+- The two copies of a Pinochle card are different cards. The second has the id ``faces + card``.
+- For a player who went under, the first three slots of the hand hold the cards that the player gave away.
+- After the dealer's discard, it and the upcard change places: the discard is in the upcard's slot, and the upcard
+  is a stand-in for it in the slot to which it was dealt.
 """
 
 from typing import Annotated
@@ -21,24 +25,24 @@ from euchre_env.engine.rng import below, derive
 from euchre_env.engine.table import DISCARD, HIDDEN, MAX_CARDS, MAX_SEATS, NONE, Table
 from euchre_env.layout import PILES, SWAPPED
 
-# Far more than a true position needs: in most, the first try succeeds.
+# The limit for rejection sampling. It is far more than a real position needs: usually the first try succeeds.
 MAX_TRIES = 2**22
 
-# Places in a try's random stream, after the matching's.
-_TWIN_DRAW, _PACKET_DRAWS = 2 * MAX_CARDS, 2 * MAX_CARDS + 1
+# Indices into the random words of one try, after those that `draw_matching` uses.
+_COPIES_DRAW, _PACKET_DRAWS = 2 * MAX_CARDS, 2 * MAX_CARDS + 1
 
 
 class Sampler:
-    """Working space for one view at a time."""
+    """What is known about the cards in one view, and the working memory for sampling its worlds."""
 
-    seat: Small  # whose knowledge this is
-    upcard: Small  # which copy
+    seat: Small  # the observer
+    upcard: Small  # its card id, which in a Pinochle pack may be that of the second copy
     seen: Word  # the cards whose holder is known, and the upcard
-    owned: Annotated[list[int], np.int64, MAX_SEATS]  # by seat: those that it holds or has played
-    holder: Smalls  # by slot: the seat that ended up with it, or NONE
-    pinned: Words  # by slot: if not empty, cards known to lie in this slot and its fellows
-    swapped: Word  # the slots of cards given in going under
-    slot_of: Smalls  # by card
+    owned: Annotated[list[int], np.int64, MAX_SEATS]  # by seat: the seen cards that it holds or has held
+    holder: Smalls  # by slot: the seat that ended up with that slot's card, or NONE
+    pinned: Words  # by slot: if not empty, the cards known to fill this slot and any others pinned to the same set
+    swapped: Word  # the set of slots whose cards were given away in going under
+    slot_of: Smalls  # by card: its slot in the current matching
     matching: Matching
 
 
@@ -47,7 +51,7 @@ SAMPLER = record_dtype(Sampler)
 
 @rule
 def prepare_worlds(game: Game, view: Table, seat: int, sampler: Sampler) -> bool:
-    """Work out what ``seat`` knows from its concealed view. Returns whether any deal agrees with it."""
+    """Fill ``sampler`` with what ``seat`` knows from its concealed view. Return whether any deal fits that view."""
     sampler.seat, sampler.swapped = seat, 0
     for slot in range(game.cards):
         sampler.holder[slot], sampler.pinned[slot] = NONE, 0
@@ -74,17 +78,19 @@ def _upcard_slot(game: Game) -> int:
 
 @inlined
 def _face(game: Game, card: int) -> int:
+    """Return the id of a card's first copy."""
     return card - game.faces if card >= game.faces else card
 
 
 @inlined
 def _copies(game: Game, faces: int) -> int:
+    """Return the set of every copy of these faces."""
     return (faces | faces << game.faces) & game.all_cards
 
 
 @inlined
 def _claim(game: Game, sampler: Sampler, face: int) -> int:
-    """A copy of ``face`` that has not been seen before."""
+    """Mark a copy of ``face`` that has not been seen yet as seen, and return its id."""
     card = face + game.faces * has(sampler.seen, face)
     sampler.seen |= 1 << card
     return card
@@ -92,6 +98,7 @@ def _claim(game: Game, sampler: Sampler, face: int) -> int:
 
 @inlined
 def _note_seen_cards(game: Game, view: Table, sampler: Sampler) -> None:
+    """Record the owner of each card that has been played or that the observer can see."""
     sampler.seen = view.gone
     for seat in range(game.seats):
         sampler.owned[seat], shown = view.played[seat], view.hand[seat]
@@ -102,6 +109,7 @@ def _note_seen_cards(game: Game, view: Table, sampler: Sampler) -> None:
 
 @inlined
 def _note_upcard(game: Game, view: Table, sampler: Sampler) -> None:
+    """Record what is known about the upcard and the dealer's discard."""
     slot, dealer = _upcard_slot(game), view.dealer
     if view.discard != NONE:
         sampler.holder[slot] = dealer
@@ -116,16 +124,18 @@ def _note_upcard(game: Game, view: Table, sampler: Sampler) -> None:
 
 @inlined
 def _note_piles(game: Game, view: Table, sampler: Sampler) -> None:
+    """In the twelve-card games, pin the face-up cards, and the covered cards that have been turned, to their slots."""
     for seat in range(game.seats):
         for pile in range(PILES):
             top, bottom = face_up_place(game, seat, pile), covered_place(game, seat, pile)
             sampler.pinned[top], sampler.pinned[bottom] = bit(view.deck[top]), bit(view.deck[bottom])
-            if view.deck[bottom] == NONE:  # no void says anything about a covered card
+            if view.deck[bottom] == NONE:  # a void does not rule out a card that is still covered
                 sampler.holder[bottom] = NONE
 
 
 @inlined
 def _note_first_packet(game: Game, view: Table, sampler: Sampler) -> None:
+    """In Saarland, pin the observer's first packet to the first slots of the observer's hand."""
     seat = sampler.seat
     packet, cards = view.packet[seat], sampler.owned[seat]
     for place in range(count(packet)):
@@ -137,7 +147,8 @@ def _note_first_packet(game: Game, view: Table, sampler: Sampler) -> None:
 
 @inlined
 def _note_swaps(game: Game, view: Table, sampler: Sampler) -> None:
-    stock = _upcard_slot(game) + 1  # the first slot of the three cards that lie there now
+    """Follow the swaps of the players who went under, in bidding order, and record who ended up with each slot."""
+    stock = _upcard_slot(game) + 1  # the first slot of the three cards that the next player to go under takes
     for turn in range(1, game.seats + 1):
         seat = seat_after(game, view.dealer, turn)
         first, given = seat * game.hand_size, 0
@@ -154,6 +165,7 @@ def _note_swaps(game: Game, view: Table, sampler: Sampler) -> None:
 
 @inlined
 def _limit_slots(game: Game, view: Table, sampler: Sampler) -> None:
+    """Compute the set of cards that each slot accepts, which is the input of the matching."""
     upcard = 1 << sampler.upcard if view.discard != NONE else 0  # standing in for the discard
     unseen, pinned, not_dealers = game.all_cards & ~sampler.seen, 0, 0
     for slot in range(game.cards):
@@ -175,7 +187,7 @@ def _limit_slots(game: Game, view: Table, sampler: Sampler) -> None:
         sampler.matching.takes[slot] = takes
 
     if view.upcard != NONE:
-        # A dealer may be known to have kept the upcard and yet not know his discard, as when a record omits it.
+        # The discard can be unknown even though the dealer is known to hold the upcard, as when a record omits it.
         unaccounted = upcard & ~sampler.owned[view.dealer]
         hidden = unseen & ~not_dealers | (unaccounted if game.may_discard_upcard else 0)
         sampler.matching.takes[_upcard_slot(game)] = sampler.pinned[_upcard_slot(game)] or hidden
@@ -183,7 +195,7 @@ def _limit_slots(game: Game, view: Table, sampler: Sampler) -> None:
 
 @inlined
 def _cards_as_dealt(game: Game, view: Table, sampler: Sampler) -> int:
-    """The cards known to have been dealt to their holder. A swapper's may have come from the stock."""
+    """Return the set of cards known to have been dealt to their owner, and not taken in going under."""
     cards = 0
     for seat in range(game.seats):
         if not has(view.went_under, seat):
@@ -195,6 +207,7 @@ def _cards_as_dealt(game: Game, view: Table, sampler: Sampler) -> int:
 
 @inlined
 def _void_cards(game: Game, view: Table, seat: int) -> int:
+    """Return the set of cards in the suits that a seat has failed to follow."""
     faces = 0
     for suit in range(4):
         faces |= game.suit_cards[view.trump, suit] * has(view.voids, 4 * seat + suit)
@@ -203,16 +216,17 @@ def _void_cards(game: Game, view: Table, seat: int) -> int:
 
 @rule
 def draw_world(game: Game, view: Table, sampler: Sampler, key: int, world: Table) -> bool:
-    """Make ``world`` a uniformly random table that looks like ``view``. Returns False if it found none.
+    """Fill ``world`` with a uniformly random table that is consistent with ``view``. Return False if none is found.
 
-    The slots do not say that a swap is of one kind, that a swap in progress can be finished, or that a
-    Michigan dealer held the suit. A try that breaks one of those is illegal when replayed, and is dropped.
+    The matching cannot express three rules: the cards given in going under must all be of one kind, a swap in progress
+    must be possible to finish, and a Michigan dealer who picked up must have held the suit. A try that breaks one of
+    them has an illegal move when it is replayed, and is rejected.
     """
     copy_record(world, view)
     for attempt in range(MAX_TRIES):
         try_key = derive(key, attempt)
         draw_matching(sampler.matching, try_key)
-        if game.cards > game.faces and not _keep_twins(game, view, sampler, derive(try_key, _TWIN_DRAW)):
+        if game.cards > game.faces and not _accept_copies(game, view, sampler, derive(try_key, _COPIES_DRAW)):
             continue
         discard = _lay_deck(game, view, sampler, try_key, world)
         if _replay(game, view, discard, world):
@@ -221,10 +235,12 @@ def draw_world(game: Game, view: Table, sampler: Sampler, key: int, world: Table
 
 
 @inlined
-def _keep_twins(game: Game, view: Table, sampler: Sampler, coins: int) -> bool:
-    """Drop half of the tries in which one hand has both copies of a card and has parted with just one.
+def _accept_copies(game: Game, view: Table, sampler: Sampler, coins: int) -> bool:
+    """Return whether to accept a matching of a Pinochle pack, rejecting some to correct for double counting.
 
-    Which copy went is no choice, but the matching has drawn such a deal once for each.
+    Suppose that another seat had both copies of a card, and has played or discarded just one. The matching counts that
+    deal twice, once for each copy that could have gone. So such a try is rejected half of the time, according to that
+    card's bit of the random word ``coins``.
     """
     for slot in range(game.cards):
         sampler.slot_of[sampler.matching.card_in[slot]] = slot
@@ -235,7 +251,7 @@ def _keep_twins(game: Game, view: Table, sampler: Sampler, coins: int) -> bool:
         if seat == NONE or seat == sampler.seat or seat != sampler.holder[second]:
             continue
         if face == view.upcard and seat == view.dealer and view.discard != NONE:
-            # The copies differ, for one was turned up. Discarding it is the same as discarding its twin.
+            # One copy is the upcard. Discarding either gives the same deal, so accept only the other's discard.
             if sampler.slot_of[sampler.upcard] == discard_slot:
                 return False
         elif has(coins, face):
@@ -247,7 +263,7 @@ def _keep_twins(game: Game, view: Table, sampler: Sampler, coins: int) -> bool:
 
 @inlined
 def _lay_deck(game: Game, view: Table, sampler: Sampler, key: int, world: Table) -> int:
-    """Turn the matching into the deck as it was dealt. Returns the discard, or NONE."""
+    """Write the matching to ``world.deck`` as the cards were dealt. Return the discard, or NONE."""
     card_in = sampler.matching.card_in
     discard = _face(game, card_in[_upcard_slot(game)]) if view.discard != NONE else NONE
     stand_in = sampler.upcard if view.discard != NONE else NONE
@@ -266,6 +282,7 @@ def _lay_deck(game: Game, view: Table, sampler: Sampler, key: int, world: Table)
 
 @inlined
 def _replay(game: Game, view: Table, discard: int, world: Table) -> bool:
+    """Deal ``world`` and replay the view's history, filling in its hidden moves. Return whether all were legal."""
     start_hand(game, world, view.dealer)
     given = 0
     for move in range(view.moves):

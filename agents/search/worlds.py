@@ -1,4 +1,4 @@
-"""Worlds: complete tables drawn uniformly from all that agree with what a seat knows."""
+"""Sampling worlds. A world, or determinisation, is a complete table that is consistent with what one seat knows."""
 
 import numpy as np
 
@@ -14,12 +14,13 @@ from euchre_env.util.threads import run_rows, thread_count
 from euchre_env.util.types import Array
 
 MAX_WORLDS = MAX_TABLES  # in one call, over all the rows
-_WORLDS_A_THREAD = 512
+_WORLDS_PER_THREAD = 512  # the fewest that are worth waking a thread for
 _NONCE_BITS = 2**63 - 1
 
 
 @kernel
 def _draw_rows(games: Array, key: int, samplers: Array, views: Array, seats: Array, drawn: Array) -> bool:
+    """Fill ``drawn`` with worlds for each view. Return False if no world is found for one of them."""
     game, sampler = games[0], samplers[0]
     for row in range(len(views)):
         view = views[row]
@@ -37,13 +38,37 @@ def _draw_on_thread(games: Array, key: int, views: Array, seats: Array, drawn: A
 
 
 def no_world() -> EuchreError:
+    """Return the error for a view that no deal is consistent with."""
     return EuchreError("found no deal that agrees with this view: were its tables changed by hand?")
 
 
 def sample_worlds(view: View, worlds: int, key: int, threads: int = 1) -> Array:
-    """``(len(view), worlds)`` table records, each a whole table that its row's seat cannot tell from its own.
+    """Sample worlds uniformly for each row of a view, as raw table records.
 
-    A row's worlds depend only on its concealed view and ``key``, and asking for more keeps the first ones.
+    A row's worlds depend only on its concealed view and on ``key``. Asking for more worlds does not change the first
+    ones.
+
+    Parameters
+    ----------
+    view
+        The positions, from `BatchEnv.view`. Any revealed cards are ignored.
+    worlds
+        The number of worlds for each row.
+    key
+        The key of the random stream: an integer that fits in 64 signed bits.
+    threads
+        The most threads to use.
+
+    Returns
+    -------
+    numpy.ndarray
+        ``(len(view), worlds)`` records of complete tables, each of which looks the same to its row's seat as the real
+        table. `BatchEnv.from_tables` can play them on.
+
+    Raises
+    ------
+    EuchreError
+        If ``view`` is not a `View`, there are too many worlds for one call, or no deal is consistent with a row.
     """
     if not isinstance(view, View):
         raise EuchreError(f"worlds are drawn for a View, such as batch.view(), not a {type(view).__name__}")
@@ -53,14 +78,14 @@ def sample_worlds(view: View, worlds: int, key: int, threads: int = 1) -> Array:
             f"{worlds:,} worlds for each of {len(view):,} rows is over the limit of {MAX_WORLDS:,} in one call"
         )
     view, drawn = view.concealed(), np.empty((len(view), worlds), TABLE)
-    grain = -(-_WORLDS_A_THREAD // worlds)
+    grain = -(-_WORLDS_PER_THREAD // worlds)
     run_rows(_draw_on_thread, (game_of(view.rules), key), (view.tables, view.seat, drawn), threads, grain)
     return drawn
 
 
 @kernel
 def _renew_nonces(key: int, drawn: Array) -> None:
-    """Seeded agents draw on the nonce, and would otherwise make the same choices in all of a row's worlds."""
+    """Give each world its own nonce. Otherwise an agent would make the same random choices in all of a row's worlds."""
     for row in range(len(drawn)):
         for world in range(drawn.shape[1]):
             table = drawn[row, world]
@@ -68,7 +93,32 @@ def _renew_nonces(key: int, drawn: Array) -> None:
 
 
 def worlds(view: View, count: int, seed: int = 0, threads: int | None = None) -> BatchEnv:
-    """``count`` worlds for each row of a view, row after row, as tables that play on to the end of the hand."""
+    """Sample worlds uniformly for each row of a view, as a batch that can be played on.
+
+    A world is a complete table, with the hidden cards filled in consistently with everything that the row's seat knows.
+
+    Parameters
+    ----------
+    view
+        The positions, from `BatchEnv.view`.
+    count
+        The number of worlds for each row.
+    seed
+        The seed of the sample.
+    threads
+        The most threads to use; None is every core.
+
+    Returns
+    -------
+    BatchEnv
+        A batch in which world ``j`` of row ``i`` is table ``i * count + j``. Each table stops at the end of its hand.
+
+    Raises
+    ------
+    EuchreError
+        If ``view`` is not a `View` or is empty, there are too many worlds for one call, or no deal is consistent with a
+        row.
+    """
     threads = thread_count(threads)
     drawn = sample_worlds(view, count, seed_key(seed, "worlds"), threads)
     if not drawn.size:

@@ -1,7 +1,7 @@
 """`ismcts`: single-observer information-set Monte Carlo tree search.
 
-A node is what the searching seat would know by then, named by a hash of all that it has seen since
-the root. The tree is a hash table of edges, each found by its node and its action.
+A node is an information set of the searching seat, identified by a hash of everything that the seat has seen since the
+root. The tree is stored as a hash table of edges, keyed by node and action.
 """
 
 import math
@@ -26,28 +26,30 @@ from euchre_env.util.threads import run_rows
 from euchre_env.util.types import Array
 
 MAX_ITERATIONS = 100_000
-_ITERATIONS_A_PIECE = 100_000  # for each thread; Python sees Ctrl-C between pieces
-_ITERATIONS_A_THREAD = 500
+_ITERATIONS_PER_CHUNK = 100_000  # for each thread; Python notices Ctrl-C only between chunks
+_ITERATIONS_PER_THREAD = 500  # the fewest that are worth waking a thread for
 _ROOT = 0
-_WORLD_DRAW = MAX_MOVES  # in an iteration's random stream, after the moves'
+_WORLD_DRAW = MAX_MOVES  # the index of an iteration's random word for its world; the earlier ones are for moves
 
 Count = Annotated[int, np.int32]
 
 
 class Edge:
-    name: Word
-    total: Real  # of the rewards of the seat that took it
+    """The statistics of one action at one node: an entry of the hash table."""
+
+    name: Word  # the hash of the node and the action
+    total: Real  # the sum of the rewards of the seat that took the action
     visits: Count  # 0 in an unused entry
-    available: Count  # how often it could have been taken
+    available: Count  # the availability count: the visits to the node in which the action was legal
 
 
 class TreeWalk:
-    """Working space for one decision at a time."""
+    """The working memory for searching one decision."""
 
     world: Table
-    depth: Word
+    depth: Word  # the length of `path`
     path: Annotated[list[int], np.int32, MAX_MOVES]  # the edges taken in this iteration
-    movers: Annotated[list[int], np.int8, MAX_MOVES]  # and who took them
+    movers: Annotated[list[int], np.int8, MAX_MOVES]  # the seat that took each of them
     sampler: Sampler
 
 
@@ -56,7 +58,7 @@ EDGE, TREE_WALK = record_dtype(Edge), record_dtype(TreeWalk)
 
 @inlined
 def _find_edge(edges: Array, node: int, action: int) -> int:
-    """The index of an edge, or of the unused entry that would be it. The table's size is a power of two."""
+    """Return the index of an edge, or of the unused entry where it belongs. The table's size is a power of two."""
     name = derive(node, action)
     index = name & (len(edges) - 1)
     while edges[index].visits and edges[index].name != name:
@@ -67,7 +69,7 @@ def _find_edge(edges: Array, node: int, action: int) -> int:
 
 @inlined
 def _select(edges: Array, node: int, legal: int, exploration: float, word: int) -> int:
-    """An untried action if there is one, or else the one with the highest upper confidence bound."""
+    """Return a random untried action if there is one, or else the action with the highest upper confidence bound."""
     best, best_bound, untried = NONE, -math.inf, 0
     while legal:
         action = lowest(legal)
@@ -85,7 +87,7 @@ def _select(edges: Array, node: int, legal: int, exploration: float, word: int) 
 
 @inlined
 def _descend(game: Game, search: TreeWalk, edges: Array, seat: int, exploration: float, key: int) -> None:
-    """Play the world down the tree and along one new edge, or to the end of the hand."""
+    """Do the selection and expansion steps: play the world down the tree, until a new edge or the end of the hand."""
     world, node, in_tree = search.world, _ROOT, True
     search.depth = 0
     while in_tree and world.phase != OVER:
@@ -107,6 +109,7 @@ def _descend(game: Game, search: TreeWalk, edges: Array, seat: int, exploration:
 
 @inlined
 def _back_up(game: Game, search: TreeWalk, edges: Array) -> None:
+    """Add the finished hand's rewards to the edges on the path."""
     for step in range(search.depth):
         edge = edges[search.path[step]]
         edge.visits += 1
@@ -115,6 +118,7 @@ def _back_up(game: Game, search: TreeWalk, edges: Array) -> None:
 
 @inlined
 def _most_visited(edges: Array, legal: int) -> int:
+    """Return the root's most visited action. Ties go to the higher total reward."""
     best, best_record = NONE, (0, 0.0)
     while legal:
         edge = edges[_find_edge(edges, _ROOT, lowest(legal))]
@@ -128,7 +132,7 @@ def _most_visited(edges: Array, legal: int) -> int:
 def _decide(
     game: Game, view: Table, search: TreeWalk, edges: Array, iterations: int, exploration: float, key: int
 ) -> int:
-    """The mover's action, or NONE if no world agrees with the view."""
+    """Search one position, and return the mover's action, or NONE if no world is consistent with the view."""
     if not prepare_worlds(game, view, view.player, search.sampler):
         return NONE
     for index in range(len(edges)):
@@ -160,25 +164,29 @@ def _decide_rows(
 
 
 class IsmctsOptions(Settings):
+    """The options of `ismcts`: the iterations for each decision, and the exploration constant of UCB."""
+
     iterations: int = Field(2000, ge=1, le=MAX_ITERATIONS)
     exploration: float = Field(0.7, ge=0, le=100)  # in units of the range of a side's points for a hand
 
 
 class Ismcts(Agent):
-    """Searches one tree of its own information sets, in a fresh uniform world at each iteration."""
+    """Searches one tree of its own information sets, sampling a new uniform world for each iteration."""
 
     Options = IsmctsOptions
     options: IsmctsOptions
     sampled = True
 
     def choose(self, view: View) -> Array:
+        """Search each row that has more than one legal action."""
         tables, iterations = view.concealed().tables, self.options.iterations
         legal = tables["legal"]
-        actions: Array = np.bitwise_count(np.maximum(legal - 1, 0)).astype(np.int64)  # right where the move is forced
+        # Where only one action is legal, this is the index of its bit. The other rows are overwritten below.
+        actions: Array = np.bitwise_count(np.maximum(legal - 1, 0)).astype(np.int64)
         open_rows = np.flatnonzero(np.bitwise_count(legal) > 1)
-        piece, grain = self.threads * (_ITERATIONS_A_PIECE // iterations), -(-_ITERATIONS_A_THREAD // iterations)
-        for first in range(0, len(open_rows), piece):
-            rows = open_rows[first : first + piece]
+        chunk, grain = self.threads * (_ITERATIONS_PER_CHUNK // iterations), -(-_ITERATIONS_PER_THREAD // iterations)
+        for first in range(0, len(open_rows), chunk):
+            rows = open_rows[first : first + chunk]
             chosen = np.empty(len(rows), np.int64)
             run_rows(self._decide_on_thread, (), (tables.take(rows), chosen), self.threads, grain)
             if (chosen == NONE).any():

@@ -1,4 +1,4 @@
-"""`oracle`: perfect play with every card in sight."""
+"""`oracle`: perfect play with every card visible."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from euchre_env.util.types import Array
 
 
 class Oracle(Agent):
-    """Takes the solver's best action. No opponent can hold it below the open-hand value of a deal."""
+    """Takes the solver's best action. Against any opponent, it scores at least the deal's double-dummy value."""
 
     sees_all = True
 
@@ -21,4 +21,5 @@ class Oracle(Agent):
         super().__init__(name, rules, seed, threads, options)
 
     def choose(self, view: View) -> Array:
+        """Solve each row, and return an action with the best value."""
         return best_actions(view, solve_actions(view, self.threads))

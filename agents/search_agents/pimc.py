@@ -1,4 +1,4 @@
-"""`pimc`: perfect-information Monte Carlo, as the literature has it."""
+"""`pimc`: standard perfect-information Monte Carlo search."""
 
 from typing import Any
 
@@ -24,19 +24,24 @@ _WORLDS_AT_ONCE = 16_384  # about 15 MB
 
 
 class PimcOptions(Settings):
+    """The options of `pimc`: the number of worlds to solve for each decision."""
+
     worlds: int = Field(50, ge=1, le=MAX_WORLDS)
 
 
 @kernel
-def _only_choices(games: Array, rankings: Array, tables: Array, actions: Array) -> None:
-    """The action at each table where it is forced or all the cards are equals in every world; elsewhere NONE."""
+def _trivial_moves(games: Array, rankings: Array, tables: Array, actions: Array) -> None:
+    """Fill ``actions`` with the move at each table that needs no search, and with NONE at the others.
+
+    No search is needed if the move is forced, or if all the legal cards are equivalent in every world.
+    """
     for row in range(len(tables)):
         different = distinct_actions(games[0], rankings, tables[row])
         actions[row] = lowest(different) if count(different) == 1 else NONE
 
 
 class Pimc(Agent):
-    """Draws uniform worlds, solves each with open hands to the end of the hand, and takes the best mean."""
+    """Samples uniform worlds, solves each double dummy, and takes the action with the best mean value."""
 
     Options = PimcOptions
     options: PimcOptions
@@ -47,8 +52,9 @@ class Pimc(Agent):
         super().__init__(name, rules, seed, threads, options)
 
     def choose(self, view: View) -> Array:
+        """Search each row in which the choice can matter."""
         view, actions = view.concealed(), np.empty(len(view), np.int64)
-        _only_choices(self.games, rankings_of(self.rules), view.tables, actions)
+        _trivial_moves(self.games, rankings_of(self.rules), view.tables, actions)
         undecided, at_once = np.flatnonzero(actions == NONE), _WORLDS_AT_ONCE // self.options.worlds
         for first in range(0, len(undecided), at_once):
             rows = undecided[first : first + at_once]
@@ -58,5 +64,5 @@ class Pimc(Agent):
     def _search(self, view: View) -> Array:
         worlds = sample_worlds(view, self.options.worlds, self.key, self.threads)
         rewards = solve_tables(self.rules, worlds.reshape(-1), self.threads, by_action=True)
-        # Sums of small whole numbers are exact, so equal means tie.
+        # Compare sums and not means: sums of small integers are exact, so equally good actions tie.
         return best_actions(view, rewards.reshape(*worlds.shape, -1).sum(axis=1))

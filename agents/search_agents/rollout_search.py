@@ -1,4 +1,4 @@
-"""`search`: the champion, overruled where rollouts of its own policy clearly find a better action."""
+"""`search`: plays as the champion does, except where rollouts of the champion's policy show a clearly better action."""
 
 from functools import cached_property
 from typing import Any
@@ -19,22 +19,29 @@ from euchre_env.state.view import View
 from euchre_env.util.options import Settings
 from euchre_env.util.types import Array
 
-_FEWEST_WORLDS = 8  # effective ones; with fewer, a standard error says little
+_FEWEST_WORLDS = 8  # the smallest effective sample size at which the standard errors are trusted
 _WORLDS_AT_ONCE = 65_536
-_EQUITY_PRECISION = 0.02  # under rules for which no table ships
-# How far below its best the champion may rate a card, or a bid, that is worth trying. Bids swing more points.
+_EQUITY_PRECISION = 0.02  # the 95% margin to which an equity table is measured, if none ships for the rules
+# An action is tried only if the champion's output for it is within this distance of its highest output. Cards and
+# bids have separate thresholds, since more points depend on a bid.
 _CLOSE_CARD, _CLOSE_BID = 1.0, 0.3
 
 
 class SearchOptions(Settings):
+    """The options of `search`."""
+
     worlds: int = Field(256, ge=16, le=8192)  # played out for each action
-    pool: int = Field(32, ge=1, le=32)  # the most worlds weighed for each one played
+    pool: int = Field(32, ge=1, le=32)  # the most worlds sampled and weighted for each one played out
     evidence: float = Field(1.5, ge=0, le=100)  # standard errors by which an action must beat the champion's
-    transfer: bool = False
+    transfer: bool = False  # whether to allow rules that the champion was not trained for
 
 
 class RolloutSearch(Agent):
-    """Plays for points at 0-0, where single hands are dealt, and for the match at any other score."""
+    """Improves on the champion's actions by rollouts.
+
+    At 0-0, the score at which single hands are dealt, it maximises points. At any other score it maximises match
+    equity, if the game has an equity table.
+    """
 
     Options = SearchOptions
     options: SearchOptions
@@ -43,10 +50,11 @@ class RolloutSearch(Agent):
     def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
         super().__init__(name, rules, seed, threads, options)
         self.champion = Champion(name, rules, seed, threads, NetworkOptions(transfer=self.options.transfer))
-        self.champion.spec = CHAMPION  # which finds its equity tables
+        self.champion.spec = CHAMPION  # the shipped equity tables are looked up by spec
         self.policy: Agent = self.champion
 
     def choose(self, view: View) -> Array:
+        """Take the champion's action, after testing it by rollouts wherever the champion rates another as close."""
         view = view.concealed()
         actions, outputs = self.policy.act(view), self.champion.outputs(view)
         close = np.where(view.phase == PLAY, _CLOSE_CARD, _CLOSE_BID)
@@ -60,10 +68,13 @@ class RolloutSearch(Agent):
         return actions
 
     def describe(self) -> dict[str, Any]:
+        """Return the champion's description, with this agent's own name and options."""
         return self.policy.describe() | super().describe()
 
     def _improve(self, view: View, usual: Array, tried: Array, trick: int) -> Array:
-        # The champion errs least early in a hand, before there are many moves to draw conclusions from.
+        """Roll out the ``tried`` actions, and replace the ``usual`` one wherever another is significantly better."""
+        # The champion makes fewest mistakes early in a hand, when there are few moves to infer the cards from. So ask
+        # for twice the evidence until the first trick is complete, and let the pool grow with each trick.
         count, evidence = self.options.worlds, self.options.evidence * (1 if trick else 2)
         pool = count * min(self.options.pool, 2 * 4**trick)
         played = rollouts(view, self.policy, count, actions=tried, pool=pool, seed=self.seed, threads=self.threads)
@@ -71,10 +82,10 @@ class RolloutSearch(Agent):
         in_match = np.count_nonzero(view.score, axis=1) > 0
         if in_match.any() and not why_no_equity(self.rules):
             gain[in_match], error[in_match] = (each[in_match] for each in self._equity.gains(played, usual))
-        with np.errstate(invalid="ignore"):  # no evidence asked for, times an infinite error
-            assured = np.nan_to_num(gain - evidence * error, nan=-np.inf)
-        convinced = (assured.max(axis=1) > 0) & (played.effective_size >= _FEWEST_WORLDS)
-        return np.where(convinced, assured.argmax(axis=1), usual)
+        with np.errstate(invalid="ignore"):  # an `evidence` of 0 times an infinite error is NaN
+            lower_bound = np.nan_to_num(gain - evidence * error, nan=-np.inf)
+        significant = (lower_bound.max(axis=1) > 0) & (played.effective_size >= _FEWEST_WORLDS)
+        return np.where(significant, lower_bound.argmax(axis=1), usual)
 
     @cached_property
     def _equity(self) -> Equity:

@@ -1,4 +1,4 @@
-"""What `oracle` and `pimc` share: choosing among actions that the solver values equally."""
+"""Choosing among the actions that the solver values equally, for `oracle` and `pimc`."""
 
 import numpy as np
 
@@ -9,13 +9,17 @@ from euchre_env.util.types import Array
 
 
 def best_actions(view: View, rewards: Array) -> Array:
-    """For each row, an action with the best reward. Illegal ones are NaN."""
+    """Return an action with the highest reward for each row. ``rewards`` is ``(n, actions)``, with NaN if illegal."""
     best = rewards == np.nanmax(rewards, axis=1, keepdims=True)
     return np.asarray(np.where(best, _costs(view), np.inf).argmin(axis=1))
 
 
 def _costs(view: View) -> Array:
-    """Ties go to the weakest card, but on lead to the highest plain one; and to passing or keeping a partner."""
+    """Return ``(n, actions)`` costs for breaking ties, of which the lowest wins.
+
+    The weakest card is preferred, except on lead, where the highest non-trump is. In the bidding, passing is preferred
+    to calling, and keeping a partner to going alone.
+    """
     game, tables = game_of(view.rules)[0], view.tables
     power = game["power"][tables["trump"], : game["faces"]]
     on_lead = (tables["phase"] == PLAY) & (tables["in_trick"] == 0)

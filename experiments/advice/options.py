@@ -12,7 +12,7 @@ from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.match_equity.measure import equity_of
 from euchre_env.agents.match_equity.table import why_no_equity
 from euchre_env.agents.search.beliefs import effective_size
-from euchre_env.agents.search.weighted_worlds import WeightedWorlds, condition, remembering
+from euchre_env.agents.search.weighted_worlds import WeightedWorlds, condition, memoized
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import real_number
@@ -118,7 +118,7 @@ def advise(
     rules = Rules.of(rules)
     batch, seen = position(hand, up, seat, score, history, round, rules, seed)
     view, model = batch.view(), load(agent, rules, seed, threads)
-    player, obstacle = remembering(model), why_no_equity(rules)
+    player, obstacle = memoized(model), why_no_equity(rules)
     pool = condition(view, player, max(int((Z95 * _WIDEST_SPREAD / precision) ** 2), FIRST_WORLDS), seed)
     playouts = Playouts(seen, _plans(batch), pool, player, None if obstacle else equity_of(model))
     playouts.play(precision, progress)

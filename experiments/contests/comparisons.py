@@ -87,7 +87,7 @@ class Comparison:
                 "against": b,
                 "runs": len(self.groups[a]),
                 "against_runs": len(self.groups[b]),
-                self.schedule.figure: result.mean,
+                self.schedule.metric: result.mean,
                 "low": result.low,
                 "high": result.high,
             }
@@ -115,7 +115,7 @@ class Comparison:
             A ``tabular`` environment that needs no extra package.
         """
         lines = [
-            rf"Group & Against & Runs & {_as_latex(self.schedule.figure.replace('_', ' '))} & 95\% interval \\ \hline"
+            rf"Group & Against & Runs & {_as_latex(self.schedule.metric.replace('_', ' '))} & 95\% interval \\ \hline"
         ]
         for (a, b), result in self.results.items():
             runs = rf"${len(self.groups[a])} \times {len(self.groups[b])}$"

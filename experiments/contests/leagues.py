@@ -65,10 +65,10 @@ class Standings:
         list of dict
             For each pairing: the two agents, the mean result and its ``"ci95"``.
         """
-        figure = self.schedule.figure
+        metric = self.schedule.metric
         column = "opponent" if self.against is None else "partner"
         return [
-            {"agent": self.names[row], column: self.names[other], figure: result.mean, "ci95": list(result.ci95)}
+            {"agent": self.names[row], column: self.names[other], metric: result.mean, "ci95": list(result.ci95)}
             for (row, other), result in sorted(self.results.items())
         ]
 

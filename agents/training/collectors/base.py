@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from euchre_env.agents.composed import ROLES
-from euchre_env.agents.evaluation.call_rates import Habits
+from euchre_env.agents.evaluation.call_rates import CallCounts
 from euchre_env.agents.specs import load, load_for
 from euchre_env.agents.training.config import TrainConfig
 from euchre_env.agents.user_code.agent import import_named, run_user_code
@@ -61,14 +61,14 @@ class Collector(nn.Module):
 
     def rates(self) -> dict[str, float]:
         """Return the learner's call, loner and euchre rates in the last iteration, without other agents' calls."""
-        hands, habits = self.batch.finished(), Habits()
+        hands, counts = self.batch.finished(), CallCounts()
         opposing = hands.maker % self.rules.sides != 0
         others = opposing & (("opponents" in self.frozen) | (np.arange(len(hands)) < self.pool_tables))
         if "partner" in self.frozen:
             others |= ~opposing & (hands.maker != 0)
-        habits.add(hands, ~others)
-        rates = habits.rates()
-        if not habits.calls:  # the other rates are fractions of the calls, so they are undefined
+        counts.add(hands, ~others)
+        rates = counts.rates()
+        if not counts.calls:  # the other rates are fractions of the calls, so they are undefined
             rates = {"call": 0.0}
         if "bidder" in self.frozen:  # the learner only plays the contracts out
             return {name: rate for name, rate in rates.items() if name == "euchre"}

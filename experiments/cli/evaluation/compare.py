@@ -46,7 +46,7 @@ def compare(
         return
     print(f"{result.schedule}\n")
     print_table(
-        ["group", "against", "runs", f"{result.schedule.figure.replace('_', ' ')} [95% interval]"],
+        ["group", "against", "runs", f"{result.schedule.metric.replace('_', ' ')} [95% interval]"],
         (
             [a, b, f"{len(result.groups[a])} x {len(result.groups[b])}", f"{estimate}"]
             for (a, b), estimate in result.results.items()

@@ -67,7 +67,7 @@ def match(
         print(f"{len(contest.recorder.files):,} records written to {record}")
     print()
     rows = []
-    for name, habits in zip(result.names, contest.habits, strict=True):
-        call, *of_calls = (f"{rate:.1%}" for rate in habits.rates().values())
-        rows.append([name, f"{call} ({habits.calls:,})", *(rate if habits.calls else "-" for rate in of_calls)])
+    for name, totals in zip(result.names, contest.call_counts, strict=True):
+        call, *of_calls = (f"{rate:.1%}" for rate in totals.rates().values())
+        rows.append([name, f"{call} ({totals.calls:,})", *(rate if totals.calls else "-" for rate in of_calls)])
     print_table(["", "calls", "of which on the upcard", "alone", "euchred"], rows)

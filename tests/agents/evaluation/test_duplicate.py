@@ -11,7 +11,7 @@ from euchre_env.agents.evaluation.payoffs import hand_bounds
 
 def figures(result):
     return {key: value for key, value in result.to_dict().items() if key not in ("a", "b")} | {
-        "rates": [habits.rates() for habits in result.contest.habits]
+        "rates": [counts.rates() for counts in result.contest.call_counts]
     }
 
 

@@ -33,7 +33,7 @@ def rewritten(file, path, **changes):
 def test_other_rules_need_a_transfer_and_another_layout_is_refused(file):
     with pytest.raises(EuchreError, match=r"trained on standard, not columbus.*transfer=true"):
         agents.load(file, "columbus")
-    assert agents.match(f"{file}:transfer=true", "passer", rules="columbus", deals=4).contest.habits[0].hands == 8
+    assert agents.match(f"{file}:transfer=true", "passer", rules="columbus", deals=4).contest.call_counts[0].hands == 8
     with pytest.raises(EuchreError, match=r"not standard:alone_must_march=true.*transfer=true"):
         agents.load(file, "standard:alone_must_march=true")
     assert agents.load(f"{file}:transfer=true", "standard:alone_must_march=true").rules.alone_must_march

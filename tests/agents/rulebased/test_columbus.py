@@ -42,7 +42,7 @@ def test_it_acts_legally_and_as_it_advises(rules):
 
 def test_with_no_ploys_it_is_the_agent_beneath():
     result = agents.match("columbus:ploys=false", "heuristic", deals=200, threads=1)
-    assert (result.points_per_hand, result.contest.habits[0]) == (0, result.contest.habits[1])
+    assert (result.points_per_hand, result.contest.call_counts[0]) == (0, result.contest.call_counts[1])
 
 
 def test_it_beats_passer():

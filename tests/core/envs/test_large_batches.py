@@ -184,7 +184,7 @@ def test_an_agent_takes_a_huge_view_in_parts(monkeypatch):
     batch, agent = BatchEnv(50), agents.load("random")
     batch.reset()
     whole, choose, sizes = agent.act(batch.view()), agent.choose, []
-    monkeypatch.setattr("euchre_env.agents.base._ROWS_A_CALL", 16)
+    monkeypatch.setattr("euchre_env.agents.base._ROWS_PER_CALL", 16)
     monkeypatch.setattr(agent, "choose", lambda view: sizes.append(len(view)) or choose(view))
     assert np.array_equal(agent.act(batch.view()), whole)
     assert sizes == [16, 16, 16, 2]
