@@ -25,6 +25,7 @@ from euchre_env.envs.spaces import (
 )
 from euchre_env.errors import EuchreError, unknown
 from euchre_env.rules.definition import RulesLike
+from euchre_env.state.deal import Deal
 from euchre_env.state.view import View
 from euchre_env.util.types import Array
 
@@ -130,10 +131,10 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
             If the seed or the deal is invalid.
         """
         if seed is not None:
-            self.batch.deal(deals_in(options), seed=batch_seed(seed))
+            self._deal(deals_in(options), batch_seed(seed))
             self._seeded = True
         else:  # until it is seeded, each episode gets a random seed, so that copies deal different cards
-            self.batch.deal(deals_in(options), seed=None if self._seeded else secrets.randbits(64))
+            self._deal(deals_in(options), None if self._seeded else secrets.randbits(64))
         self.agents = agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(agents, 0.0)
@@ -196,12 +197,8 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
                 self.truncations.update({agent: True for agent in self.agents if not self.terminations[agent]})
             self._was_dead_step(action)
             return
-        batch, action = self.batch, as_action(action)
-        in_range = action if 0 <= action < self._actions else NONE
-        result = step_one(batch.games, batch.modes, batch.tables, batch.ended, in_range, self._payout)
-        if result == NONE:
-            raise batch.illegal_action(0, action)
-        self.agent_selection, status = self.possible_agents[result % 8], result // 8 % HAND_OVER
+        status, player = self._move(action if type(action) is int else as_action(action))
+        self.agent_selection = self.possible_agents[player]
         if status != RUNNING:  # rewards come only with the end of the episode
             self._over = True
             self.rewards = dict(zip(self.agents, self._payout.tolist(), strict=True))
@@ -259,6 +256,18 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         """Do nothing, since the environment holds no resources."""
+
+    def _deal(self, deals: list[Deal] | None, seed: int | None) -> None:
+        """Start an episode. The half games override this and `_move`, to let their fixed agent move too."""
+        self.batch.deal(deals, seed=seed)
+
+    def _move(self, action: int) -> tuple[int, int]:
+        """Take an action and fill in the payout. Returns the episode's status and the seat to move."""
+        batch, in_range = self.batch, action if 0 <= action < self._actions else NONE
+        result = step_one(batch.games, batch.modes, batch.tables, batch.ended, in_range, self._payout)
+        if result == NONE:
+            raise batch.illegal_action(0, action)
+        return result // 8 % HAND_OVER, result % 8
 
 
 env = EuchreEnv

@@ -63,4 +63,4 @@ if __name__ == "__main__":
     parser = ArgumentParser(description="Rewrite the rule book's tables of options and clashes.")
     parser.add_argument("page", type=Path, help="the path of docs/rules.md")
     path = parser.parse_args().page
-    path.write_text(with_current_tables(path.read_text("utf-8")), "utf-8")
+    path.write_text(with_current_tables(path.read_text(encoding="utf-8")), encoding="utf-8")
