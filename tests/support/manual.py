@@ -4,7 +4,10 @@ import re
 
 from support.paths import ROOT
 
-PAGES = {path: path.read_text(encoding="utf-8") for path in sorted([ROOT / "README.md", ROOT / "CONTRIBUTING.md", *ROOT.glob("docs/*.md")])}
+PAGES = {
+    path: path.read_text(encoding="utf-8")
+    for path in sorted([ROOT / "README.md", ROOT / "CONTRIBUTING.md", *ROOT.glob("docs/*.md")])
+}
 
 
 def blocks(text):
