@@ -129,7 +129,7 @@ class Agent(ABC):
         """
         return np.eye(len(view.action_names), dtype=np.float32)[self.act(view)] * view.action_mask
 
-    def shown(self, view: View) -> View:
+    def visible_part(self, view: View) -> View:
         """Remove from a view whatever this agent may not see.
 
         Parameters

@@ -21,21 +21,21 @@ class Composed(Agent):
         super().__init__(f"{bidder.name}+{player.name}", bidder.rules, bidder.seed, bidder.threads)
         self.bidder, self.player = bidder, player
         self.sees_all = bidder.sees_all or player.sees_all
-        self.sampled = bidder.sampled or player.sampled
+        self.sampled = bidder.sampled or player.sampled  # whether any action is drawn at random
         self.repeatable = bidder.repeatable and player.repeatable
 
     def choose(self, view: View) -> Array:
         """Return the bidder's or the player's action for each row, according to its phase."""
         actions = np.empty(len(view), np.int64)
-        for agent, rows, shown in self._split(view):
-            actions[rows] = agent.act(shown)
+        for agent, rows, visible in self._split(view):
+            actions[rows] = agent.act(visible)
         return actions
 
     def probabilities(self, view: View) -> Array:
         """Return the bidder's or the player's action probabilities for each row, according to its phase."""
         chances = np.empty((len(view), len(view.action_names)), np.float32)
-        for agent, rows, shown in self._split(view):
-            chances[rows] = agent.probabilities(shown)
+        for agent, rows, visible in self._split(view):
+            chances[rows] = agent.probabilities(visible)
         return chances
 
     def describe(self) -> dict[str, Any]:
@@ -50,4 +50,4 @@ class Composed(Agent):
         bidding = self._is_for_bidder(view)
         for agent, rows in ((self.bidder, bidding), (self.player, ~bidding)):
             if rows.any():
-                yield agent, rows, agent.shown(view[rows])
+                yield agent, rows, agent.visible_part(view[rows])

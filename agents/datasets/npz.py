@@ -28,12 +28,12 @@ def write_npz(
     temporary folder may be held in memory.
     """
     with writing(path), ExitStack() as stack:
-        spools, empties, rows = {}, {}, 0
+        spools, templates, rows = {}, {}, 0
         for piece in pieces:
             for name, array in piece.items():
                 if name not in spools:
                     spools[name] = stack.enter_context(tempfile.TemporaryFile(dir=path.parent))
-                    empties[name] = array[:0].copy()
+                    templates[name] = array[:0].copy()  # no rows: it keeps only the dtype and the row shape
                 spools[name].write(gzip.compress(array.tobytes(), compresslevel=1))
             rows += len(array)
 
@@ -42,9 +42,9 @@ def write_npz(
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
                     np.save(entry, value, allow_pickle=False)
             for name, spool in spools.items():
-                header = np.lib.format.header_data_from_array_1_0(empties[name])
+                header = np.lib.format.header_data_from_array_1_0(templates[name])
                 spool.seek(0)
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as entry, gzip.open(spool) as content:
-                    np.lib.format.write_array_header_1_0(entry, header | {"shape": (rows, *empties[name].shape[1:])})
+                    np.lib.format.write_array_header_1_0(entry, header | {"shape": (rows, *templates[name].shape[1:])})
                     shutil.copyfileobj(content, entry)
     return rows

@@ -8,7 +8,7 @@ from pydantic import create_model
 from euchre_env.agents.base import Agent
 from euchre_env.agents.rulebased.heuristic.agent import choose_among
 from euchre_env.agents.rulebased.ploys.catalogue import PLOYS, consult_ploys
-from euchre_env.agents.rulebased.ploys.moment import SILENT
+from euchre_env.agents.rulebased.ploys.moment import NOT_APPLICABLE
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.engine.table import NONE
 from euchre_env.errors import EuchreError
@@ -36,8 +36,8 @@ class PloyAdvice(NamedTuple):
     allowed
         ``(n, actions)`` bool. The actions that the ploy allows, or every legal action if none applies.
     action
-        ``(n,)`` int. The heuristic's choice among those, which is played unless the base agent picks another allowed
-        action. It is -1 if no ploy applies.
+        ``(n,)`` int. The fallback action, which is played unless the base agent picks another allowed one. The built-in
+        `heuristic` chooses it, whatever the base agent is. It is -1 if no ploy applies.
     """
 
     ploy: Array
@@ -65,7 +65,8 @@ class Columbus(Agent):
     options
         A ``Columbus.Options``, with ``over``, ``ploys`` and a switch for each ploy. None gives the defaults.
     beneath
-        The base agent. By default it is loaded from ``options.over``.
+        The base agent, which lies beneath the ploys as they are laid over it. By default it is loaded from
+        ``options.over``.
 
     Raises
     ------
@@ -147,8 +148,8 @@ class Columbus(Agent):
         EuchreError
             If ``view`` is not a `View` of this agent's game.
         """
-        met = consult_ploys(self._concealed_view(view)) != SILENT
-        return {ploy.name: met[:, index] for index, ploy in enumerate(PLOYS)}
+        applies = consult_ploys(self._concealed_view(view)) != NOT_APPLICABLE
+        return {ploy.name: applies[:, index] for index, ploy in enumerate(PLOYS)}
 
     def advise(self, view: View) -> PloyAdvice:
         """Find the ploy that decides each position, and what it recommends.
@@ -161,7 +162,7 @@ class Columbus(Agent):
         Returns
         -------
         PloyAdvice
-            The ploy, the actions that it allows, and its default action, for each row.
+            The ploy, the actions that it allows, and its fallback action, for each row.
 
         Raises
         ------
@@ -186,16 +187,17 @@ class Columbus(Agent):
             ``(n,)`` action ids.
         """
         _, allowed, actions = self._first_match(view.concealed())
+        # The base agent is asked where no ploy applies, or where the ploy allows more than one action.
         rows = np.flatnonzero(np.bitwise_count(allowed) + (actions == NONE) > 1)
         if len(rows):
-            wanted = self.beneath.act(self.shown(view[rows]))
+            wanted = self.beneath.act(self.visible_part(view[rows]))
             # Where no ploy applies, even an illegal action is passed on, so that the environment reports it.
             accepted = (actions[rows] == NONE) | (allowed[rows] >> wanted & 1 == 1)
             actions[rows[accepted]] = wanted[accepted]
         return actions
 
     def probabilities(self, view: View) -> Array:
-        """Return the base agent's policy, with the probability of ruled-out actions moved to the ploy's own choice.
+        """Return the base agent's policy, with the probability of ruled-out actions moved to the fallback action.
 
         Parameters
         ----------
@@ -214,7 +216,7 @@ class Columbus(Agent):
         """
         self._check(view)
         _, allowed, actions = self._first_match(view.concealed())
-        chances = self.beneath.probabilities(self.shown(view))
+        chances = self.beneath.probabilities(self.visible_part(view))
         kept, fired = chances * _as_mask(allowed, len(self.action_names)), np.flatnonzero(actions != NONE)
         kept[fired, actions[fired]] += (chances - kept)[fired].sum(axis=1)
         return kept
@@ -230,15 +232,18 @@ class Columbus(Agent):
         return super().describe() | {"options": {"ploys": self.ploys}, "over": self.beneath.describe()}
 
     def _concealed_view(self, view: View) -> View:
-        """Validate and conceal a view. It need not be revealed, even if the base agent sees all hands."""
+        """Check that a view is of this game, and hide its unseen cards.
+
+        Unlike `_check`, this accepts a view that is already concealed when the base agent sees all hands.
+        """
         if not (isinstance(view, View) and view.rules == self.rules):
             self._check(view)
         return view.concealed()
 
     def _first_match(self, view: View) -> tuple[Array, Array, Array]:
-        """Return each row's first applicable ploy (or NONE), its allowed actions as bits, and its choice (or NONE)."""
+        """Return each row's first applicable ploy (or NONE), its allowed actions as bits, and its fallback action."""
         answers = consult_ploys(view)
-        fires = (answers != SILENT) & self._on
+        fires = (answers != NOT_APPLICABLE) & self._on
         ploy = np.where(fires.any(axis=1), fires.argmax(axis=1), NONE)
         rows = np.flatnonzero(ploy != NONE)
         allowed, actions, chosen = np.array(view.tables["legal"]), np.full(len(view), NONE), np.empty_like(rows)

@@ -52,7 +52,7 @@ class Custom(Agent):
     def choose(self, view: View) -> Array:
         """Ask the user's agent for each row's action, and raise if one is illegal."""
         with self.code.files.watching() if self.code else nullcontext():  # it may load its weights on first use
-            return self._choose(self.shown(view))
+            return self._choose(self.visible_part(view))
 
     def _choose(self, view: View) -> Array:
         if not hasattr(self.policy, "act"):
@@ -70,7 +70,7 @@ class Custom(Agent):
     def probabilities(self, view: View) -> Array:
         """Return the result of the user's own ``probabilities``, or one-hot actions if there is no such method."""
         own = getattr(self.policy, "probabilities", super().probabilities)
-        return np.asarray(own(self.shown(view)), np.float32)
+        return np.asarray(own(self.visible_part(view)), np.float32)
 
     def describe(self) -> dict[str, Any]:
         """Add the hashes of the user's files to the description."""

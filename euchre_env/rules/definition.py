@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError, model_validator
 
 from euchre_env.errors import EuchreError, unknown
 from euchre_env.rules.options import RuleOptions, declarations, setting
-from euchre_env.rules.presets import NAMED_FOR, PRESET_OPTIONS
+from euchre_env.rules.presets import DEFINING_OPTIONS, PRESET_OPTIONS
 from euchre_env.rules.validation import find_clashes
 from euchre_env.util.options import parse_options
 
@@ -136,7 +136,7 @@ class Rules(RuleOptions):
     def __str__(self) -> str:
         """The text that `Rules.preset` reads back as these rules: a preset's name, then the options that differ.
 
-        The preset is the one with the fewest differences, among those whose name fits the game (see `NAMED_FOR`).
+        The preset is the one with the fewest differences, among those whose `DEFINING_OPTIONS` the game shares.
         """
         ours = self.model_dump()
         defaults = {key: option.default for key, option in declarations(type(self)).items()}
@@ -144,7 +144,7 @@ class Rules(RuleOptions):
         differences = {
             name: [setting(self, key) for key, value in preset.items() if ours[key] != value]
             for name, preset in presets.items()
-            if all(ours[key] == preset[key] for key in NAMED_FOR[name])
+            if all(ours[key] == preset[key] for key in DEFINING_OPTIONS[name])
         }
         name = min(differences, key=lambda name: len(differences[name]))
         return f"{name}:{','.join(differences[name])}".rstrip(":")

@@ -3,22 +3,22 @@
 from typing import Any
 
 _THROWN_IN = {"stick_the_dealer": False}
-_PLAIN = {**_THROWN_IN, "loners": False}
-_TWELVE_CARD = {**_PLAIN, "seats": 2, "hand_size": 12, "covered": True}
-_CUTTHROAT = {**_PLAIN, "teams": "cutthroat"}
+_THROWN_IN_NO_LONERS = {**_THROWN_IN, "loners": False}
+_TWELVE_CARD = {**_THROWN_IN_NO_LONERS, "seats": 2, "hand_size": 12, "covered": True}
+_CUTTHROAT = {**_THROWN_IN_NO_LONERS, "teams": "cutthroat"}
 _CALL_ACE = {**_THROWN_IN, "teams": "call-ace"}
-_BAUERN = {**_PLAIN, "countdown": True, "march_points": 1, "euchre_points": 1}
+_BAUERN = {**_THROWN_IN_NO_LONERS, "countdown": True, "march_points": 1, "euchre_points": 1}
 _SAARLAND = {**_BAUERN, "bidding": "forced", "trump_lead": True, "target": 8}
 
 PRESET_OPTIONS: dict[str, dict[str, Any]] = {
     "standard": {},
     "columbus": {**_THROWN_IN, "brownstown": True},
-    "classic": {**_PLAIN, "deck": 32, "target": 5},
+    "classic": {**_THROWN_IN_NO_LONERS, "deck": 32, "target": 5},
     "michigan": {"dealer_needs_trump": True},
     "canadian": {"canadian_loner": True},
     "british": {**_THROWN_IN, "joker": True, "target": 11, "defend_alone": "vs_loner"},
     "openspiel": {"discard_before_alone": True},
-    "two-hand": {**_PLAIN, "seats": 2},
+    "two-hand": {**_THROWN_IN_NO_LONERS, "seats": 2},
     "two-hand-bid": {**_TWELVE_CARD, "bidding": "auction", "no_trump": True, "target": 24},
     "two-hand-call": {**_TWELVE_CARD, "bidding": "call", "loners": True, "march_tricks": 10},
     "cutthroat-3": {**_CUTTHROAT, "seats": 3, "march_points": 3},
@@ -36,7 +36,7 @@ PRESETS = tuple(PRESET_OPTIONS)
 
 # The options that define each preset. `str(rules)` never uses a preset's name for rules that differ from it in one of
 # these: a game without the joker is not written as `british`.
-NAMED_FOR: dict[str, tuple[str, ...]] = {
+DEFINING_OPTIONS: dict[str, tuple[str, ...]] = {
     "standard": (),
     "columbus": ("brownstown",),
     "classic": ("seats", "teams", "deck", "bidding", "countdown"),

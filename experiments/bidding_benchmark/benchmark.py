@@ -34,6 +34,7 @@ _MOST_LOST_DEALS = 100_000
 _MOST_WORLDS = 4096
 _DEALS_PER_MATCH = 20  # by default one match is played for every this many deals
 _DEFAULT_MATCH_RANGE = 20, 2000  # the least and the most matches that the default may come to
+_MATCH_COST, _WORLD_COST = 36, 12  # for the progress bar: about how many deals take as long as a match, and a world
 
 
 def bidding(
@@ -70,7 +71,7 @@ def bidding(
         A second card player, which should infer nothing from the bids. It checks that the ranking does not depend on
         ``play``.
     deals
-        The number of duplicate deals for each policy.
+        The number of duplicate deals for each policy. Each deal is played once with the policy on each side.
     matches
         The number of duplicate matches that measure the chance of winning, or 0 for none. By default one for every 20
         deals, but from 20 to 2,000.
@@ -78,7 +79,7 @@ def bidding(
         The number of deals on which rollouts measure the points that each decision loses, or 0 for none. 200 by
         default.
     worlds
-        The number of worlds in which each option is rolled out on those deals.
+        The number of worlds (sampled layouts of the hidden cards) in which each legal bid is played out on those deals.
     rules
         The game.
     seed
@@ -109,7 +110,7 @@ def bidding(
     schedule = Schedule.of(rules, deals, None, seed, purpose, batch_size, threads)
     specs = [*policies, *more] if isinstance(policies, list | tuple) else [policies, *more]
     whole_number("the number of policies", len(specs), 1, MAX_POLICIES)
-    deals = schedule.units
+    deals = schedule.units  # now validated
     if len(specs) * deals > _MOST_RESULTS:
         raise EuchreError(f"policies x deals may be at most {_MOST_RESULTS:,}")
     usual_matches = int(np.clip(deals // _DEALS_PER_MATCH, *_DEFAULT_MATCH_RANGE))
@@ -128,7 +129,7 @@ def bidding(
     benchmark = Benchmark(
         results, schedule, opponents, player, checker, matches, worlds, cards, np.zeros(deals, np.int8)
     )
-    match_cost, rollout_cost = 36 * matches, 12 * worlds * lost_deals  # for the progress bar, in units of one deal
+    match_cost, rollout_cost = _MATCH_COST * matches, _WORLD_COST * worlds * lost_deals
     stages = Stages(progress, len(specs) * (deals + match_cost + rollout_cost))
     _play_hands(benchmark, stages.next(len(specs) * deals))
     for result in results:
@@ -147,7 +148,7 @@ def bidding(
 def _sample_size(name: str, given: int | None, default: int, most: int) -> int:
     """Return a sample size, or its default, after checking that it is 0 or large enough for an interval."""
     if whole_number(name, default if given is None else given, 0, most) == 1:
-        raise EuchreError(f"{name} must be 0, to leave them out, or at least 2 for an interval")
+        raise EuchreError(f"{name} must be either 0, to skip that measurement, or at least 2, which an interval needs")
     return default if given is None else int(given)
 
 
@@ -170,17 +171,17 @@ def _play_hands(benchmark: Benchmark, progress: Progress) -> None:
         deals = np.arange(first, min(first + at_once, schedule.units))
         batch, side = dealt(schedule, deals)
         ended = list(play_deals(batch, side, [result.agent for result in results], benchmark.against, players))
-        for result, hands, checked in zip(results, ended[0], ended[-1], strict=True):
+        for result, hands, with_check_play in zip(results, ended[0], ended[-1], strict=True):
             records = np.zeros(len(hands), HAND)
-            records["points"], records["checked"] = _rewards(hands, side), _rewards(checked, side)
-            records["maker"] = np.where(hands.maker < 0, -1, hands.place_of(hands.maker))
+            records["points"], records["checked"] = _rewards(hands, side), _rewards(with_check_play, side)
+            records["maker"] = np.where(hands.maker < 0, -1, hands.place_of(hands.maker))  # in bidding order
             records["trump"], records["alone"] = hands.trump, hands.alone
             result.hands[deals] = records.reshape(-1, rules.sides)
             result.rates.add(hands, side)
-        once = hands[:: rules.sides]
-        in_bidding_order = (once.dealer[:, None] + 1 + np.arange(rules.seats)) % rules.seats
-        benchmark.cards[deals] = np.take_along_axis(once.cards, in_bidding_order[..., None], axis=1)
-        benchmark.upcards[deals] = once.upcard
+        one_per_deal = hands[:: rules.sides]
+        in_bidding_order = (one_per_deal.dealer[:, None] + 1 + np.arange(rules.seats)) % rules.seats
+        benchmark.cards[deals] = np.take_along_axis(one_per_deal.cards, in_bidding_order[..., None], axis=1)
+        benchmark.upcards[deals] = one_per_deal.upcard
         progress((deals[-1] + 1) / schedule.units)
 
 

@@ -19,14 +19,18 @@ class ReviewedMove:
 
     @property
     def status(self) -> str:
-        """``valued``, ``forced``, or ``unknown`` if the record does not show the player's cards or discard."""
+        """Whether the move was appraised, and if not, why.
+
+        It is ``valued`` if it was appraised, ``forced`` if it was the only legal move, and ``unknown`` if the record
+        does not show the player's cards or discard.
+        """
         if self.appraisal:
             return "valued"
         return "unknown" if self.decision.view is None or self.decision.action is None else "forced"
 
     @property
     def grade(self) -> str | None:
-        """``blunder``, ``mistake`` or ``dubious``, or None if the move is not marked."""
+        """``blunder``, ``mistake`` or ``dubious``, or None if the move was not found to be an error."""
         return self.appraisal.grade if self.appraisal else None
 
     def to_dict(self) -> dict[str, Any]:
@@ -79,7 +83,7 @@ class ReviewedDeal:
 
     @property
     def labels(self) -> list[str]:
-        """The deal's outcome labels, with ``arkansas_loner`` added if the review found one."""
+        """The deal's outcome labels, with ``arkansas_loner`` if a side that was not behind erred in going alone."""
         arkansas = any(
             is_arkansas(move.appraisal, self.deal.score, move.decision.seat)
             for move in self.moves
@@ -115,7 +119,7 @@ class PlayerTotals:
     valued: int
     unknown: int
     grades: dict[str, int]
-    cost: Value  # the total cost of the graded moves
+    cost: Value  # what the graded moves lost in all, against the best moves, in each of `Value`'s measures
 
     def to_dict(self) -> dict[str, Any]:
         """Return the totals as JSON values."""

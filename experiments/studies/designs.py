@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from euchre_env.agents.rulebased.ploys.catalogue import PLOYS, Ploy, consult_ploys
-from euchre_env.agents.rulebased.ploys.moment import SILENT
+from euchre_env.agents.rulebased.ploys.moment import NOT_APPLICABLE
 from euchre_env.agents.user_code.agent import run_user_code
 from euchre_env.errors import EuchreError
 from euchre_env.render import render_text
@@ -43,15 +43,15 @@ class PloyQuery:
     def book(self) -> Array:
         """The bit set of actions that each of the book's ploys allows, with shape ``(n, ploys)``.
 
-        An entry is SILENT where the ploy does not apply, or where an earlier ploy that is on by default applies.
+        An entry is NOT_APPLICABLE where the ploy does not apply, or where an earlier ploy that is on by default does.
         """
         view = self.view
         if self.stakes:
             view = view.replace(rules=view.rules.replace(money=True), score=self.score)
         allowed = consult_ploys(view)
-        applies = (allowed != SILENT) & [ploy.default for ploy in PLOYS]
+        applies = (allowed != NOT_APPLICABLE) & [ploy.default for ploy in PLOYS]
         first = np.where(applies.any(axis=1), applies.argmax(axis=1), len(PLOYS))
-        return np.where(np.arange(len(PLOYS)) <= first[:, None], allowed, SILENT)
+        return np.where(np.arange(len(PLOYS)) <= first[:, None], allowed, NOT_APPLICABLE)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Design:
         The ploy's name, and what it says.
     advice
         Returns for each row the bit set of actions that the ploy allows, which is some but not all of the legal ones,
-        or SILENT where the ploy does not apply.
+        or NOT_APPLICABLE where the ploy does not apply.
     measure
         The unit in which the ploy is judged.
     bidding_only
@@ -139,11 +139,11 @@ BOOK = {ploy.name: _design(index, ploy) for index, ploy in enumerate(PLOYS)}
 
 
 def lone_aces(view: View) -> Array:
-    """Return the ace as a bit set where a defender with one side ace is to open against a loner, or else SILENT."""
+    """Return a defender's only side ace, as a bit set, where he is to open against a loner. Else NOT_APPLICABLE."""
     side_aces = np.array([15 & ~(1 << suit) for suit in range(4)]) << view.action_names.index("Ac")
     held = view.hands[np.arange(len(view)), view.player] & side_aces[view.trump & 3]
     opening = view.in_phase("play") & (view.cards_played == 0) & view.alone & (view.player != view.maker)
-    return np.where(opening & (np.bitwise_count(held) == 1), held, SILENT)
+    return np.where(opening & (np.bitwise_count(held) == 1), held, NOT_APPLICABLE)
 
 
 LONE_ACE = Design(
@@ -165,16 +165,16 @@ def maxim_design(maxim: Maxim, name: str, bidding_only: bool) -> Design:
 
 
 def _ask(maxim: Maxim, name: str, seen: Situation, view: View) -> int:
-    """Call a maxim on one situation. Return the bit set of actions that it allows, or SILENT if it rules none out."""
+    """Call a maxim on a situation. Return the set of actions that it allows, or NOT_APPLICABLE if it allows all."""
     try:
         answer = run_user_code(name, "at this hand:", maxim, seen)
     except EuchreError as error:
         raise EuchreError(f"{error}\n{render_text(seen)}") from error.__cause__
     if answer is None:
-        return SILENT
+        return NOT_APPLICABLE
     actions = list(answer) if isinstance(answer, Iterable) and not isinstance(answer, str) else [answer]
     if illegal := [action for action in actions if action not in seen.legal]:
         raise EuchreError(f"{name} chose {illegal[0]!r}, which is illegal here:\n{render_text(seen)}")
     if set(actions) == set(seen.legal):
-        return SILENT
+        return NOT_APPLICABLE
     return sum(1 << view.action_names.index(action) for action in set(actions))

@@ -9,7 +9,7 @@ import numpy as np
 from euchre_env.agents.base import Agent
 from euchre_env.agents.evaluation.playout import finish, play_out
 from euchre_env.agents.rulebased.columbus import Columbus
-from euchre_env.agents.rulebased.ploys.moment import SILENT
+from euchre_env.agents.rulebased.ploys.moment import NOT_APPLICABLE
 from euchre_env.agents.specs import load
 from euchre_env.envs.batch import BatchEnv
 from euchre_env.experiments.studies.deals import Dealing, with_brownstown
@@ -124,7 +124,9 @@ def _search(batch: BatchEnv, trials: list[PloyTrial]) -> None:
         in_auction = ~view.in_phase("play") & (view.cards_played == 0)
         for trial, still_unmet in zip(trials, unmet, strict=True):
             allowed = trial.design.advice(query)
-            if (met := (allowed != SILENT) & still_unmet[rows] & (in_auction | (not trial.design.bidding_only))).any():
+            if (
+                met := (allowed != NOT_APPLICABLE) & still_unmet[rows] & (in_auction | (not trial.design.bidding_only))
+            ).any():
                 still_unmet[rows[met]] = False
                 trial.add(turn.batch[met], allowed[met], query.score[met])
     for trial in trials:

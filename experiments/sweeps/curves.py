@@ -11,7 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from euchre_env.agents.evaluation.intervals import Bounds, mean_of_seeds
 from euchre_env.experiments.report.html import plot, png
 
-_POINTS = 30
+_TIMES_SAMPLED = 30
 
 # A resumed run tells TensorBoard to drop what was logged after its checkpoint, so this warning is expected.
 logging.getLogger("tensorboard").addFilter(lambda record: "Purging expired events" not in record.getMessage())
@@ -20,17 +20,18 @@ logging.getLogger("tensorboard").addFilter(lambda record: "Purging expired event
 def learning_curve(runs: Sequence[Path], baseline: str, bounds: Bounds) -> list[dict[str, Any]]:
     """Return the runs' mean logged strength at evenly spaced times, up to the end of the shortest run.
 
-    With a single run, ``low`` and ``high`` are None.
+    ``bounds`` are the fewest and the most points that a hand can give. With a single run, ``low`` and ``high`` are
+    None.
     """
     logged = []
     for run in runs:
-        events = EventAccumulator(str(run), size_guidance={"scalars": 0}).Reload()
+        events = EventAccumulator(str(run), size_guidance={"scalars": 0}).Reload()  # 0 keeps every logged value
         tags = ("seconds", baseline, f"{baseline}_low", f"{baseline}_high")
         series = [{event.step: event.value for event in events.Scalars(f"strength/{tag}")} for tag in tags]
         steps = sorted(set(series[0]).intersection(*series))
         logged.append(np.array([[values[step] for step in steps] for values in series]))
     rows = []
-    for time in np.linspace(0, min(seconds[-1] for seconds, *_ in logged), _POINTS).tolist():
+    for time in np.linspace(0, min(seconds[-1] for seconds, *_ in logged), _TIMES_SAMPLED).tolist():
         by_run = np.array([[np.interp(time, seconds, each) for each in metrics] for seconds, *metrics in logged])
         strength = mean_of_seeds(by_run, bounds)
         low, high = strength.ci95 if len(runs) > 1 else (None, None)

@@ -27,7 +27,11 @@ def rivals(game: Game, table: Table) -> int:
 
 @inlined
 def _called_partner(game: Game, table: Table) -> int:
-    """Guess the maker's partner in call-ace: whoever has the called suit's best card, or NONE while that is unclear."""
+    """Guess the maker's partner in call-ace: whoever played or holds the best card of the called suit seen so far.
+
+    The mover has seen his own hand and the cards played. The answer is NONE if he has seen no card of that suit, or if
+    a higher one may still turn up and decide who the partner is.
+    """
     if table.called_suit == NONE:
         return NONE
     called, hand = game.suit_cards[table.trump, table.called_suit], table.hand[table.player]
@@ -35,8 +39,8 @@ def _called_partner(game: Game, table: Table) -> int:
     if best == NONE:
         return NONE
     better = higher_in_suit(game, table.trump, best)
-    has_gone_round = called & table.gone & ~table.trick_cards[table.trick] != 0
-    if better and (game.ace_only or (better & outstanding(game, table, table.player) and not has_gone_round)):
+    in_earlier_trick = called & table.gone & ~table.trick_cards[table.trick] != 0
+    if better and (game.ace_only or (better & outstanding(game, table, table.player) and not in_earlier_trick)):
         return NONE
     for seat in range(game.seats):
         if has(table.played[seat], best):
@@ -47,7 +51,7 @@ def _called_partner(game: Game, table: Table) -> int:
 @rule
 def still_to_play(game: Game, table: Table) -> int:
     """The seats that play to this trick after the mover."""
-    seats, seat = 0, table.player + 0
+    seats, seat = 0, table.player
     for _ in range(table.active - table.in_trick - 1):
         seat = next_in_play(game, table, seat)
         seats |= 1 << seat
@@ -58,7 +62,8 @@ def still_to_play(game: Game, table: Table) -> int:
 def could_hold(game: Game, table: Table, seats: int) -> int:
     """Return the cards that any of ``seats`` could hold, as far as the mover knows, once trump is made."""
     unseen = outstanding(game, table, table.player) & ~table.face_up
-    if table.picked_up and not has(seats, table.dealer) and has(unseen, table.upcard) and game.cards == game.faces:
+    no_duplicates = game.cards == game.faces
+    if table.picked_up and not has(seats, table.dealer) and has(unseen, table.upcard) and no_duplicates:
         unseen = remove_card(game, unseen, table.upcard)
     cards = 0
     for seat in range(game.seats):

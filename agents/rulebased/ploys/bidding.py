@@ -1,13 +1,13 @@
 """The Columbus book's ploys for making trump, going alone and discarding.
 
-Each ploy returns the bit set of the actions that it allows, or SILENT if it does not apply. Its docstring has the form
-"trigger: action", and `euchre study` reports it as the ploy's summary. "We have 8" and "they have 6" are scores in a
-game to 10. docs/ploys.md defines next, sure trick, likely trick, coup hand and lone hand.
+Each ploy returns the bit set of the actions that it allows, or NOT_APPLICABLE if it does not apply. Its docstring has
+the form "trigger: action", and `euchre study` reports it as the ploy's summary. "We have 8" and "they have 6" are
+scores in a game to 10. docs/ploys.md defines next, sure trick, likely trick, coup hand and lone hand.
 """
 
 from euchre_env.agents.rulebased.heuristic.bidding import upcard_stops_march
 from euchre_env.agents.rulebased.heuristic.inference import surplus_pays
-from euchre_env.agents.rulebased.ploys.moment import SILENT, Moment, likely_tricks, side_suits_of_length, when
+from euchre_env.agents.rulebased.ploys.moment import NOT_APPLICABLE, Moment, likely_tricks, side_suits_of_length, when
 from euchre_env.engine.bitsets import has
 from euchre_env.engine.game import Game
 from euchre_env.engine.jit.decorators import inlined, rule
@@ -116,7 +116,7 @@ def third_seat_response(game: Game, table: Table, now: Moment) -> int:
     """Third seat, they have 6 or 7, two likely tricks with a trump among them: order up."""
     if now.ordering and now.seat == THIRD_SEAT and _fears_loner(game, now) and now.trumps:
         return _calls_with(game, table, now, 0, 2)
-    return SILENT
+    return NOT_APPLICABLE
 
 
 @inlined
@@ -165,7 +165,7 @@ def older_bloomington(game: Game, table: Table, now: Moment) -> int:
 def keep_partner_off_lead(game: Game, table: Table, now: Moment) -> int:
     """We have 8; first seat or dealer with five tricks nearly sure, but not certain: go alone."""
     if not (now.choosing_alone and now.we_need == game.march_points and now.seat in (FIRST_SEAT, DEALER)):
-        return SILENT
+        return NOT_APPLICABLE
     sure, winners = sure_tricks(game, now.trump, now.hand, now.unseen), masters(game, now.trump, now.hand, now.unseen)
     nearly_sure = count(now.trumps) >= 3 and sure >= 2 and not now.side & ~winners
     draws_all = now.seat == FIRST_SEAT and count(now.trumps) >= count(now.unseen & trump_cards(game, now.trump))
@@ -192,14 +192,14 @@ def three_sure_tricks(game: Game, table: Table, now: Moment) -> int:
     """Three sure tricks: make that suit trump, and go alone unless an opponent picks up the right bower."""
     if now.choosing_alone:
         return when(now.lone_hand and sure_tricks(game, now.trump, now.hand, now.unseen) >= 3, 1 << game.alone_action)
-    return _calls_with(game, table, now, 3, 0) if now.ordering or now.naming else SILENT
+    return _calls_with(game, table, now, 3, 0) if now.ordering or now.naming else NOT_APPLICABLE
 
 
 @inlined
 def wait_for_next(game: Game, table: Table, now: Moment) -> int:
     """First seat, a sure trick in the upcard's suit, and in next a sure trick and two more likely: do not order up."""
     if not (now.ordering and now.seat == FIRST_SEAT and sure_tricks(game, now.trump, now.hand, now.unseen)):
-        return SILENT
+        return NOT_APPLICABLE
     unseen = now.unseen & ~(1 << table.upcard)
     fallback = sure_tricks(game, now.next, now.hand, unseen) and likely_tricks(game, now.next, now.hand, unseen) >= 3
     return when(bool(fallback), ~game.trump_actions)
@@ -209,7 +209,7 @@ def wait_for_next(game: Game, table: Table, now: Moment) -> int:
 def two_sure_tricks(game: Game, table: Table, now: Moment) -> int:
     """Two sure tricks: make that suit trump, unless that compels a loner."""
     compelled = now.ordering and now.seat == SECOND_SEAT and game.canadian_loner
-    return _calls_with(game, table, now, 2, 0) if (now.ordering or now.naming) and not compelled else SILENT
+    return _calls_with(game, table, now, 2, 0) if (now.ordering or now.naming) and not compelled else NOT_APPLICABLE
 
 
 @inlined
@@ -224,7 +224,7 @@ def second_seat_quiet(game: Game, table: Table, now: Moment) -> int:
 def third_seat_needs_more(game: Game, table: Table, now: Moment) -> int:
     """Third seat, they have under 9: call only on two sure tricks, three likely, or the right bower and two more."""
     if not ((now.ordering or now.naming) and now.seat == THIRD_SEAT and now.they_need > game.made_points):
-        return SILENT
+        return NOT_APPLICABLE
     calls = _calls_with(game, table, now, 2, 0) | _calls_with(game, table, now, 0, 3) | _right_and_two(game, now)
     return when(calls & table.legal == 0, ~game.suit_actions)
 
@@ -241,7 +241,7 @@ def second_seat_speaks(game: Game, table: Table, now: Moment) -> int:
     """Second seat, second round, a sure trick and another likely, or the right bower and two more: name that suit."""
     if now.naming and now.seat == SECOND_SEAT:
         return _calls_with(game, table, now, 1, 2) | _right_and_two(game, now)
-    return SILENT
+    return NOT_APPLICABLE
 
 
 @inlined
@@ -254,7 +254,7 @@ def cross(game: Game, table: Table, now: Moment) -> int:
 def brownstown_discard(game: Game, table: Table, now: Moment) -> int:
     """Dealer, discarding after partner has led a side suit in which he has one card: throw it."""
     if not (now.discarding and table.in_trick):
-        return SILENT
+        return NOT_APPLICABLE
     led: int = now.side & game.suit_cards[now.trump, table.led_suit]
     return when(count(led) == 1, led)
 
@@ -271,5 +271,5 @@ def discard_next(game: Game, table: Table, now: Moment) -> int:
 def discard_singleton(game: Game, table: Table, now: Moment) -> int:
     """Dealer, having picked up by choice: throw a side singleton that is not an ace."""
     if not (now.discarding and now.maker == DEALER):
-        return SILENT
+        return NOT_APPLICABLE
     return side_suits_of_length(game, now.trump, now.side, 1) & ~of_rank(game, ACE)

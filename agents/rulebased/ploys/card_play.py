@@ -1,12 +1,12 @@
 """The Columbus book's ploys for leading and following.
 
-Each ploy returns the bit set of the actions that it allows, or SILENT if it does not apply. Its docstring has the form
-"trigger: action", and `euchre study` reports it as the ploy's summary. "First seat" is a position from the dealer's
-left, while "second hand" is the second player to a trick. docs/ploys.md defines next, master and tenace.
+Each ploy returns the bit set of the actions that it allows, or NOT_APPLICABLE if it does not apply. Its docstring has
+the form "trigger: action", and `euchre study` reports it as the ploy's summary. "First seat" is a position from the
+dealer's left, while "second hand" is the second player to a trick. docs/ploys.md defines next, master and tenace.
 """
 
 from euchre_env.agents.rulebased.heuristic.inference import maker_was_stuck
-from euchre_env.agents.rulebased.ploys.moment import SILENT, Moment, side_suits_of_length, when
+from euchre_env.agents.rulebased.ploys.moment import NOT_APPLICABLE, Moment, side_suits_of_length, when
 from euchre_env.engine.bitsets import bit, has, tricks_of
 from euchre_env.engine.game import Game
 from euchre_env.engine.jit.decorators import inlined, rule
@@ -97,7 +97,7 @@ def next_against_third_seat(game: Game, table: Table, now: Moment) -> int:
 def lead_against_loner(game: Game, table: Table, now: Moment) -> int:
     """Opening against a loner: lead an ace with two, or with a guarded king; else the longest suit or next."""
     if not (_opening_lead(table, now) and table.alone and now.defending):
-        return SILENT
+        return NOT_APPLICABLE
     aces = now.side & of_rank(game, ACE)
     if count(aces) > 1 or (aces and _guarded_kings(game, now)):
         return aces
@@ -114,7 +114,7 @@ def low_trump_after_next(game: Game, table: Table, now: Moment) -> int:
     called_next = now.seat == now.maker == FIRST_SEAT and now.trump == now.next and not table.alone
     if _opening_lead(table, now) and called_next and not masters(game, now.trump, now.trumps, now.against):
         return bit(bottom_card(game, now.trump, now.trumps))
-    return SILENT
+    return NOT_APPLICABLE
 
 
 @inlined
@@ -134,21 +134,25 @@ def defenders_trump_lead(game: Game, table: Table, now: Moment) -> int:
 def b_there(game: Game, table: Table, now: Moment) -> int:
     """Third seat against the dealer's call, having won in a side suit at once or after a trump lead: return it."""
     in_time = table.trick == 1 or now.led_before & trump_cards(game, now.trump) != 0
-    return _suit_just_won(game, table, now) if now.seat == THIRD_SEAT and now.maker == DEALER and in_time else SILENT
+    return (
+        _suit_just_won(game, table, now)
+        if now.seat == THIRD_SEAT and now.maker == DEALER and in_time
+        else NOT_APPLICABLE
+    )
 
 
 @inlined
 def mirror_b_there(game: Game, table: Table, now: Moment) -> int:
     """First seat against the second seat's call, his side-suit opening lead having held: lead that suit again."""
     trigger = now.seat == FIRST_SEAT and now.maker == SECOND_SEAT and table.trick == 1
-    return _suit_just_won(game, table, now) if trigger else SILENT
+    return _suit_just_won(game, table, now) if trigger else NOT_APPLICABLE
 
 
 @inlined
 def woods(game: Game, table: Table, now: Moment) -> int:
     """Defending, the first seat's side-suit opening lead having held: he leads it again, and partner ruffs low."""
     if not (now.defending and table.trick == 1):
-        return SILENT
+        return NOT_APPLICABLE
     if now.seat == FIRST_SEAT:
         return _suit_just_won(game, table, now)
     if now.seat == THIRD_SEAT and _can_ruff(game, table, now) and has(game.side_seats[table.player], table.leader):
@@ -156,14 +160,14 @@ def woods(game: Game, table: Table, now: Moment) -> int:
         return when(
             repeated, bit(bottom_card(game, now.trump, now.trumps & game.beaten_by[now.trump, table.best_card]))
         )
-    return SILENT
+    return NOT_APPLICABLE
 
 
 @inlined
 def shufelt(game: Game, table: Table, now: Moment) -> int:
     """Able to ruff at second hand, or above the nine at third hand on partner's ace: ruff."""
     if not _can_ruff(game, table, now) or table.in_trick == table.active - 1:
-        return SILENT
+        return NOT_APPLICABLE
     if table.in_trick == 1:
         return now.trumps
     return when(_on_partners_ace(game, table, now), now.trumps & ~of_rank(game, NINE))
@@ -196,7 +200,7 @@ def save_the_only_trump(game: Game, table: Table, now: Moment) -> int:
 def second_hand_low(game: Game, table: Table, now: Moment) -> int:
     """Second hand, able to ruff an opening lead below a king: discard instead, for choice to make a void."""
     if not _weak_lead_to_ruff(game, table, now):
-        return SILENT
+        return NOT_APPLICABLE
     spare = now.side & ~of_rank(game, ACE)
     return side_suits_of_length(game, now.trump, now.side, 1) & spare or spare
 
@@ -205,7 +209,7 @@ def second_hand_low(game: Game, table: Table, now: Moment) -> int:
 def high_low(game: Game, table: Table, now: Moment) -> int:
     """Partner made trump; two trumps; second or third to the first trick: ruff with the higher, then lead the lower."""
     if now.defending or now.seat == now.maker:
-        return SILENT
+        return NOT_APPLICABLE
     if table.trick == 0 and _can_ruff(game, table, now) and table.in_trick < table.active - 1:
         ruff: int = bit(top_card(game, now.trump, now.trumps)) & game.beaten_by[now.trump, table.best_card]
         return when(count(now.trumps) == 2 and not _on_partners_ace(game, table, now), ruff)
@@ -213,14 +217,14 @@ def high_low(game: Game, table: Table, now: Moment) -> int:
         higher = higher_in_suit(game, now.trump, top_card(game, now.trump, now.trumps))
         ruffed_high = table.played[table.player] & higher != 0
         return when(ruffed_high and play_at(table, 0, table.active - 1)[0] != table.player, now.trumps)
-    return SILENT
+    return NOT_APPLICABLE
 
 
 @inlined
 def end_play_duck(game: Game, table: Table, now: Moment) -> int:
     """A trick each; a trump tenace; third hand, partner's side-suit lead winning so far: do not ruff."""
     if not (_can_ruff(game, table, now) and table.trick == 2 and table.in_trick == 2 and table.active == game.seats):
-        return SILENT
+        return NOT_APPLICABLE
     level = tricks_of(game, table, game.side_seats[table.player]) == 1
     return when(level and _partner_is_winning(game, table) and _has_tenace(game, now), now.side)
 
@@ -229,10 +233,10 @@ def end_play_duck(game: Game, table: Table, now: Moment) -> int:
 def finesse(game: Game, table: Table, now: Moment) -> int:
     """An opponent is winning a trump lead, with another to play; a tenace around one card: play the lower."""
     if not (now.following and table.led_suit == now.trump and table.in_trick == 2 and table.active == game.seats):
-        return SILENT
+        return NOT_APPLICABLE
     lower = bottom_card(game, now.trump, now.trumps)
     if _partner_is_winning(game, table) or not _has_tenace(game, now):
-        return SILENT
+        return NOT_APPLICABLE
     one_missing = count(now.against & higher_in_suit(game, now.trump, lower)) == 1
     return when(one_missing, bit(lower) & game.beaten_by[now.trump, table.best_card])
 
@@ -241,7 +245,7 @@ def finesse(game: Game, table: Table, now: Moment) -> int:
 def end_play_lead(game: Game, table: Table, now: Moment) -> int:
     """Our side has one trick; a trump tenace, no side master, nobody alone: lead the highest side card."""
     if not (now.leading and not table.alone and tricks_of(game, table, game.side_seats[table.player]) == 1):
-        return SILENT
+        return NOT_APPLICABLE
     weak = _has_tenace(game, now) and not masters(game, now.trump, now.side, now.against)
     return when(weak, bit(top_card(game, now.trump, now.side)))
 
@@ -250,10 +254,10 @@ def end_play_lead(game: Game, table: Table, now: Moment) -> int:
 def squeeze(game: Game, table: Table, now: Moment) -> int:
     """Every trick so far is ours, and every card held but one is a master: run them, trumps first."""
     if not now.leading or now.defending or tricks_of(game, table, game.side_seats[table.player]) < table.trick:
-        return SILENT
+        return NOT_APPLICABLE
     winners, trumps = masters(game, now.trump, now.hand, now.against), trump_cards(game, now.trump)
     if count(now.hand & ~winners) != 1:
-        return SILENT
+        return NOT_APPLICABLE
     if now.against & trumps:
         return when(now.seat == now.maker, winners & trumps)
     return winners & ~trumps if now.with_partner & trumps else winners & trumps or winners
@@ -263,12 +267,12 @@ def squeeze(game: Game, table: Table, now: Moment) -> int:
 def away_from_king(game: Game, table: Table, now: Moment) -> int:
     """A king and one lower card, in trump when drawing it, else in a side suit with no master to lead: lead low."""
     if not now.leading or table.alone:
-        return SILENT
+        return NOT_APPLICABLE
     if _should_draw_trump(game, table, now):
         king_high = rank_of(game, top_card(game, now.trump, now.trumps)) == KING
         return when(king_high and count(now.trumps) == 2, now.trumps & ~of_rank(game, KING))
     if masters(game, now.trump, now.hand, now.against):
-        return SILENT
+        return NOT_APPLICABLE
     low = side_suits_of_length(game, now.trump, now.side, 2) & ~of_rank(game, KING) & ~now.led_before
     for suit in range(4):
         turned_down = suit == now.next ^ 3 and table.trick == 0

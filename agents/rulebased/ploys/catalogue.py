@@ -55,7 +55,7 @@ from euchre_env.agents.rulebased.ploys.card_play import (
     trump_to_third_seat,
     woods,
 )
-from euchre_env.agents.rulebased.ploys.moment import SILENT, Moment, moment_of
+from euchre_env.agents.rulebased.ploys.moment import NOT_APPLICABLE, Moment, moment_of
 from euchre_env.engine.game import Game, game_of
 from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.jit.intrinsics import call_each
@@ -71,7 +71,7 @@ class Ploy(NamedTuple):
     """One of the book's maxims: its name, its compiled rule, and whether it is enabled by default."""
 
     name: str
-    rule: PloyRule  # returns the set of actions that it allows, or SILENT
+    rule: PloyRule  # returns the set of actions that it allows, or NOT_APPLICABLE
     default: bool
     stage: Stage = "play"
 
@@ -158,16 +158,16 @@ _ask_each = call_each([ploy.rule for ploy in PLOYS])
 
 @kernel
 def _consult_rows(games: Array, tables: Array, allowed: Array) -> None:
-    """Fill ``allowed[row, ploy]`` with the legal actions that the ploy allows, or SILENT if it rules none out."""
+    """Fill ``allowed[row, ploy]`` with the legal actions that a ploy allows, or NOT_APPLICABLE if it allows all."""
     for row in range(len(tables)):
         table = tables[row]
         answers = _ask_each(games[0], table, moment_of(games[0], table))
         for ploy in range(len(answers)):
-            allowed[row, ploy] = answers[ploy] & table.legal if table.legal & ~answers[ploy] else SILENT
+            allowed[row, ploy] = answers[ploy] & table.legal if table.legal & ~answers[ploy] else NOT_APPLICABLE
 
 
 def consult_ploys(view: View) -> Array:
-    """Return the bit set of actions that each ploy allows, or SILENT, with shape ``(n, len(PLOYS))``."""
+    """Return the bit set of actions that each ploy allows, or NOT_APPLICABLE, with shape ``(n, len(PLOYS))``."""
     allowed = np.empty((len(view), len(PLOYS)), np.int64)
     _consult_rows(game_of(view.rules), view.tables, allowed)
     return allowed

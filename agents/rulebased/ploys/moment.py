@@ -12,7 +12,7 @@ from euchre_env.engine.table import ALONE, DISCARD, NAME, NO_TRUMP, NONE, ORDER,
 from euchre_env.engine.visibility import outstanding
 from euchre_env.tactics import ACE, JACK, is_coup_hand, of_rank, position, sure_tricks, trump_cards
 
-SILENT = 0  # what a ploy returns when its trigger is not met
+NOT_APPLICABLE = 0  # what a ploy returns when its trigger is not met
 
 
 class Moment(NamedTuple):
@@ -98,8 +98,8 @@ def moment_of(game: Game, table: Table) -> Moment:
 
 @inlined
 def when(trigger: bool, actions: int) -> int:
-    """Return ``actions`` if the trigger is met, and otherwise SILENT."""
-    return actions if trigger else SILENT
+    """Return ``actions`` if the trigger is met, and otherwise NOT_APPLICABLE."""
+    return actions if trigger else NOT_APPLICABLE
 
 
 @rule

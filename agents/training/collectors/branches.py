@@ -133,17 +133,17 @@ class BranchingCollector(Collector):
                 rewards = self._by_side(paid[over], ended, over)
                 if equity:
                     after = View(self.rules, advanced.take(over), np.zeros(len(over), np.int64), True).observation()
-                    rewards = equity.reached(after, reports[over] - HAND_OVER != RUNNING, rewards)
+                    rewards = equity.td_target(after, reports[over] - HAND_OVER != RUNNING, rewards)
                 endings.append((lines[over], rewards))
             unfinished = np.flatnonzero(reports < HAND_OVER)
             tables, lines = advanced.take(unfinished), lines[unfinished]
         self._remember()
-        self.thrown_in.fill_(self._thrown_in())
+        self.thrown_in.fill_(self._thrown_in_rate())
 
         values = np.empty((line_count, self.rules.sides), np.float32)
         for finished, rewards in endings:
             values[finished] = rewards
-        scale = np.full(len(batch), 1 / self.unit, np.float32)
+        scale = np.full(len(batch), 1 / self.reward_scale, np.float32)
         if equity:
             _, scale = equity.learn(before, values[: len(batch)], learner.clock.decisions)
         return self._comparisons(forks, values - values.mean(axis=1, keepdims=True), scale)

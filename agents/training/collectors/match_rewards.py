@@ -39,7 +39,7 @@ class EquityNetwork(nn.Module):
         guess = torch.tanh(2 * (needed.mean(dim=1, keepdim=True) - needed) / self.lead)
         return guess + outputs[:, 1:], (outputs[:, 0] - 1).exp()
 
-    def reached(self, after: Array, ended: Array, paid: Array) -> Array:
+    def td_target(self, after: Array, ended: Array, paid: Array) -> Array:
         """Return the TD target: the reward ``paid``, plus the next hand's equity unless the match has ``ended``.
 
         ``after`` is seat 0's observation at the start of that next hand.
@@ -48,17 +48,17 @@ class EquityNetwork(nn.Module):
             to_come: Array = self(torch.from_numpy(after))[0].numpy()
         return np.asarray(paid + to_come * ~ended[:, None])
 
-    def learn(self, before: Array, reached: Array, decisions: int) -> tuple[Array, Array]:
-        """Train on one hand at each table.
+    def learn(self, observations: Array, td_targets: Array, decisions: int) -> tuple[Array, Array]:
+        """Train on one hand at each table, given seat 0's observation at its start and its `td_target`.
 
         Returns each side's equity at the start of the hand, and the factor that converts a change in it to points.
         """
-        start, target = torch.from_numpy(before), torch.from_numpy(reached)
+        start, target = torch.from_numpy(observations), torch.from_numpy(td_targets)
         with torch.no_grad():
-            began, usual_swing = self(start)
-        change = (target - began).abs().mean(dim=1)
+            equity_before, usual_swing = self(start)
+        change = (target - equity_before).abs().mean(dim=1)
         self.optimizer.schedule(decisions)
         for _ in range(_STEPS):
             value, swing = self(start)
             self.optimizer.descend((value - target).square().mean() + (swing - change).square().mean())
-        return began.numpy(), (_USUAL_POINTS / usual_swing.clamp(min=_SMALLEST_SWING)).numpy()
+        return equity_before.numpy(), (_USUAL_POINTS / usual_swing.clamp(min=_SMALLEST_SWING)).numpy()

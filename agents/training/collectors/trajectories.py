@@ -18,43 +18,44 @@ class TrajectoryCollector(Collector):
 
     def collect(self, learner: TrajectoryLearner, equity: EquityNetwork | None) -> Experience | None:
         """Play one hand at every table. Return None if the learner had no choice to make at any of them."""
-        batch, before = self.batch, self._deal()
-        turns, paid, ended = self._play(learner)
+        batch, first_observations = self.batch, self._deal()
+        turns, paid, episode_over = self._play(learner)
         self._remember()
 
         rewards = self._by_side(paid, batch.ended, np.arange(len(batch)))
-        outcome = rewards / self.unit
-        if equity:
-            reached = equity.reached(batch.view(seat=0).observation(), ended, rewards)
-            began, scale = equity.learn(before, reached, learner.clock.decisions)
-            outcome = (reached - began) * scale[:, None]
+        outcome = rewards / self.reward_scale
+        if equity:  # in a match, a hand's outcome is the change that it makes to the match equity, converted to points
+            equity_after = equity.td_target(batch.view(seat=0).observation(), episode_over, rewards)
+            equity_before, to_points = equity.learn(first_observations, equity_after, learner.clock.decisions)
+            outcome = (equity_after - equity_before) * to_points[:, None]
         outcome = outcome - outcome.mean(axis=1, keepdims=True)
-        return Experience.of(turns, outcome, self._thrown_in()) if turns else None
+        return Experience.of(turns, outcome, self._thrown_in_rate()) if turns else None
 
     def _play(self, learner: TrajectoryLearner) -> tuple[list[DecisionBatch], Array, Array]:
         """Return the learner's decisions at each turn, each seat's reward, and whether each episode ended."""
         batch, turns = self.batch, []
-        paid, ended = np.zeros((len(batch), self.rules.seats), np.float32), np.zeros(len(batch), np.bool_)
-        rival = learner.begin()
-        live, tables = batch[:], np.arange(len(batch))
-        while len(tables):
+        paid, episode_over = np.zeros((len(batch), self.rules.seats), np.float32), np.zeros(len(batch), np.bool_)
+        pool_policy = learner.begin()  # a past policy to play against, if the algorithm keeps a pool
+        live, table_ids = batch[:], np.arange(len(batch))
+        while len(table_ids):
             view = self._revealed(live.tables)
             actions, rows = self._frozen_moves(view)
-            if rival is not None:
-                facing = (view.seat[rows] % self.rules.sides != 0) & (tables[rows] < self.pool_tables)
-                if facing.any():
-                    actions[rows[facing]] = _sample(learner, rival, view[rows[facing]])
-                rows = rows[~facing]
+            if pool_policy is not None:
+                pool_to_move = (view.seat[rows] % self.rules.sides != 0) & (table_ids[rows] < self.pool_tables)
+                if pool_to_move.any():
+                    actions[rows[pool_to_move]] = _sample(learner, pool_policy, view[rows[pool_to_move]])
+                rows = rows[~pool_to_move]
             if len(rows):
-                turn, actions[rows] = _decide(learner, view if len(rows) == len(view) else view[rows], tables[rows])
+                turn, actions[rows] = _decide(learner, view if len(rows) == len(view) else view[rows], table_ids[rows])
                 turns.append(turn)
             step = live.step(actions)
             if (over := step.hand_over).any():  # these tables wait, with their next hands dealt
                 done = live[over]
-                batch.tables[tables[over]], batch.ended[tables[over]] = done.tables, done.ended
-                paid[tables[over]], ended[tables[over]] = step.rewards[over], (step.terminated | step.truncated)[over]
-                live, tables = live[~over], tables[~over]
-        return turns, paid, ended
+                batch.tables[table_ids[over]], batch.ended[table_ids[over]] = done.tables, done.ended
+                paid[table_ids[over]] = step.rewards[over]
+                episode_over[table_ids[over]] = (step.terminated | step.truncated)[over]
+                live, table_ids = live[~over], table_ids[~over]
+        return turns, paid, episode_over
 
 
 def _sample(learner: TrajectoryLearner, policy: Policy, view: View) -> Array:
@@ -63,7 +64,7 @@ def _sample(learner: TrajectoryLearner, policy: Policy, view: View) -> Array:
     return encoded.actions(draw(learner.outputs(policy, inputs), mask).cpu().numpy())
 
 
-def _decide(learner: TrajectoryLearner, view: View, tables: Array) -> tuple[DecisionBatch, Array]:
+def _decide(learner: TrajectoryLearner, view: View, table_ids: Array) -> tuple[DecisionBatch, Array]:
     """Return the record of the learner's decisions, and the actions to play.
 
     ``view`` has every card visible, for the critic. The policy's encoder reads only what the mover knows.
@@ -71,11 +72,13 @@ def _decide(learner: TrajectoryLearner, view: View, tables: Array) -> tuple[Deci
     policy, device, seats = learner.policy, learner.device, view.player
     encoded = policy.encode(view)
     inputs, mask = encoded.to(device)
-    action, outputs = learner.decide(inputs, mask, tables, seats)
+    action, outputs = learner.decide(inputs, mask, table_ids, seats)
+    # The critic reads the standard observation. That is the policy's input too, unless the policy has the ranked
+    # features or is the user's own network.
     observation = inputs[0]
     if policy.ranked or not policy.built_in:
         observation = torch.from_numpy(view.relative()[0] if policy.ranked else view.observation()).to(device)
     hidden_cards = torch.from_numpy(view.hidden_cards(policy.built_in)).to(device)
     bidding = torch.from_numpy(view.phase != PLAY).to(device)
-    turn = DecisionBatch(inputs, mask, action, outputs, observation, hidden_cards, bidding, tables, seats)
+    turn = DecisionBatch(inputs, mask, action, outputs, observation, hidden_cards, bidding, table_ids, seats)
     return turn, encoded.actions(action.cpu().numpy())

@@ -32,7 +32,7 @@ def test_returns_are_the_movers_own_reward(rules):
     points, sides = collector.batch.finished().points[experience.table], collector.rules.sides
     own = points[np.arange(len(points)), experience.seat % sides]
     rewards = own - (points.sum(axis=1) - own) / (sides - 1)
-    assert experience.returns()[:, 0].numpy() * collector.unit == pytest.approx(rewards, abs=1e-5)
+    assert experience.returns()[:, 0].numpy() * collector.reward_scale == pytest.approx(rewards, abs=1e-5)
 
 
 def test_lambda_returns_equal_their_definition_with_three_sides():

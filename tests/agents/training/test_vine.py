@@ -43,7 +43,7 @@ def test_a_gain_is_what_the_action_changes_when_the_policy_plays_on(options):
     assert len(view)
     assert (encoded.actions(best) == agent.act(view)).all()
     expected = (rewards - rewards[np.arange(len(view)), best, None]) * encoded.mask
-    assert comparisons.gains.numpy() * trainer.collectors[0].unit == pytest.approx(expected, abs=1e-5)
+    assert comparisons.gains.numpy() * trainer.collectors[0].reward_scale == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize(
