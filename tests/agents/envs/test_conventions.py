@@ -273,13 +273,15 @@ def test_with_a_seed_for_each_table_the_native_form_is_the_sync_form_step_for_st
 @every_vector
 @pytest.mark.parametrize("mode", [AutoresetMode.DISABLED, AutoresetMode.SAME_STEP])
 def test_torchrl_wraps_the_vector_form(make, mode):
+    import torch
     from torchrl.envs import GymWrapper
 
+    torch.manual_seed(0)  # the rollout's random actions
     env = GymWrapper(make(autoreset_mode=mode), categorical_action_encoding=True)
     env.set_seed(0)
-    rollout = env.rollout(60, break_when_any_done=False)
+    rollout = env.rollout(200, break_when_any_done=False)
     done = rollout["next", "done"][:, :-1, 0]
-    assert rollout.shape == (TABLES, 60)
+    assert rollout.shape == (TABLES, 200)
     assert done.any(dim=1).all()
     went_on = (rollout["observation"][:, 1:] == rollout["next", "observation"][:, :-1]).all(dim=-1)
     assert went_on[~done].all()

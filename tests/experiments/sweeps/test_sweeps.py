@@ -1,6 +1,7 @@
 """Sweeps, comparisons and best responses."""
 
 import csv
+import json
 import os
 import secrets
 import shutil
@@ -140,14 +141,27 @@ def cluster(monkeypatch, tmp_path_factory):
             head.communicate()
 
 
+# Ray reads the variables that keep it on loopback when it is imported. Another test may have imported it already,
+# through TorchRL, so the client runs in a new process.
+ON_THE_CLUSTER = """
+import json, pathlib, sys
+from euchre_env import experiments
+config, out, address = json.loads(sys.argv[1])
+trials = experiments.sweep(config, out=out, address=address).rows()
+league = experiments.league(["heuristic", "passer"], deals=50, address=address).rows()
+pathlib.Path("rows.json").write_text(json.dumps([trials, league]))
+"""
+
+
 @pytest.mark.slow
 def test_on_ray_a_killed_worker_is_replaced(tmp_path, risky, cluster):
-    result = experiments.sweep(risky, out=tmp_path / "sweep", address=cluster)
+    arguments = json.dumps([risky, str(tmp_path / "sweep"), cluster])
+    subprocess.run([sys.executable, "-c", ON_THE_CLUSTER, arguments], check=True, timeout=300)
+    trials, league = json.loads(Path("rows.json").read_text())
     assert (tmp_path / "died").exists()
-    assert [row["error"] for row in result.rows()] == [None, None]
-    assert len({weights(tmp_path / "sweep" / row["run"]) for row in result.rows()}) == 1
-    field = ["heuristic", "passer"]
-    assert experiments.league(field, deals=50, address=cluster).rows() == experiments.league(field, deals=50).rows()
+    assert [row["error"] for row in trials] == [None, None]
+    assert len({weights(tmp_path / "sweep" / row["run"]) for row in trials}) == 1
+    assert league == experiments.league(["heuristic", "passer"], deals=50).rows()
 
 
 def test_a_league_is_the_same_in_other_processes():
