@@ -168,10 +168,10 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
         """
         batch = self.batch
         batch.require_dealt()
-        if agent not in self._seats:
+        if (seat := self._seats.get(agent)) is None:
             raise unknown("agent", agent, self.possible_agents)
         observation, mask = np.empty(self._features, np.uint8), np.empty(self._actions, np.int8)
-        observe_one(batch.games, batch.tables, self._seats[agent], observation, mask)
+        observe_one(batch.games, batch.tables, seat, observation, mask)
         return {"observation": observation, "action_mask": mask}
 
     def step(self, action: Any) -> None:
@@ -191,7 +191,8 @@ class EuchreEnv(AECEnv):  # type: ignore[misc]
         """
         if not self.agents:
             raise EuchreError("no episode is in progress: call reset() first")
-        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
+        mover = self.agent_selection
+        if self.terminations[mover] or self.truncations[mover]:
             if not self._over and action is None:  # a wrapper stopped this seat, and the rest cannot play without it
                 self._over = True
                 self.truncations.update({agent: True for agent in self.agents if not self.terminations[agent]})

@@ -49,9 +49,11 @@ def batch_seed(seed: Any) -> int:
 
 def deals_in(options: Mapping[str, Any] | None) -> list[Deal] | None:
     """Return ``[options["deal"]]``, or None if there is no deal. PettingZoo requires other keys to be ignored."""
-    if not isinstance(options, Mapping | None):
+    if options is None:
+        return None
+    if not isinstance(options, Mapping):
         raise EuchreError(f"options must be a dict such as {{'deal': deal}}, not {type(options).__name__}")
-    deal = (options or {}).get("deal")
+    deal = options.get("deal")
     if not isinstance(deal, Deal | None):
         raise EuchreError(f"options['deal'] must be a Deal, not {deal!r}")
     return None if deal is None else [deal]
