@@ -6,6 +6,7 @@ from euchre_env.agents.base import Agent
 from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.moves import random_action
 from euchre_env.engine.rng import decision_key
+from euchre_env.state.situation import member_mask
 from euchre_env.state.view import View
 from euchre_env.util.types import Array
 
@@ -34,7 +35,7 @@ class Random(Agent):
     def probabilities(self, view: View) -> Array:
         """Return the uniform distribution over `choices`, with shape ``(n, actions)``."""
         self._check(view)
-        drawn = (self.choices(view)[:, None] >> np.arange(len(view.action_names)) & 1).astype(np.float32)
+        drawn = member_mask(self.choices(view), len(view.action_names)).astype(np.float32)
         return np.asarray(drawn / np.maximum(drawn.sum(axis=1, keepdims=True), 1))
 
 

@@ -13,6 +13,7 @@ from euchre_env.agents.specs import AgentLike, load
 from euchre_env.engine.table import NONE
 from euchre_env.errors import EuchreError
 from euchre_env.rules.definition import Rules, RulesLike
+from euchre_env.state.situation import member_mask
 from euchre_env.state.view import View
 from euchre_env.util.options import Settings
 from euchre_env.util.types import Array
@@ -171,7 +172,7 @@ class Columbus(Agent):
         """
         ploy, allowed, action = self._first_match(self._concealed_view(view))
         names = np.array([*(ploy.name for ploy in PLOYS), ""])
-        return PloyAdvice(names[ploy], _as_mask(allowed, len(self.action_names)), action)
+        return PloyAdvice(names[ploy], member_mask(allowed, len(self.action_names)), action)
 
     def choose(self, view: View) -> Array:
         """Choose an action for each row. Call `act` instead, which validates the view first.
@@ -217,7 +218,7 @@ class Columbus(Agent):
         self._check(view)
         _, allowed, actions = self._first_match(view.concealed())
         chances = self.beneath.probabilities(self.visible_part(view))
-        kept, fired = chances * _as_mask(allowed, len(self.action_names)), np.flatnonzero(actions != NONE)
+        kept, fired = chances * member_mask(allowed, len(self.action_names)), np.flatnonzero(actions != NONE)
         kept[fired, actions[fired]] += (chances - kept)[fired].sum(axis=1)
         return kept
 
@@ -251,7 +252,3 @@ class Columbus(Agent):
         choose_among(self.games, view[rows].tables, allowed[rows], chosen)
         actions[rows] = chosen
         return ploy, allowed, actions
-
-
-def _as_mask(sets: Array, actions: int) -> Array:
-    return np.asarray(sets[:, None] >> np.arange(actions) & 1 == 1)

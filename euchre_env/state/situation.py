@@ -185,6 +185,11 @@ def members(bits: int) -> list[int]:
     return [index for index in range(bits.bit_length()) if bits >> index & 1]
 
 
+def member_mask(sets: Array, size: int) -> Array:
+    """Unpack ``(n,)`` bit sets into ``(n, size)`` booleans."""
+    return (sets[:, None] >> np.arange(size) & 1).astype(np.bool_)
+
+
 def split_moves(rules: Rules, table: np.void) -> tuple[tuple[Move, ...], tuple[tuple[Move, ...], ...]]:
     """Split a table's history into its bids and its tricks. The last trick may be unfinished."""
     names = layout_of(rules).action_names

@@ -11,7 +11,7 @@ from euchre_env.engine.table import HIDDEN, MAX_MOVES, NONE, TABLE, UNDECIDED
 from euchre_env.errors import EuchreError, unknown
 from euchre_env.layout import PHASES, layout_of
 from euchre_env.rules.definition import Rules
-from euchre_env.state.situation import called_score
+from euchre_env.state.situation import called_score, member_mask
 from euchre_env.util.types import Array
 
 PADDING = -1
@@ -229,8 +229,7 @@ class Tables:
         return self.tables[name].astype(np.int64)
 
     def _members(self, name: str, size: int) -> Array:
-        """Unpack a field of bit sets into ``(n, size)`` booleans."""
-        return (self._field(name)[:, None] >> np.arange(size) & 1).astype(np.bool_)
+        return member_mask(self._field(name), size)
 
 
 @cache

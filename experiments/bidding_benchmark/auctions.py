@@ -51,9 +51,9 @@ def play_deals(
     batch: BatchEnv, side: Array, policies: Sequence[Agent], opponents: Agent, players: Sequence[Agent]
 ) -> Iterator[list[Finished]]:
     """Bid the batch with each policy, then yield for each card player a list of each policy's finished hands."""
-    copies = [batch[:] for _ in policies]
+    copies, bidders = [batch[:] for _ in policies], _seating(batch, side)
     for copy, policy in zip(copies, policies, strict=True):
-        finish(copy, [opponents, policy], _seating(batch, side), until=bidding_is_over)
+        finish(copy, [opponents, policy], bidders, until=bidding_is_over)
     at_lead = BatchEnv.concatenate(copies)
 
     # A Brownstown discard comes after the opening lead, but the bidding policy still makes it. So tables where one

@@ -15,6 +15,7 @@ from euchre_env.envs.batch import BatchEnv
 from euchre_env.experiments.studies.deals import Dealing, with_brownstown
 from euchre_env.experiments.studies.designs import Design, PloyQuery, Setting
 from euchre_env.state.finished import Finished
+from euchre_env.state.situation import member_mask
 from euchre_env.util.types import Array, Progress
 
 _PLAYED_AT_ONCE = 4096
@@ -69,7 +70,7 @@ class PloyTrial:
         pieces, allowed_sets, scores = zip(*self._waiting, strict=True)
         start, allowed = BatchEnv.concatenate(pieces), np.concatenate(allowed_sets)
         wanted = next(play_out(start, agent)).actions
-        within = allowed[:, None] >> np.arange(len(start.action_names)) & 1 == 1
+        within = member_mask(allowed, len(start.action_names))
         follower = following(agent, self.design.setting.agreed + self.design.follow_up)
         followed, broken = self._arm(start, wanted, within, follower), self._arm(start, wanted, ~within, self.table)
 

@@ -8,6 +8,7 @@ from torch import nn
 
 from euchre_env.agents.composed import ROLES
 from euchre_env.agents.evaluation.call_rates import CallCounts
+from euchre_env.agents.evaluation.payoffs import hand_bounds
 from euchre_env.agents.specs import load, load_for
 from euchre_env.agents.training.config import TrainConfig
 from euchre_env.agents.user_code.agent import import_named, run_user_code
@@ -62,8 +63,7 @@ class Collector(nn.Module):
         self.pool_tables = math.ceil(config.ppo.pool_share * config.tables)
         self.shaping = (config.reward, import_named(config.reward).value) if config.reward else None
         # Outcomes are divided by `reward_scale` to match `standard`'s, so the same hyperparameters suit every game.
-        point_range = int(self.batch.games["most_points"][0]) - int(self.batch.games["fewest_points"][0])
-        self.reward_scale = max(point_range, _SMALLEST_POINT_RANGE) / _STANDARD_POINT_RANGE
+        self.reward_scale = max(hand_bounds(rules).most, _SMALLEST_POINT_RANGE) / _STANDARD_POINT_RANGE
 
     def rates(self) -> dict[str, float]:
         """Return the learner's call, loner and euchre rates in the last iteration, without other agents' calls."""

@@ -25,12 +25,12 @@ from euchre_env.engine.jit.decorators import inlined, kernel
 from euchre_env.engine.jit.intrinsics import copy_record, count, lowest
 from euchre_env.engine.scoring import contract_points
 from euchre_env.engine.table import PLAY, RUNNING, TABLE, Table, take
+from euchre_env.state.tables import WHOLE_RECORD, join_records
 from euchre_env.state.view import View
 from euchre_env.util.threads import run_rows
 from euchre_env.util.types import Array
 
 _LINES_PER_THREAD = 512
-_WHOLE_TABLE = np.dtype((np.void, TABLE.itemsize))  # numpy copies raw bytes far faster than structured records
 
 
 @inlined
@@ -129,7 +129,7 @@ class BranchingCollector(Collector):
             if len(over := np.flatnonzero(reports >= HAND_OVER)):
                 done = over[lines[over] < len(batch)]
                 for kept, source in ((batch.tables, advanced), (batch.ended, ended)):
-                    kept.view(_WHOLE_TABLE)[lines[done]] = source.view(_WHOLE_TABLE)[done]
+                    kept.view(WHOLE_RECORD)[lines[done]] = source.view(WHOLE_RECORD)[done]
                 rewards = self._by_side(paid[over], ended, over)
                 if equity:
                     after = View(self.rules, advanced.take(over), np.zeros(len(over), np.int64), True).observation()
@@ -150,18 +150,18 @@ class BranchingCollector(Collector):
 
     def _comparisons(self, forks: list[_Forks], values: Array, scale: Array) -> Comparisons:
         """Walk backwards along the trunks, keeping each trunk's entry in ``values`` at the reward of greedy play."""
-        tables, best, gains = [np.empty(0, _WHOLE_TABLE)], [], []
+        tables, best, gains = [np.empty(0, TABLE)], [], []
         for fork in reversed(forks):
             of_best = values[fork.lines[np.arange(len(fork.best)), fork.best]]
             sides = fork.view.seat[: len(fork.best), None] % self.rules.sides
             gain = values.take(fork.lines * self.rules.sides + sides) - np.take_along_axis(of_best, sides, 1)
             values[fork.trunks] = of_best
             informative = np.flatnonzero(gain.any(axis=1))
-            tables.append(fork.view.tables.view(_WHOLE_TABLE)[informative])
+            tables.append(fork.view.tables.take(informative))
             best.append(fork.best[informative])
             gains.append(gain[informative] * scale[fork.trunks[informative], None])
         return Comparisons(
-            self._revealed(np.concatenate(tables).view(TABLE)),
+            self._revealed(join_records(tables)),
             torch.from_numpy(np.concatenate(best or [np.empty(0, np.int64)])),
             torch.from_numpy(np.concatenate(gains or [np.empty(0, np.float32)])),
             decisions=sum(len(fork.best) for fork in forks),

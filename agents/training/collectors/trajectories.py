@@ -50,8 +50,7 @@ class TrajectoryCollector(Collector):
                 turns.append(turn)
             step = live.step(actions)
             if (over := step.hand_over).any():  # these tables wait, with their next hands dealt
-                done = live[over]
-                batch.tables[table_ids[over]], batch.ended[table_ids[over]] = done.tables, done.ended
+                batch[table_ids[over]] = live[over]
                 paid[table_ids[over]] = step.rewards[over]
                 episode_over[table_ids[over]] = (step.terminated | step.truncated)[over]
                 live, table_ids = live[~over], table_ids[~over]

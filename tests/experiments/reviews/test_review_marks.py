@@ -67,12 +67,7 @@ def test_a_sound_late_pass_is_not_marked_under_any_seed(tmp_path):
     agents.match("champion", "champion", matches=20, record=tmp_path)
     record = records.read(tmp_path / "match-16-a.egn")
     bids = [move for move in records.replay(record).deals[9].decisions if move.action == "pass"]
-    view = View(
-        bids[0].view.rules,
-        np.concatenate([bid.view.tables for bid in bids], dtype=TABLE),
-        np.array([bid.seat for bid in bids]),
-        False,
-    )
+    view = View.concatenate([bid.view for bid in bids])
     for seed in range(5):
         assert not marks("champion", view, np.full(len(view), view.action_names.index("pass")), seed)
 
