@@ -4,7 +4,7 @@ from .datasets.self_play import export as export
 from .envs.half_games import BiddingEnv as BiddingEnv
 from .envs.half_games import PlayEnv as PlayEnv
 from .envs.one_seat import OneSeatEnv as OneSeatEnv
-from .envs.one_seat import OneSeatVectorEnv as OneSeatVectorEnv
+from .envs.one_seat_vector import OneSeatVectorEnv as OneSeatVectorEnv
 from .evaluation.duplicate import MatchResult as MatchResult
 from .evaluation.duplicate import match as match
 from .openspiel import OpenSpielAgent as OpenSpielAgent

@@ -7,6 +7,8 @@ from difflib import get_close_matches
 from numbers import Integral, Real
 from pathlib import PurePath
 
+import numpy as np
+
 
 class EuchreError(ValueError):
     """A mistake in the user's input, such as an unknown option or a malformed file.
@@ -53,6 +55,13 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> EuchreError:
     nearest = get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
     hint = f"did you mean {nearest[0]!r}?" if nearest else f"the choices are: {', '.join(choices) or 'none'}"
     return EuchreError(f"unknown {kind} {name!r}; {hint}")
+
+
+def require_switches(**switches: object) -> None:
+    """Raise `EuchreError` unless every keyword argument is a boolean."""
+    for name, switch in switches.items():
+        if not isinstance(switch, bool | np.bool_):
+            raise EuchreError(f"{name} must be True or False, not {switch!r}")
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:

@@ -16,7 +16,7 @@ from euchre_env.engine.rng import seed_key
 from euchre_env.engine.table import NONE, OVER, RUNNING, TABLE, TERMINATED, TRUNCATED, row_numbers, take, take_numbered
 from euchre_env.engine.undo import take_back_step
 from euchre_env.envs.set_deals import SetDeals
-from euchre_env.errors import EuchreError, IllegalActionError, unknown, whole_number
+from euchre_env.errors import EuchreError, IllegalActionError, require_switches, unknown, whole_number
 from euchre_env.layout import layout_of
 from euchre_env.rules.definition import Rules, RulesLike
 from euchre_env.state.deal import Deal
@@ -38,13 +38,6 @@ _NOT_MOVED = -128  # fills `Step.player` before a step, to show which tables an 
 _RECYCLED_BYTES = 2**24  # larger observation arrays come from `Recycler`; the allocator reuses smaller ones itself
 _BYTE, _FLAG, _SEAT, _REWARD = map(np.dtype, (np.uint8, np.bool_, np.int64, np.float32))
 _OTHER_STEP_BYTES = 64  # for each table: the size of a `Step` without its observation
-
-
-def require_switches(**switches: object) -> None:
-    """Raise `EuchreError` unless every keyword argument is a boolean."""
-    for name, switch in switches.items():
-        if not isinstance(switch, bool | np.bool_):
-            raise EuchreError(f"{name} must be True or False, not {switch!r}")
 
 
 class Step(NamedTuple):

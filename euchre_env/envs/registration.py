@@ -16,9 +16,9 @@ _FORMS: tuple[tuple[str, str, str, dict[str, str]], ...] = (
 
 def register_environments() -> None:
     """Register each form of the game with both libraries. Importing `euchre_env` calls this."""
-    one_seat = f"{_ENVS}.one_seat:OneSeat"
+    single, vector = f"{_ENVS}.one_seat:OneSeatEnv", f"{_ENVS}.one_seat_vector:OneSeatVectorEnv"
     for name, aec, parallel, options in _FORMS:
         env_id = f"euchre_env/{name}-v0"
         pettingzoo.register("aec", env_id, entry_point=aec)
         pettingzoo.register("parallel", env_id, entry_point=parallel)
-        gymnasium.register(env_id, f"{one_seat}Env", vector_entry_point=f"{one_seat}VectorEnv", kwargs=options)
+        gymnasium.register(env_id, single, vector_entry_point=vector, kwargs=options)
