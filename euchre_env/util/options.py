@@ -21,9 +21,8 @@ class Settings(BaseModel):
         for key, value in values.items():
             if key not in fields:
                 raise unknown("option", key, self.option_names())
-            if isinstance(value, bool) and "bool" not in str(
-                fields[key].annotation
-            ):  # pydantic would take it as 0 or 1
+            # Pydantic would take a bool as 0 or 1.
+            if isinstance(value, bool) and "bool" not in str(fields[key].annotation):
                 raise EuchreError(f"{key}={value}: this option is not a switch")
         try:
             super().__init__(**values)

@@ -39,10 +39,7 @@ _PHRASES = {
     ("defend", "alone"): "defended alone",
     ("defend", "partner"): "did not defend alone",
 }
-_TWO_SEAT_PHRASES = {
-    "alone": "promised every trick",
-    "partner": "did not promise every trick",
-}  # with two seats, "alone" promises every trick
+_TWO_SEAT_PHRASES = {"alone": "promised every trick", "partner": "did not promise every trick"}
 _VERBS = {"order": "ordered up", "name": "named", "discard": "discarded", "call-partner": "called", "give": "put under"}
 
 

@@ -93,10 +93,7 @@ def bidding(
         print_json(benchmark.to_dict())
         return
 
-    from euchre_env.experiments.bidding_benchmark import (
-        report,
-        text_tables,  # imported late to keep --help fast
-    )
+    from euchre_env.experiments.bidding_benchmark import report, text_tables  # imported late to keep --help fast
 
     print(text_tables.setting(benchmark), "Intervals are 95%.\n")
     print_table(*text_tables.standings(benchmark))
