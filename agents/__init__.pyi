@@ -18,5 +18,6 @@ from .solver.solve import solve as solve
 from .solver.solve import solve_actions as solve_actions
 from .specs import compose as compose
 from .specs import load as load
+from .specs import mix as mix
 from .training.run import TrainResult as TrainResult
 from .training.run import train as train

@@ -1,8 +1,7 @@
 """`Agent`: the base class of every agent."""
 
 import copy
-from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, overload
 
 import numpy as np
 
@@ -19,17 +18,21 @@ from euchre_env.util.types import Array
 _ROWS_PER_CALL = 2**18  # the maximum for one call of `choose`, since Python cannot notice Ctrl-C in compiled code
 
 
-class Agent(ABC):
+class Agent:
     """A policy for one set of rules. A subclass implements `choose`, and callers use `act`.
 
-    An agent keeps no state between decisions, so partners cannot share information through it.
+    An agent keeps no state between decisions, so partners cannot share information through it. One that needs to
+    remember defines `initial_memory` and ``act(view, memory)``, and the caller keeps a memory for each table and seat.
+
+    A subclass may have a constructor of its own, which need not call this one. `load` gives it its rules, seed and
+    threads.
 
     Parameters
     ----------
     name
         What to call it in results and messages.
     rules
-        The game that it plays.
+        The game that it plays, or None to leave that to `load`.
     seed
         The seed of its random choices.
     threads
@@ -52,6 +55,8 @@ class Agent(ABC):
         Whether a single network makes all its choices, and therefore also ranks the actions that it does not take.
     spec
         The text that `load` made it from, or None if it did not come from text.
+    has_fixed_rules
+        Whether it was built or loaded for one game. If not, each `load` makes a copy of it for the game at hand.
     """
 
     Options: ClassVar[type[Settings]] = Settings
@@ -60,46 +65,104 @@ class Agent(ABC):
     repeatable = False
     is_network = False
     spec: str | None = None
+    has_fixed_rules = False
 
-    def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
-        self.name = name
-        self.rules = rules
-        self.seed = seed
-        self.threads = threads
-        self.options = self.Options() if options is None else options
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        """Set the default name here, since a subclass's constructor may not call `Agent`'s."""
+        agent = super().__new__(cls)
+        if not hasattr(cls, "name"):
+            agent.name = cls.__name__
+        return agent
+
+    def __init__(
+        self, name: str | None = None, rules: Rules | None = None, seed: int = 0, threads: int = 1, options: Any = None
+    ) -> None:
+        self.name: str = name or self.name
+        if options is not None or not hasattr(self, "options"):
+            self.options = self.Options() if options is None else options
+        if rules is not None:
+            self.bind(rules, seed, threads)
+
+    def bind(self, rules: Rules, seed: int, threads: int) -> None:
+        """Give the agent its game. `load` calls this.
+
+        Parameters
+        ----------
+        rules, seed, threads
+            As for the constructor.
+        """
+        self.rules, self.seed, self.threads, self.has_fixed_rules = rules, seed, threads, True
         self.games = game_of(rules)
         self.action_names = layout_of(rules).action_names
         self.key = seed_key(seed, "agent")
+        if not hasattr(self, "options"):
+            self.options = self.Options()
 
-    def act(self, view: View) -> Array:
+    def for_game(self, rules: Rules, seed: int, threads: int) -> Self:
+        """Make a copy, ready to play, of an agent that has no fixed rules. `load` calls this.
+
+        Parameters
+        ----------
+        rules, seed, threads
+            As for the constructor.
+
+        Returns
+        -------
+        Agent
+            A shallow copy, on which `bind` and `prepare` have been called.
+        """
+        agent = copy.copy(self)
+        agent.bind(rules, seed, threads)
+        agent.prepare()
+        return agent
+
+    def prepare(self) -> None:
+        """Do any setting up that needs the rules, seed or threads. `load` calls this last, on a user's agent."""
+
+    @overload
+    def act(self, view: View) -> Array: ...
+    @overload
+    def act(self, view: View, memory: Array) -> tuple[Array, Array]: ...
+    def act(self, view: View, memory: Array | None = None) -> Array | tuple[Array, Array]:
         """Choose an action for each row of a view.
 
         Parameters
         ----------
         view
             The positions, from `BatchEnv.view`.
+        memory
+            For an agent that `has_memory`: what each row's seat remembers.
 
         Returns
         -------
-        numpy.ndarray
+        actions : numpy.ndarray
             ``(n,)`` action ids. A row whose seat has no move gets 0, which the environment ignores.
+        memory : numpy.ndarray
+            Only if ``memory`` was given: what each row's seat remembers after the move.
 
         Raises
         ------
         EuchreError
-            If ``view`` is not a `View` under this agent's rules, or is concealed when the agent needs the hidden cards.
+            If ``view`` is not a `View` under this agent's rules, or is concealed when the agent needs the hidden cards;
+            or if ``memory`` is missing, or given to an agent that has none.
         """
-        self._check(view)
+        self._check(view, memory)
         actions = np.zeros(len(view), np.int64)
         movers = np.flatnonzero(view.tables["legal"])
+        if memory is not None:
+            if len(movers) == len(view) > 0:
+                return self.choose_with_memory(view, memory)
+            memory = memory.copy()
+            if len(movers):
+                actions[movers], memory[movers] = self.choose_with_memory(view[movers], memory[movers])
+            return actions, memory
         for start in range(0, len(movers), _ROWS_PER_CALL):
             rows = movers[start : start + _ROWS_PER_CALL]
             actions[rows] = self.choose(view if len(rows) == len(view) else view[rows])
         return actions
 
-    @abstractmethod
     def choose(self, view: View) -> Array:
-        """Choose the actions for `act`. A subclass must implement this.
+        """Choose the actions for `act`. A subclass implements this, or else `act` itself.
 
         Parameters
         ----------
@@ -110,24 +173,103 @@ class Agent(ABC):
         -------
         numpy.ndarray
             ``(n,)``: the id of a legal action for each row.
-        """
 
-    def probabilities(self, view: View) -> Array:
+        Raises
+        ------
+        EuchreError
+            If the subclass implements neither.
+        """
+        raise EuchreError(f"{self.name} must define choose(view) or act(view)")
+
+    @property
+    def has_memory(self) -> bool:
+        """Whether the caller must keep a memory for it. That is so if it defines `initial_memory`."""
+        return type(self).initial_memory is not Agent.initial_memory
+
+    def initial_memory(self, n: int) -> Array:
+        """Return the memory with which seats start an episode.
+
+        Parameters
+        ----------
+        n
+            The number of seats.
+
+        Returns
+        -------
+        numpy.ndarray
+            An array with ``n`` rows, of any shape and type.
+        """
+        return np.empty((n, 0))
+
+    def choose_with_memory(self, view: View, memory: Array) -> tuple[Array, Array]:
+        """Do as `choose`, for an agent that `has_memory`. A subclass implements this, or else `act` itself.
+
+        Parameters
+        ----------
+        view
+            Positions under this agent's rules, in which every row has a move to make.
+        memory
+            What each row's seat remembers.
+
+        Returns
+        -------
+        actions : numpy.ndarray
+            ``(n,)``: the id of a legal action for each row.
+        memory : numpy.ndarray
+            What each row's seat remembers after the move.
+
+        Raises
+        ------
+        EuchreError
+            If the subclass implements neither.
+        """
+        raise EuchreError(f"{self.name} has initial_memory(n), so it must define act(view, memory)")
+
+    def hand_over(self, view: View, memory: Array) -> Array:
+        """Update the memory at the end of a hand. By default it stays as it is.
+
+        Parameters
+        ----------
+        view
+            Finished hands, as each row's seat saw them.
+        memory
+            What each row's seat remembers.
+
+        Returns
+        -------
+        numpy.ndarray
+            The memory with which each row's seat starts its next hand.
+        """
+        return memory
+
+    def probabilities(self, view: View, memory: Array | None = None) -> Array:
         """Return the probability that the agent takes each action. `beliefs` uses this to weight worlds.
 
         The default gives probability 1 to the action that `act` chooses.
 
         Parameters
         ----------
-        view
-            The positions, as for `act`.
+        view, memory
+            As for `act`.
 
         Returns
         -------
         numpy.ndarray
             ``(n, actions)`` probabilities, which are 0 for illegal actions.
         """
-        return np.eye(len(view.action_names), dtype=np.float32)[self.act(view)] * view.action_mask
+        actions = self.act(view) if memory is None else self.act(view, memory)[0]
+        return np.eye(len(view.action_names), dtype=np.float32)[actions] * view.action_mask
+
+    def delegates(self) -> list["Agent"]:
+        """List the agents that this one holds.
+
+        Returns
+        -------
+        list of Agent
+            Those among its attributes, alone or in a tuple.
+        """
+        held = (each for value in vars(self).values() for each in (value if isinstance(value, tuple) else [value]))
+        return [each for each in held if isinstance(each, Agent)]
 
     def visible_part(self, view: View) -> View:
         """Remove from a view whatever this agent may not see.
@@ -165,7 +307,11 @@ class Agent(ABC):
         require_interchangeable(self.rules, rules)
         clone = copy.copy(self)
         clone.rules, clone.games = rules, game_of(rules)
-        vars(clone).update({key: inner.under(rules) for key, inner in vars(self).items() if isinstance(inner, Agent)})
+        for key, held in vars(self).items():
+            if isinstance(held, Agent):
+                vars(clone)[key] = held.under(rules)
+            elif type(held) is tuple:
+                vars(clone)[key] = tuple(each.under(rules) if isinstance(each, Agent) else each for each in held)
         return clone
 
     @property
@@ -189,10 +335,24 @@ class Agent(ABC):
             "options": self.options.model_dump(),
         }
 
-    def _check(self, view: View) -> None:
-        if not isinstance(view, View):
-            raise EuchreError(f"{self.name} acts on a View, such as batch.view(), not a {type(view).__name__}")
-        if view.rules is not self.rules and view.rules != self.rules:
-            raise EuchreError(f"{self.name} was loaded for {self.rules}, and this view is of {view.rules}")
+    def _check(self, view: View, memory: Array | None = None) -> None:
+        self._check_game(view)
         if self.sees_all and not view.revealed:
             raise EuchreError(f"{self.name} sees all hands: give it batch.view(reveal=True)")
+        if memory is None:
+            if self.has_memory:
+                raise EuchreError(f"{self.name} has memory, and was asked to act without it")
+        elif not self.has_memory:
+            raise EuchreError(f"{self.name} has no memory: call act(view)")
+        elif not isinstance(memory, np.ndarray) or memory.shape[:1] != (len(view),):
+            raise EuchreError(f"{self.name} needs its memory as an array with a row for each of the view's {len(view)}")
+
+    def _check_game(self, view: View) -> None:
+        if not isinstance(view, View):
+            raise EuchreError(f"{self.name} acts on a View, such as batch.view(), not a {type(view).__name__}")
+        if not self.has_fixed_rules and getattr(self, "rules", None) != view.rules:  # it is used without `load`
+            self.bind(view.rules, seed=0, threads=1)
+            self.has_fixed_rules = False
+            self.prepare()
+        if view.rules is not self.rules and view.rules != self.rules:
+            raise EuchreError(f"{self.name} was loaded for {self.rules}, and this view is of {view.rules}")

@@ -32,9 +32,9 @@ class Random(Agent):
         _choose_at_random(self.key, view.tables, self.choices(view), actions)
         return actions
 
-    def probabilities(self, view: View) -> Array:
+    def probabilities(self, view: View, memory: Array | None = None) -> Array:
         """Return the uniform distribution over `choices`, with shape ``(n, actions)``."""
-        self._check(view)
+        self._check(view, memory)
         drawn = member_mask(self.choices(view), len(view.action_names)).astype(np.float32)
         return np.asarray(drawn / np.maximum(drawn.sum(axis=1, keepdims=True), 1))
 

@@ -23,4 +23,4 @@ CHAMPION = "champion-v2"  # the version that the bare name "champion" means
 
 def pinned(spec: str, champion: str = CHAMPION) -> str:
     """Return ``spec`` with the bare name ``champion`` replaced by a version, which means the same in later releases."""
-    return re.sub(r"(^|\+)\s*champion\s*(?=$|[:+])", rf"\1{champion}", spec, flags=re.IGNORECASE)
+    return re.sub(r"(^|[+|*])\s*champion\s*(?=$|[:+|])", rf"\1{champion}", spec, flags=re.IGNORECASE)

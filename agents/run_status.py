@@ -9,6 +9,7 @@ from euchre_env.agents.toml_files import read_toml
 from euchre_env.errors import EuchreError
 
 CONFIG_NAME, RECORD_NAME, WEIGHTS_NAME = "config.toml", "run.json", "weights.safetensors"
+CHECKPOINT_NAME = "checkpoint.safetensors"
 
 
 @dataclass
@@ -32,6 +33,14 @@ class Budget:
         """Return the fraction of the budget that is spent, at most 1."""
         by_time = clock.seconds / (60 * self.minutes) if self.minutes else 0
         return min(max(by_time, clock.decisions / self.decisions if self.decisions else 0), 1)
+
+
+def runs_in(folder: Path) -> list[Path]:
+    """Return the runs in a folder of runs, or else its weights files. A path that is itself a run has none."""
+    if any((folder / name).exists() for name in (WEIGHTS_NAME, RECORD_NAME)):
+        return []
+    runs = {file.parent for name in (WEIGHTS_NAME, CONFIG_NAME) for file in folder.glob(f"*/{name}")}
+    return sorted(runs or (file for file in folder.glob("*.safetensors") if file.name != CHECKPOINT_NAME))
 
 
 def unfinished(folder: Path) -> str | None:

@@ -1,7 +1,8 @@
 """Agent specs: turning the text that a user types, such as ``champion:sample=true``, into an agent."""
 
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -10,14 +11,16 @@ from typing import TYPE_CHECKING, Any, Protocol
 from euchre_env.agents.base import Agent
 from euchre_env.agents.built_ins import BUILT_INS
 from euchre_env.agents.composed import Composed, Role
+from euchre_env.agents.populations import Mix
+from euchre_env.agents.run_status import runs_in
 from euchre_env.agents.toml_files import shipped
 from euchre_env.agents.user_code.agent import Code, Custom, import_from_file
+from euchre_env.agents.user_code.arguments import takes_option
 from euchre_env.errors import EuchreError, unknown
 from euchre_env.rules.definition import Rules, RulesLike
 from euchre_env.state.situation import Situation
-from euchre_env.state.view import View
 from euchre_env.util.files import user_path
-from euchre_env.util.options import parse_options
+from euchre_env.util.options import parse_options, split_options
 from euchre_env.util.threads import thread_count
 
 if TYPE_CHECKING:
@@ -25,16 +28,18 @@ if TYPE_CHECKING:
 
 # These bound the parsing time: a path may contain "+", so every "+" is tried as the split of BIDDER+PLAYER.
 _LONGEST_SPEC, _MOST_PLUSES = 4096, 32
+_WEIGHTED = re.compile(r"\s*(?:([-+.\deE]+)\s*\*)?\s*(.*?)\s*", re.DOTALL)  # a member of a population, as in 2*passer
 
 
 class Acts(Protocol):
     """Any object that chooses actions for a batch of decisions."""
 
-    def act(self, view: View) -> Any:
-        """Return one action for each row of the view."""
+    @property
+    def act(self) -> Callable[..., Any]:
+        """``act(view)``, which returns an action for each row, or ``act(view, memory)``."""
 
 
-AgentLike = str | os.PathLike[str] | Acts | Callable[[Situation], str]
+AgentLike = str | os.PathLike[str] | Acts | Callable[[Situation], str] | Sequence[Any]
 _Builder = Callable[[Rules, int, int], Agent]  # takes the rules, the seed and the thread count
 
 
@@ -46,7 +51,8 @@ def load(spec: AgentLike, rules: RulesLike = "standard", seed: int = 0, threads:
     spec
         A built-in name such as ``"champion:sample=true"``, a run folder or weights file, a bidding system's TOML file,
         ``"file.py:name"``, or two of these as ``"BIDDER+PLAYER"``; docs/agents.md lists the forms. It may also be an
-        object with ``act(view)``, or a function from a `Situation` to an action's name. An `Agent` is returned as is.
+        object with ``act(view)``, or a function from a `Situation` to an action's name. A list, ``"A|B"`` or a
+        folder of runs is a population, as from `mix`. An agent that is already loaded is returned as is.
     rules
         The game that the agent will play.
     seed
@@ -65,12 +71,18 @@ def load(spec: AgentLike, rules: RulesLike = "standard", seed: int = 0, threads:
         If the spec names nothing, has an invalid option, or names an agent that cannot play these rules.
     """
     rules = Rules.of(rules)
+    if isinstance(spec, list | tuple):
+        spec = mix(spec)
     if isinstance(spec, Agent):
-        if spec.rules != rules:
+        if spec.has_fixed_rules and spec.rules != rules:
             raise EuchreError(f"{spec.name} was loaded for {spec.rules}, not for {rules}")
-        return spec
+        if spec.has_fixed_rules and (type(spec).act is Agent.act or type(spec).choose is not Agent.choose):
+            return spec
+        if not spec.has_fixed_rules and type(spec).__module__.startswith("euchre_env."):
+            return spec.for_game(rules, seed, thread_count(threads))
     if not isinstance(spec, str | os.PathLike):
-        return Custom(getattr(spec, "__name__", type(spec).__name__), rules, seed, spec)
+        name = spec.name if isinstance(spec, Agent) else getattr(spec, "__name__", type(spec).__name__)
+        return Custom(name, rules, seed, thread_count(threads), spec)
     text = os.fspath(spec)
     is_path = not isinstance(spec, str)
     as_text = str(Path(text).absolute()) if is_path else text  # a path is never a built-in's name
@@ -112,6 +124,38 @@ def compose(bidder: AgentLike, player: AgentLike, rules: RulesLike = "standard",
     return Composed(load(bidder, rules, seed), load(player, rules, seed))
 
 
+def mix(members: Sequence[AgentLike], weights: Sequence[float] | None = None) -> Agent:
+    """Make a population, from which each seat draws one member and keeps it for the episode.
+
+    The population plays whichever game it is used in, and its members are loaded then.
+
+    Parameters
+    ----------
+    members
+        Agents in any form that `load` accepts. A folder of runs counts as one member, which is itself a population.
+    weights
+        A relative weight for each member. They are equal by default.
+
+    Returns
+    -------
+    Agent
+        The population, which serves wherever an agent does.
+
+    Raises
+    ------
+    EuchreError
+        If there are no members, or there is not one valid weight for each.
+    """
+    return Mix([members] if isinstance(members, str | os.PathLike) else list(members), weights, load)
+
+
+def for_each_seat(side: AgentLike, seats: int) -> list[AgentLike]:
+    """Return an agent for each of a side's seats. A list of that length is one for each; any other is a population."""
+    if isinstance(side, list | tuple) and len(side) in (1, seats):
+        return list(side) * (seats // len(side))
+    return [side] * seats
+
+
 def weights_of(spec: str, code: Code | None = None) -> "Weights":
     """Load the weights of a run folder, a weights file or a champion. ``code`` is the user's own network, if any."""
     from euchre_env.agents.nn.champion import CHAMPIONS  # these import torch
@@ -126,10 +170,29 @@ def weights_of(spec: str, code: Code | None = None) -> "Weights":
 def _builder(text: str, role: Role | None = None, is_path: bool = False) -> _Builder:
     if len(text) > _LONGEST_SPEC or text.count("+") > _MOST_PLUSES:
         raise EuchreError(f"an agent spec may have at most {_LONGEST_SPEC} characters and {_MOST_PLUSES} plus signs")
-    whole = _file(text, role) if is_path else _single(text, role) or _pair(text)
+    whole = _file(text, role) if is_path else _population(text, role) or _single(text, role) or _pair(text)
     if whole is None:
         raise _not_found(text)
     return whole
+
+
+def _population(text: str, role: Role | None) -> _Builder | None:
+    """Parse ``A|B`` or ``2*A|B``, or return None. A path that has a bar in its own name is left whole."""
+    if "|" not in text or any("|" in str(path) for path, _ in filter(None, [_split_path(text.strip())])):
+        return None
+    members = [found.groups() for found in map(_WEIGHTED.fullmatch, text.split("|")) if found]
+    try:
+        weights = [float(weight or 1) for weight, _ in members]
+    except ValueError:
+        raise EuchreError(f"in the population {text!r}: a weight is a number, as in 2*heuristic|passer") from None
+    specs = [spec for _, spec in members]
+    return partial(_mixed, text.strip(), [partial(_built, spec, _builder(spec, role)) for spec in specs], weights)
+
+
+def _mixed(
+    name: str, members: Sequence[_Builder], weights: list[float] | None, rules: Rules, seed: int, threads: int
+) -> Agent:
+    return Mix([member(rules, seed, threads) for member in members], weights, name=name).for_game(rules, seed, threads)
 
 
 def _single(text: str, role: Role | None = None) -> _Builder | None:
@@ -191,12 +254,15 @@ def _user_code(text: str, role: Role | None, path: Path, rest: str, rules: Rules
     if not name:
         raise EuchreError(f"say which function or class of {path} plays, as in {path}:my_bot")
     code = import_from_file(path, name)
-    if not options:
-        return Custom(text, rules, seed, code)
-    weights = _split_path(options.removeprefix("weights="))
-    if not options.startswith("weights=") or weights is None:
-        raise EuchreError(f"in the agent {text!r}: expected weights= and an existing run folder or weights file")
-    return _network(text, role, *weights, rules, seed, threads, code)
+    if options.startswith("weights=") and not takes_option(code.value, "weights"):
+        if (weights := _split_path(options.removeprefix("weights="))) is None:
+            raise EuchreError(f"in the agent {text!r}: expected weights= and an existing run folder or weights file")
+        return _network(text, role, *weights, rules, seed, threads, code)
+    try:
+        given = split_options(options.split(","))
+    except EuchreError as error:
+        raise EuchreError(f"in the agent {text!r}: {error}") from None
+    return Custom(text, rules, seed, threads, code, given)
 
 
 def _point_count(text: str, path: Path, options: str, rules: Rules, seed: int, threads: int) -> Agent:
@@ -219,6 +285,9 @@ def _network(
     from euchre_env.agents.nn.agent import NetworkAgent  # these import torch
     from euchre_env.agents.nn.weights import weights_file
 
+    if runs := runs_in(path):
+        members = [partial(_network, str(run), role, run, options, code=code) for run in runs]
+        return _mixed(text, members, None, rules, seed, threads)
     weights = weights_of(str(path.absolute()), code)
     network = NetworkAgent(weights, text, rules, seed, threads, _options(NetworkAgent, text, options))
     if weights.frozen is None or role not in (None, weights.frozen.role):

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.memory import Memories
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.engine.episodes import advance, legal_move, observe_tables, start_episode
 from euchre_env.engine.jit.decorators import kernel
@@ -138,6 +139,11 @@ class Hosted:
                     specs.append(spec)
                     self.agents.append(load(spec, batch.rules, threads=batch.threads))
                 self._deciders[seat, phase] = specs.index(spec)
+        sits = ((self._deciders == index).any(axis=1) for index in range(len(specs)))
+        self._memories = Memories.of(
+            {agent: np.tile(seats, (len(batch), 1)) for agent, seats in zip(self.agents, sits, strict=True)}
+        )
+        self._hands_over = np.zeros(len(batch), np.int64)  # in each episode, as far as the memories have been told
 
     @property
     def status(self) -> Array:
@@ -179,6 +185,7 @@ class Hosted:
             dealt = take(batch.tables, rows)
             set_deals.lay_out(dealt, rows)
             batch.tables[rows] = dealt
+            self._hands_over[rows] = dealt["hand_number"]
         self._play(np.full(len(batch), _WAIT, np.int64))
 
     def redeal(self, rows: Array) -> None:
@@ -217,6 +224,9 @@ class Hosted:
     def _deal(self, rows: Array) -> None:
         self.ready = False
         _deal_next(self.batch.games, self.batch.modes, self._streams, self.batch.tables, rows)
+        if self._memories:
+            self._memories.restart(np.flatnonzero(rows))
+            self._hands_over[rows] = 0
 
     def _play(self, moves: Array) -> None:
         """Make a move at each table, then the agents' moves, until each table has ended or waits for the caller."""
@@ -224,9 +234,21 @@ class Hosted:
         batch, queue = self.batch, np.empty((len(_FIELDS), len(moves)), np.int64)
         queue[_ROW] = np.arange(len(moves))
         shared = (batch.games, batch.modes, self._deciders, self._skip_forced)
-        while waiting := _make_moves(*shared, self._streams, batch.tables, batch.ended, self.payouts, queue, moves):
+        while True:
+            waiting = _make_moves(*shared, self._streams, batch.tables, batch.ended, self.payouts, queue, moves)
+            if self._memories:
+                self._hand_over()
+            if not waiting:
+                break
             moves = self._decide(queue[:, :waiting])
         self.ready = True
+
+    def _hand_over(self) -> None:
+        """Show the agents with memory any hands that have just ended."""
+        hands_over = self.batch.tables["hand_number"] + (self.status != RUNNING)
+        if len(rows := np.flatnonzero(hands_over > self._hands_over)):
+            self._memories.hand_over(self.batch.ended, rows, rows)
+            self._hands_over[rows] = hands_over[rows]
 
     def _decide(self, queue: Array) -> Array:
         """Return the move of the agent on turn at each table in the queue."""
@@ -240,8 +262,12 @@ class Hosted:
 
     def _ask(self, agent: Agent, queue: Array) -> Array:
         """Return one agent's actions for the tables in the queue, after checking that they are legal."""
-        view = view_of(agent.rules, self.batch.tables, queue[_SEAT].copy(), queue[_ROW], agent.sees_all)
-        actions = as_actions(agent.choose(view), len(view))
+        tables, rows = self.batch.tables, queue[_ROW]
+        if agent in self._memories:
+            chosen = self._memories[agent].act(tables, rows, rows)
+        else:
+            chosen = agent.choose(view_of(agent.rules, tables, queue[_SEAT].copy(), rows, agent.sees_all))
+        actions = as_actions(chosen, len(rows))
         if not (legal := queue[_LEGAL] >> actions & 1).all():  # compiled code would make the move unchecked
             at = legal.argmin()
             raise IllegalActionError(f"{agent.name} chose the illegal action {actions[at]} at table {queue[_ROW, at]}")

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from euchre_env.agents.envs.hosted_tables import Hosted
 from euchre_env.agents.evaluation.duplicate import Side
-from euchre_env.agents.specs import AgentLike
+from euchre_env.agents.specs import AgentLike, for_each_seat
 from euchre_env.engine.table import TERMINATED, TRUNCATED
 from euchre_env.envs.batch import BatchEnv, Episode, Illegal, Purpose
 from euchre_env.envs.spaces import (
@@ -119,13 +119,13 @@ def row_of(batched: Any, row: int) -> Any:
 
 
 def _line_up(rules: Rules, seat: int, partner: Side, opponents: Side) -> list[AgentLike | None]:
-    """Return each seat's agent, with None for the learner. A list of agents is seated clockwise from the learner."""
+    """Return each seat's agent, with None for the learner. Seats are listed clockwise from the learner."""
     clockwise = [(seat + step) % rules.seats for step in range(1, rules.seats)]
     seated: dict[int, AgentLike] = {}
     for name, side, ours in (("partner", partner, True), ("opponents", opponents, False)):
         seats = [other for other in clockwise if (other % rules.sides == seat % rules.sides) == ours]
-        specs: list[Any] = list(side) if isinstance(side, list | tuple) else [side] * len(seats)
-        if len(specs) != len(seats) or None in specs:
-            raise EuchreError(f"in {rules}, {name} takes one agent or a list of {len(seats)}, not {side!r}")
+        if side is None or (isinstance(side, list | tuple) and (not side or None in side)):
+            raise EuchreError(f"{name} takes an agent or a list of agents, not {side!r}")
+        specs = for_each_seat(side, len(seats))
         seated.update(zip(seats, specs, strict=True))
     return [seated.get(each) for each in range(rules.seats)]

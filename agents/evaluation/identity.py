@@ -9,7 +9,7 @@ from euchre_env.agents.composed import Composed
 
 def _identity(agent: Agent) -> Hashable:
     """Return a key that is equal for the same object, for one spec loaded twice, and for ``X+X`` and ``X``."""
-    if type(agent) is Composed:
+    if isinstance(agent, Composed):
         bidder, player = _identity(agent.bidder), _identity(agent.player)
         return bidder if bidder == player else (bidder, player)
     # The description has the hashes of any files, which may have changed between two loadings.

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.memory import Memories
 from euchre_env.envs.batch import BatchEnv, Episode, Purpose, Step
 from euchre_env.rules.definition import Rules
 from euchre_env.state.view import View
@@ -51,9 +52,11 @@ class Turn:
         Their rows in the batch that was given to `play_out`.
     """
 
-    def __init__(self, batch: BatchEnv, rows: Array, players: Sequence[Agent], to_move: Array) -> None:
+    def __init__(
+        self, batch: BatchEnv, rows: Array, players: Sequence[Agent], to_move: Array, memories: Memories
+    ) -> None:
         self.batch, self.rows = batch, rows
-        self._players, self._to_move = players, to_move
+        self._players, self._to_move, self._memories = players, to_move, memories
         self._step: Step | None = None
 
     @cached_property
@@ -67,10 +70,10 @@ class Turn:
         actions = np.zeros(len(self.rows), np.int64)
         for index, agent in enumerate(self._players):
             rows = np.flatnonzero(self._to_move == index)
-            if len(rows) == len(actions) and not agent.sees_all:
+            if len(rows) == len(actions) and not agent.sees_all and agent not in self._memories:
                 actions[:] = agent.act(self.view)
             elif len(rows):
-                actions[rows] = agent.act(self.batch.view(agent.sees_all, rows=rows))
+                actions[rows] = self._memories.act(agent, self.batch.tables, rows, self.rows[rows])
         return actions
 
     def play(self) -> Step:
@@ -81,7 +84,12 @@ class Turn:
 
 
 def play_out(
-    batch: BatchEnv, players: Agent | Sequence[Agent], seating: Array | None = None, *, until: Until | None = None
+    batch: BatchEnv,
+    players: Agent | Sequence[Agent],
+    seating: Array | None = None,
+    *,
+    until: Until | None = None,
+    memories: Memories | None = None,
 ) -> Iterator[Turn]:
     """Have agents play a batch until every episode has ended, yielding before each move.
 
@@ -98,14 +106,25 @@ def play_out(
     until
         A function that is given the tables still being played, and returns whether to stop each one early. With it,
         ``batch`` is up to date only after the loop has ended.
+    memories
+        What the agents with memory remember at these tables, which is updated in place. By default they start afresh,
+        and are shown the moves so far.
 
     Yields
     ------
     Turn
         The tables before each move, and the agents' choices.
+
+    Raises
+    ------
+    EuchreError
+        If an agent has memory, a table is past the first hand of its match, and ``memories`` is not given.
     """
     players = [players] if isinstance(players, Agent) else players
+    if memories is None:
+        memories = Memories.from_deal(batch, _seats_of(players, seating, (len(batch), batch.rules.seats)))
     live, rows, running, seats = batch, np.arange(len(batch)), batch.running, batch.player
+    was_running = running
     while True:
         if until and (stopped := until(live) | ~running).any():
             if live is not batch:
@@ -113,18 +132,39 @@ def play_out(
             going = np.flatnonzero(~stopped)
             live, rows, running, seats = live[going], rows[going], running[going], seats[going]
         if not running.any():
-            return
-        turn = Turn(live, rows, players, np.where(running, 0 if seating is None else seating[rows, seats], -1))
+            break
+        turn = Turn(
+            live, rows, players, np.where(running, 0 if seating is None else seating[rows, seats], -1), memories
+        )
         yield turn
         step = turn.play()
         running, seats = ~(step.terminated | step.truncated), step.player
+        if memories and len(dealt_again := np.flatnonzero(step.hand_over & running)):
+            memories.hand_over(live.ended, dealt_again, rows[dealt_again])
+    if memories:  # no move depends on an episode's last hand being handed over, so those are done in one batch
+        ended = np.flatnonzero(was_running & ~batch.running)
+        memories.hand_over(batch.ended, ended, ended)
+
+
+def _seats_of(players: Sequence[Agent], seating: Array | None, shape: tuple[int, int]) -> dict[Agent, Array]:
+    """Return a mask of the seats of each agent that has memory."""
+    sits = {agent: np.zeros(shape, np.bool_) for agent in players if agent.has_memory}
+    for index, agent in enumerate(players):
+        if agent in sits:
+            sits[agent] |= index == (0 if seating is None else seating)
+    return sits
 
 
 def finish(
-    batch: BatchEnv, players: Agent | Sequence[Agent], seating: Array | None = None, *, until: Until | None = None
+    batch: BatchEnv,
+    players: Agent | Sequence[Agent],
+    seating: Array | None = None,
+    *,
+    until: Until | None = None,
+    memories: Memories | None = None,
 ) -> None:
     """Run `play_out` to its end."""
-    for _ in play_out(batch, players, seating, until=until):
+    for _ in play_out(batch, players, seating, until=until, memories=memories):
         pass
 
 

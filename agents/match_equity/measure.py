@@ -14,6 +14,7 @@ from euchre_env.agents.evaluation.playout import deal_episodes, finish
 from euchre_env.agents.match_equity.storage import HandCache, shipped_counts
 from euchre_env.agents.match_equity.table import Equity, require_equity
 from euchre_env.agents.search.rollouts import TABLES_AT_ONCE
+from euchre_env.errors import EuchreError
 from euchre_env.util.types import Array, Progress
 
 MAX_HANDS = 10**6  # at one score
@@ -96,6 +97,8 @@ def _play(agent: Agent, seed: int, episodes: Array) -> Array:
     An episode's number, modulo the number of entries, is the entry at whose score it is played.
     """
     target = require_equity(agent.rules)
+    if agent.has_memory:
+        raise EuchreError(f"{agent.name} has memory, so its chance of winning does not follow from the score alone")
     # The equity table is used to choose actions, so it must not be measured on reporting deals.
     batch = deal_episodes(agent.rules, episodes, seed, "tuning", agent.threads)
     rows, dealers, score = np.arange(len(batch)), batch.dealer % 2, batch.score

@@ -101,7 +101,7 @@ class NetworkAgent(Agent):
             self._best(encoded.inputs, np.where(encoded.mask, offset * self.weights.temperature, -np.inf))
         )
 
-    def probabilities(self, view: View) -> Array:
+    def probabilities(self, view: View, memory: Array | None = None) -> Array:
         """Return the probability of each action: the policy's softmax with ``sample``, and otherwise one-hot."""
         if not self.sampled:
             return super().probabilities(view)

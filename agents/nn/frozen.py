@@ -13,6 +13,7 @@ from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed, Role
 from euchre_env.agents.nn.agent import NetworkAgent, NetworkOptions
 from euchre_env.agents.nn.weights import Frozen, SavedAgent, Weights
+from euchre_env.agents.populations import Mix
 from euchre_env.agents.rulebased.columbus import Columbus
 from euchre_env.agents.rulebased.pointcount import PointCount, System
 from euchre_env.agents.user_code.agent import Custom, import_named
@@ -35,6 +36,11 @@ def freeze(role: Role, agent: Agent) -> Frozen:
     if isinstance(agent, Columbus):
         beneath = freeze(role, agent.beneath)
         return Frozen(role, SavedAgent(name=name, options=options, over=beneath.part), beneath.tensors)
+    if isinstance(agent, Mix):
+        members = [freeze(role, member) for member in agent.members]
+        tensors = {f"{at}/{key}": tensor for at, each in enumerate(members) for key, tensor in each.tensors.items()}
+        part = SavedAgent(name=name, members=[each.part for each in members], shares=agent.shares.tolist())
+        return Frozen(role, part, tensors)
     if isinstance(agent, PointCount):
         return Frozen(role, SavedAgent(name=name, system=agent.system.model_dump(mode="json")))
     code = agent.code if isinstance(agent, Custom | NetworkAgent) else None
@@ -42,6 +48,9 @@ def freeze(role: Role, agent: Agent) -> Frozen:
     if isinstance(agent, NetworkAgent):
         part = SavedAgent(name=name, spec=spec, files=files, options=options, weights=agent.weights.header())
         return Frozen(role, part, agent.weights.policy.network.state_dict())
+    if isinstance(agent, Custom) and agent.given:  # an option that names a file must find it from any working folder
+        found = {key: path for key, text in agent.given.items() if (path := os.path.realpath(text)) in files}
+        spec = f"{spec}:{','.join(map('='.join, (agent.given | found).items()))}"
     return Frozen(role, SavedAgent(name=name, spec=spec or name, files=files))
 
 
@@ -69,6 +78,13 @@ def _rebuilt(part: SavedAgent, frozen: Frozen, file: Path, network: NetworkAgent
     if part.over:
         beneath = _rebuilt(part.over, frozen, file, network, load_for)
         return Columbus(part.name, *context, Columbus.Options(**part.options), beneath)
+    if part.members:
+        members = []
+        for index, member in enumerate(part.members):
+            prefix = f"{index}/"
+            own = {key.removeprefix(prefix): each for key, each in frozen.tensors.items() if key.startswith(prefix)}
+            members.append(_rebuilt(member, Frozen(frozen.role, member, own), file, network, load_for))
+        return Mix(members, part.shares, name=part.name).for_game(*context)
     if part.system:
         return PointCount(System(**part.system), part.name, *context)
     if part.spec and not is_trusted(file.parent, part.spec):

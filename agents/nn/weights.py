@@ -37,11 +37,13 @@ class SavedAgent(BaseModel, defer_build=True):
     weights: dict[str, Any] | None = None  # for a network: its `Weights.header`
     system: dict[str, Any] | None = None  # for a point-count bidder: its `System`
     over: "SavedAgent | None" = None  # for `columbus`: the agent that it wraps
+    members: list["SavedAgent"] = []  # for a population; member ``i``'s tensors have names that start with ``i/``
+    shares: list[float] = []  # for a population: each member's probability
 
-    @property
-    def innermost(self) -> "SavedAgent":
-        """The agent inside any `columbus` wrappers."""
-        return self.over.innermost if self.over else self
+    def specs(self) -> list[str]:
+        """Return the specs of this agent and of those inside it."""
+        inside = [*filter(None, [self.over]), *self.members]
+        return [*filter(None, [self.spec]), *(spec for part in inside for spec in part.specs())]
 
 
 @dataclass(frozen=True)

@@ -87,6 +87,8 @@ class Columbus(Agent):
         ]:
             raise EuchreError(f"the Columbus book does not cover {rules}: columbus needs {', '.join(unmet)}")
         self.beneath = load(self.options.over.replace(";", ",") if beneath is None else beneath, rules, seed, threads)
+        if self.beneath.has_memory:
+            raise EuchreError(f"columbus cannot overrule {self.beneath.name}, which has memory")
         self.sees_all, self.sampled = self.beneath.sees_all, self.beneath.sampled
         switches = [getattr(self.options, ploy.name) for ploy in PLOYS]
         self._on = np.array(
@@ -197,13 +199,15 @@ class Columbus(Agent):
             actions[rows[accepted]] = wanted[accepted]
         return actions
 
-    def probabilities(self, view: View) -> Array:
+    def probabilities(self, view: View, memory: Array | None = None) -> Array:
         """Return the base agent's policy, with the probability of ruled-out actions moved to the fallback action.
 
         Parameters
         ----------
         view
             The positions.
+        memory
+            None, since this agent has no memory.
 
         Returns
         -------
@@ -215,7 +219,7 @@ class Columbus(Agent):
         EuchreError
             If ``view`` is not a `View` of this agent's game, or is concealed and the base agent sees all hands.
         """
-        self._check(view)
+        self._check(view, memory)
         _, allowed, actions = self._first_match(view.concealed())
         chances = self.beneath.probabilities(self.visible_part(view))
         kept, fired = chances * member_mask(allowed, len(self.action_names)), np.flatnonzero(actions != NONE)

@@ -7,8 +7,10 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.memory import Memories, memory_by_seat
 from euchre_env.agents.nn.repeated_rows import distinct_rows
 from euchre_env.agents.search.worlds import worlds
 from euchre_env.agents.specs import AgentLike, load
@@ -66,6 +68,7 @@ def beliefs(
     policy: AgentLike,
     count: int,
     *,
+    memory: ArrayLike | None = None,
     noise: float = DEFAULT_NOISE,
     seed: int = 0,
     threads: int | None = None,
@@ -83,6 +86,9 @@ def beliefs(
         The agent that the other seats are assumed to be, in any form that `load` accepts.
     count
         The number of worlds for each row.
+    memory
+        For a policy with memory, ``(n, seats, ...)``: what each seat remembered as the hand was dealt. Each world has
+        its own copy. It is needed only after the first hand of a match.
     noise
         The assumed probability that a move was uniformly random instead of the policy's. If it is above 0, a move that
         the policy would never make does not rule a world out.
@@ -105,11 +111,13 @@ def beliefs(
     noise = real_number("noise", noise, 0, 1)
     batch = worlds(view, count, seed, threads)
     agent, seats = load(policy, view.rules, seed, threads), np.repeat(view.seat, count)
+    at_deal = None if memory is None else memory_by_seat(agent, memory, len(view))
     logs: Array = np.zeros(len(batch))
     for first, step in product(range(0, len(batch), _WORLDS_COMPARED), range(1, view.rules.seats)):
         piece = slice(first, first + _WORLDS_COMPARED)
         movers = (seats[piece] + step) % view.rules.seats
-        logs[piece] += _log_likelihoods(batch.tables[piece], movers, agent, noise)
+        remembered = None if at_deal is None else at_deal[np.arange(first, first + len(movers)) // count]
+        logs[piece] += _log_likelihoods(batch.tables[piece], movers, agent, noise, remembered)
     logs = logs.reshape(len(view), count)
 
     likeliest = logs.max(axis=1, keepdims=True)
@@ -123,20 +131,24 @@ def beliefs(
     return Beliefs(batch, weights / weights.sum(axis=1, keepdims=True), hands)
 
 
-def _log_likelihoods(tables: Array, seats: Array, agent: Agent, noise: float) -> Array:
+def _log_likelihoods(tables: Array, seats: Array, agent: Agent, noise: float, at_deal: Array | None) -> Array:
     """Return the log likelihood of one seat's moves in each world.
 
     Late in a hand, many worlds give that seat the same cards. A repeatable agent is asked only once about those.
     """
     firsts = inverse = np.arange(len(tables))
-    if agent.repeatable:
+    if agent.repeatable and at_deal is None:
         seen = view_of(agent.rules, tables, seats).tables
-        seen["nonce"] = seats  # so that records are equal exactly when the seat and its view are
+        seen["nonce"], seen["episode_nonce"] = (
+            seats,
+            0,
+        )  # so that records are equal exactly when the seat and its view are
         firsts, inverse = distinct_rows(seen.view(np.uint8).reshape(len(seen), -1))
     logs = np.zeros(len(firsts))
     for start in range(0, len(firsts), _WORLDS_AT_ONCE):
         piece = firsts[start : start + _WORLDS_AT_ONCE]
-        for weighed in weigh_moves(tables.take(piece), 1 << seats[piece], agent, noise):
+        remembered = None if at_deal is None else at_deal[piece]
+        for weighed in weigh_moves(tables.take(piece), 1 << seats[piece], agent, noise, remembered):
             with np.errstate(divide="ignore"):
                 logs[start + weighed.rows] += np.log(weighed.likelihoods)
     return np.asarray(logs[inverse])
@@ -151,23 +163,28 @@ class MoveLikelihood(NamedTuple):
     likelihoods: Array  # that probability, mixed with the noise
 
 
-def weigh_moves(tables: Array, movers: Array, agent: Agent, noise: float) -> Iterator[MoveLikelihood]:
+def weigh_moves(
+    tables: Array, movers: Array, agent: Agent, noise: float, at_deal: Array | None = None
+) -> Iterator[MoveLikelihood]:
     """Replay some worlds from the deal, and yield the likelihood of each unforced move of some seats.
 
     ``movers`` has a bit set of those seats for each world. A world's history includes its own sampled discard and
-    swaps, so those are weighted like any other move.
+    swaps, so those are weighted like any other move. ``at_deal`` is as for `Memories.in_every_seat`.
     """
-    for move, rows, batch, actions in replay_hands(Tables(agent.rules, tables)):
+    hands = Tables(agent.rules, tables)
+    memory = Memories.in_every_seat(hands, agent, at_deal).get(agent)
+    for move, rows, batch, actions in replay_hands(hands):
         choices = batch.choices
         asked = (choices > 1) & (movers[rows] >> batch.player & 1 == 1)
         if asked.any():
-            chances = _chances(agent, batch.view(agent.sees_all, rows=asked), actions[asked])
+            remembered = [memory.of_movers(batch.tables, np.flatnonzero(asked), rows[asked])] if memory else []
+            chances = _chances(agent, batch.view(agent.sees_all, rows=asked), actions[asked], *remembered)
             yield MoveLikelihood(move, rows[asked], chances, (1 - noise) * chances + noise / choices[asked])
 
 
-def _chances(agent: Agent, view: View, actions: Array) -> Array:
+def _chances(agent: Agent, view: View, actions: Array, *memory: Array) -> Array:
     """Return the probability that the agent takes each row's action, after validating its distribution."""
-    chances, shape = np.asarray(agent.probabilities(view), np.float64), (len(view), len(view.action_names))
+    chances, shape = np.asarray(agent.probabilities(view, *memory), np.float64), (len(view), len(view.action_names))
     if chances.shape != shape:
         raise EuchreError(f"{agent.name}: expected probabilities of shape {shape}, not {chances.shape}")
     totals = (chances * view.action_mask).sum(axis=1)

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.composed import Composed
+from euchre_env.agents.composed import Composed, Delegator
 from euchre_env.agents.evaluation.intervals import Means, weighted_means
-from euchre_env.agents.evaluation.playout import finish, play_out
+from euchre_env.agents.evaluation.playout import finish
+from euchre_env.agents.memory import Memories, memory_by_seat
 from euchre_env.agents.search.beliefs import DEFAULT_NOISE, beliefs, effective_size
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.engine.table import take
@@ -181,6 +183,7 @@ def rollouts(
     actions: Array | None = None,
     opponents: AgentLike | None = None,
     play: AgentLike | None = None,
+    memory: ArrayLike | None = None,
     pool: int | None = None,
     noise: float = DEFAULT_NOISE,
     seed: int = 0,
@@ -206,6 +209,9 @@ def rollouts(
         An agent to replace ``policy`` in the seats of the other sides.
     play
         An agent to take over the card play in every seat.
+    memory
+        For a ``policy`` with memory, ``(n, seats, ...)``: what each seat remembered as the hand was dealt. Each rollout
+        has its own copy. It is needed only after the first hand of a match.
     pool
         The number of worlds to weight for each row. The default is four times ``count``.
     noise
@@ -243,15 +249,18 @@ def rollouts(
     view, rules, threads = view.concealed(), view.rules, thread_count(threads)
     points, weights = np.empty((len(row), count, rules.sides), np.int8), np.empty((len(view), count))
     done, at_once = 0, max(_POOL_AT_ONCE // pool, 1)
-    for agent, seated in _line_ups(view, policy, opponents, play, seed, threads):
+    ours = load(policy, rules, seed, threads)
+    given = None if memory is None else memory_by_seat(ours, memory, len(view))
+    for agent, seated in _line_ups(view, ours, opponents, play, seed, threads):
         for first in range(0, len(seated), at_once):
             rows = seated[first : first + at_once]
-            believed = beliefs(view[rows], agent, pool, noise=noise, seed=seed, threads=threads)
+            at_deal = None if given is None else _as_memory_of(agent, ours, given[rows])
+            believed = beliefs(view[rows], agent, pool, memory=at_deal, noise=noise, seed=seed, threads=threads)
             picked, weights[rows] = _pick_halves(believed.worlds.tables, believed.weights, count)
             options = np.flatnonzero(np.isin(row, rows))
             starts = picked[np.searchsorted(rows, row[options])].reshape(-1)
             moves = np.repeat(action[options], count)[:, None]
-            ended = _roll_out_in_pieces(believed.worlds, starts, moves, agent)
+            ended = _roll_out_in_pieces(believed.worlds, starts, moves, agent, at_deal)
             points[options] = ended.reshape(len(options), count, rules.sides)
             done += len(rows)
             if progress:
@@ -288,13 +297,16 @@ def _pick_halves(tables: Array, weights: Array, count: int) -> tuple[Array, Arra
     return picked + weights.shape[1] * np.arange(len(weights))[:, None], kept / kept.sum(axis=1, keepdims=True)
 
 
-def roll_out(worlds: BatchEnv, starts: Array, plans: Array, agent: Agent) -> Array:
+def roll_out(worlds: BatchEnv, starts: Array, plans: Array, agent: Agent, at_deal: Array | None = None) -> Array:
     """Follow a plan in a copy of each of ``worlds[starts]``, let an agent finish the hands, and return their points.
 
     Each row of ``plans`` is a sequence of actions for the seat now to move, padded with -1. Another seat may have one
     move between two of them, as when the dealer discards before the maker chooses whether to go alone. The agent makes
     that move.
+
+    For an agent with memory, ``at_deal[row]`` is each seat's memory as the hand was dealt, in that row's worlds.
     """
+    memories = _forked_memories(worlds, starts, agent, at_deal) if agent.has_memory else Memories()
     rules, tables, threads = worlds.rules, take(worlds.tables, starts), worlds.threads
     first, *later = plans.T
     batch = BatchEnv.from_tables(rules, tables, threads, skip_forced=not later)  # a plan lists its forced actions too
@@ -303,47 +315,63 @@ def roll_out(worlds: BatchEnv, starts: Array, plans: Array, agent: Agent) -> Arr
     for actions in later:
         planning = actions >= 0
         if (waiting := planning & (batch.player != planners)).any():
-            others = batch[waiting]
-            next(play_out(others, agent)).play()
-            batch[waiting] = others
+            rows = np.flatnonzero(waiting)
+            others = batch[rows]
+            others.step(memories.act(agent, batch.tables, rows, rows))
+            batch[rows] = others
         planned = batch[planning]
         planned.step(actions[planning])
         batch[planning] = planned
     if later:
         batch = BatchEnv.from_tables(rules, batch.tables, threads, skip_forced=True)
-    finish(batch, agent)
+    finish(batch, agent, memories=memories)
     return batch.points
 
 
-def _roll_out_in_pieces(worlds: BatchEnv, starts: Array, plans: Array, agent: Agent) -> Array:
+def _forked_memories(worlds: BatchEnv, starts: Array, agent: Agent, at_deal: Array | None) -> Memories:
+    """Bring every seat's memory up to date once in each world, and give a copy to each rollout from that world."""
+    used, copies = np.unique(starts, return_inverse=True)
+    hands, rows = worlds[used], np.arange(len(used))
+    remembered = None if at_deal is None else at_deal[used * len(at_deal) // len(worlds)]
+    memories = Memories.in_every_seat(hands, agent, remembered)
+    memories[agent].catch_up(hands.tables, rows, rows)
+    return memories.fork(copies)
+
+
+def _as_memory_of(line_up: Agent, policy: Agent, memory: Array) -> Array:
+    """Convert the policy's ``(n, seats, ...)`` memory to that of a line-up which it is part of."""
+    if line_up is policy or not isinstance(line_up, Delegator):
+        return memory
+    return line_up.memory_with(policy, memory.reshape(-1, *memory.shape[2:])).reshape(memory.shape[:2])
+
+
+def _roll_out_in_pieces(worlds: BatchEnv, starts: Array, plans: Array, agent: Agent, at_deal: Array | None) -> Array:
     """Call `roll_out` on a limited number of tables at a time, to bound the memory used."""
     pieces = (slice(first, first + TABLES_AT_ONCE) for first in range(0, len(starts), TABLES_AT_ONCE))
-    return np.concatenate([roll_out(worlds, starts[piece], plans[piece], agent).astype(np.int8) for piece in pieces])
+    ended = (roll_out(worlds, starts[piece], plans[piece], agent, at_deal) for piece in pieces)
+    return np.concatenate([points.astype(np.int8) for points in ended])
 
 
-class _Sides(Composed):
-    """One agent for the seats of ``side``, and another for the rest.
-
-    It reuses `Composed`, with ``ours`` in the bidder's role, but splits the rows by side instead of by phase.
-    """
+class _Sides(Delegator):
+    """One agent for the seats of ``side``, and another for the rest."""
 
     def __init__(self, side: int, ours: Agent, theirs: Agent) -> None:
-        super().__init__(ours, theirs)
-        self.name, self.side = f"{ours.name} against {theirs.name}", side
+        super().__init__(f"{ours.name} against {theirs.name}", ours.rules, ours.seed, ours.threads)
+        self.side = side
+        self.use([ours, theirs])
 
-    def _is_for_bidder(self, view: View) -> Array:
-        return np.asarray(view.player % self.rules.sides == self.side)
+    def part_deciding(self, view: View) -> Array:
+        return np.asarray(view.seat % self.rules.sides != self.side, np.int64)
 
 
 def _line_ups(
-    view: View, policy: AgentLike, opponents: AgentLike | None, play: AgentLike | None, seed: int, threads: int
+    view: View, ours: Agent, opponents: AgentLike | None, play: AgentLike | None, seed: int, threads: int
 ) -> Sequence[tuple[Agent, Array]]:
     """Combine the agents into ones that play every seat, and pair each with the rows of the view that it is for.
 
-    There is one for each side if the opponents differ from ``policy``, and otherwise one for all the rows.
+    There is one for each side if the opponents differ from ``ours``, and otherwise one for all the rows.
     """
     rules = view.rules
-    ours = load(policy, rules, seed, threads)
     line_ups = [(ours, np.arange(len(view)))]
     if opponents is not None and (theirs := load(opponents, rules, seed, threads)) is not ours:
         sides = view.seat % rules.sides

@@ -53,11 +53,11 @@ class _Memoized(Agent):
 
 
 def memoized(agent: Agent) -> Agent:
-    """Return the agent with a cache of its actions if it is a greedy network, and otherwise unchanged.
+    """Return the agent with a cache of its actions if it is a greedy network with no memory, and otherwise unchanged.
 
     Use the result only on the worlds of one position.
     """
-    return _Memoized(agent) if agent.is_network and not agent.sampled else agent
+    return _Memoized(agent) if agent.is_network and not (agent.sampled or agent.has_memory) else agent
 
 
 class WeightedWorlds(NamedTuple):

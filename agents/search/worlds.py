@@ -85,11 +85,12 @@ def sample_worlds(view: View, worlds: int, key: int, threads: int = 1) -> Array:
 
 @kernel
 def _renew_nonces(key: int, drawn: Array) -> None:
-    """Give each world its own nonce. Otherwise an agent would make the same random choices in all of a row's worlds."""
+    """Give each world its own nonces, or an agent would make the same random choices in all of a row's worlds."""
     for row in range(len(drawn)):
         for world in range(drawn.shape[1]):
             table = drawn[row, world]
             table.nonce = derive(decision_key(key, table), world) & _NONCE_BITS
+            table.episode_nonce = derive(table.nonce, 0) & 0xFFFF_FFFF
 
 
 def worlds(view: View, count: int, seed: int = 0, threads: int | None = None) -> BatchEnv:

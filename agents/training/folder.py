@@ -17,7 +17,7 @@ from torch import nn
 
 from euchre_env.agents.nn.tensor_files import read_tensors, write_tensors
 from euchre_env.agents.nn.weights import Frozen
-from euchre_env.agents.run_status import CONFIG_NAME, RECORD_NAME, WEIGHTS_NAME, Clock, unfinished
+from euchre_env.agents.run_status import CHECKPOINT_NAME, CONFIG_NAME, RECORD_NAME, WEIGHTS_NAME, Clock, unfinished
 from euchre_env.agents.training.config import TrainConfig, flattened
 from euchre_env.agents.training.resolve import read_config, resolve
 from euchre_env.agents.user_code.trust import is_trusted, trust
@@ -35,7 +35,7 @@ class RunFolder:
         self.path = user_path(path)
         self.config = self.path / CONFIG_NAME
         self.record = self.path / RECORD_NAME
-        self.checkpoint = self.path / "checkpoint.safetensors"
+        self.checkpoint = self.path / CHECKPOINT_NAME
         self.weights = self.path / WEIGHTS_NAME
         self._lock, self._lease = self.path / "run.lock", self.path / "run.lease"
         self._report_due = self.path / ".report.unfinished"
@@ -80,8 +80,8 @@ class RunFolder:
         """Allow this folder, from now on, to run the code that it is being trained with."""
         for _, spec in _string_values(config):
             trust(self.path, spec)
-        if frozen:
-            trust(self.path, frozen.part.innermost.spec or "")
+        for spec in frozen.part.specs() if frozen else ():
+            trust(self.path, spec)
 
     def is_finished(self) -> bool:
         """Return whether the run has spent its budget and made its final report."""

@@ -2,17 +2,19 @@
 
 import hashlib
 import sys
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_jsonable_python
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.user_code.arguments import agent_arguments, keyword_arguments, standard_arguments
 from euchre_env.agents.user_code.loaded_files import LoadedFiles
 from euchre_env.cards import parse_card
 from euchre_env.errors import EuchreError, IllegalActionError, unknown, user_line
@@ -34,48 +36,124 @@ class Code:
 
 
 class Custom(Agent):
-    """Wraps a user's agent and checks each of its moves, so that an error is reported with the hand that caused it."""
+    """Wraps a user's agent and checks each of its moves, so that an error is reported with the hand that caused it.
 
-    def __init__(self, name: str, rules: Rules, seed: int, policy: Any) -> None:
-        super().__init__(name, rules, seed, threads=1)
-        self.code = policy if isinstance(policy, Code) else None
-        if self.code:
-            policy = self.code.value
-        if isinstance(policy, type):
-            with self.code.files.building() if self.code else nullcontext():
-                policy = run_user_code(name, "when it was built", policy)
-        if not (hasattr(policy, "act") or callable(policy)):
+    ``given`` has the options that followed its name in a spec, as they were typed.
+    """
+
+    def __init__(
+        self, name: str, rules: Rules, seed: int, threads: int, policy: Any, given: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(name, rules, seed, threads)
+        self.code, self.given = policy if isinstance(policy, Code) else None, dict(given or {})
+        with self.code.files.building() if self.code else nullcontext():
+            self.policy = self._built(self.code.value if self.code else policy)
+        if not (hasattr(self.policy, "act") or callable(self.policy)):
             raise EuchreError(f"{name} is not an agent: expected a spec, a function or an object with act(view)")
-        self.policy = policy
-        self.sees_all = bool(getattr(policy, "sees_all", False))
+        self.sees_all = bool(getattr(self.policy, "sees_all", False))
+        if isinstance(self.policy, Agent):
+            self.sampled, self.repeatable = self.policy.sampled, self.policy.repeatable
+        if self.has_memory and not hasattr(self.policy, "act"):
+            raise EuchreError(f"{name} has initial_memory(n), so it must define act(view, memory)")
+        if hasattr(self.policy, "hand_over") and not (self.has_memory or isinstance(self.policy, Agent)):
+            raise EuchreError(f"{name} has hand_over(), which is called only if it also has initial_memory(n)")
+
+    def _built(self, definition: Any) -> Any:
+        """Build a class or apply a function with the options, and give an `Agent` its rules, seed and threads."""
+        build, game = partial(run_user_code, self.name, "when it was built"), (self.rules, self.seed, self.threads)
+        if isinstance(definition, type) and issubclass(definition, Agent):
+            agent = Agent.__new__(definition)
+            self.arguments = agent_arguments(self.name, agent, self.given)
+            agent.name = self.name
+            agent.bind(*game)  # first, so that its constructor can use them
+            build(partial(agent.__init__, **standard_arguments(agent), **self.arguments))  # type: ignore[misc]
+            build(agent.prepare)
+            return agent
+        self.arguments = keyword_arguments(self.name, definition, self.given)
+        if isinstance(definition, Agent):
+            return definition if definition.has_fixed_rules else build(definition.for_game, *game)
+        with_options = partial(definition, **self.arguments) if self.arguments else definition
+        return build(with_options) if isinstance(definition, type) else with_options
 
     def choose(self, view: View) -> Array:
         """Ask the user's agent for each row's action, and raise if one is illegal."""
-        with self.code.files.watching() if self.code else nullcontext():  # it may load its weights on first use
-            return self._choose(self.visible_part(view))
-
-    def _choose(self, view: View) -> Array:
-        if not hasattr(self.policy, "act"):
+        view = self.visible_part(view)
+        if hasattr(self.policy, "act"):
+            return self._legal(self._call("act", view), view)
+        with self._watching():
             return np.array([self._ask(view.situation(row)) for row in range(len(view))])
-        answer = run_user_code(self.name, "in act()", self.policy.act, view)
+
+    @cached_property
+    def has_memory(self) -> bool:
+        """Whether the user's agent defines ``initial_memory``."""
+        return self.policy.has_memory if isinstance(self.policy, Agent) else hasattr(self.policy, "initial_memory")
+
+    def initial_memory(self, n: int) -> Array:
+        """Return a copy of the user's initial memory, after checking its shape."""
+        memory = self._call("initial_memory", n)
+        if not isinstance(memory, np.ndarray) or memory.shape[:1] != (n,):
+            raise EuchreError(f"{self.name}: initial_memory({n}) must return a numpy array with {n} rows")
+        return memory.copy()
+
+    def choose_with_memory(self, view: View, memory: Array) -> tuple[Array, Array]:
+        """Ask the user's agent for each row's action and new memory, and check both."""
+        answer = self._call("act", view := self.visible_part(view), memory)
+        if not (isinstance(answer, tuple) and len(answer) == 2):
+            raise EuchreError(f"{self.name} has memory, so act(view, memory) must return a pair: (actions, memory)")
+        return self._legal(answer[0], view), self._like(memory, answer[1], "act")
+
+    def hand_over(self, view: View, memory: Array) -> Array:
+        """Return the result of the user's own ``hand_over``, or the same memory if there is no such method."""
+        if not hasattr(self.policy, "hand_over"):
+            return memory
+        return self._like(memory, self._call("hand_over", self.visible_part(view), memory), "hand_over")
+
+    def probabilities(self, view: View, memory: Array | None = None) -> Array:
+        """Return the result of the user's own ``probabilities``, or one-hot actions if there is no such method."""
+        self._check(view, memory)
+        if not hasattr(self.policy, "probabilities"):
+            return super().probabilities(view, memory)
+        arguments = [self.visible_part(view), *([] if memory is None else [memory])]
+        return np.asarray(self._call("probabilities", *arguments), np.float32)
+
+    def describe(self) -> dict[str, Any]:
+        """Add the options, the hashes of the user's files, and whatever an `Agent` says of itself."""
+        hashes = self.code.files.describe() if self.code else {"sha256": None}
+        own = self.policy.describe() if isinstance(self.policy, Agent) else super().describe()
+        options = own.get("options", {}) | to_jsonable_python(self.arguments, fallback=repr)
+        return own | {"name": self.label, "play": "user-defined", "options": options} | hashes
+
+    def _watching(self) -> AbstractContextManager[None]:
+        return self.code.files.watching() if self.code else nullcontext()  # it may load its weights on first use
+
+    def _call(self, method: str, *arguments: Any) -> Any:
+        with self._watching():
+            return run_user_code(self.name, f"in {method}()", getattr(self.policy, method), *arguments)
+
+    def _legal(self, answer: Any, view: View) -> Array:
+        """Return the answer as an array of actions, or raise unless each is legal."""
         try:
             actions = as_actions(answer, len(view))
         except EuchreError as error:
             raise EuchreError(f"{self.name}: {error}") from None
-        legal = (view.action_mask & (actions[:, None] == np.arange(len(view.action_names)))).any(axis=1)
-        for row in np.flatnonzero(~legal):
+        for row in np.flatnonzero((actions < 0) | (view.tables["legal"] >> actions & 1 == 0)):
             raise self._illegal(int(actions[row]), view.situation(int(row)))
         return actions
 
-    def probabilities(self, view: View) -> Array:
-        """Return the result of the user's own ``probabilities``, or one-hot actions if there is no such method."""
-        own = getattr(self.policy, "probabilities", super().probabilities)
-        return np.asarray(own(self.visible_part(view)), np.float32)
-
-    def describe(self) -> dict[str, Any]:
-        """Add the hashes of the user's files to the description."""
-        hashes = self.code.files.describe() if self.code else {"sha256": None}
-        return super().describe() | {"play": "user-defined"} | hashes
+    def _like(self, memory: Array, answer: Any, method: str) -> Array:
+        """Return the answer as a new memory, or raise if storing it in place of the old one would lose anything."""
+        if not isinstance(answer, np.ndarray) or answer.shape != memory.shape:
+            found = f"one of shape {answer.shape}" if isinstance(answer, np.ndarray) else type(answer).__name__
+            raise EuchreError(f"{self.name}: {method}() must return a memory of shape {memory.shape}, not {found}")
+        if answer.dtype == memory.dtype or memory.dtype.kind == answer.dtype.kind == "f":
+            return answer
+        with suppress(TypeError, ValueError), np.errstate(invalid="ignore"):
+            if np.array_equal(stored := answer.astype(memory.dtype), answer):
+                return stored
+        raise EuchreError(
+            f"{self.name}: {method}() returned a memory of {answer.dtype} values, "
+            f"which do not fit the {memory.dtype} array that initial_memory() made"
+        )
 
     def _ask(self, situation: Situation) -> int:
         try:

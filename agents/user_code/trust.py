@@ -51,7 +51,7 @@ def _marker(folder: Path, spec: str) -> Path:
 
 
 def _files_in(spec: str) -> list[Path]:
-    """Return the existing ``.py`` files that a spec could refer to. A path may start after a ``+`` or an ``=``."""
-    starts = [0, *(found.end() for found in re.finditer(r"(^|[+=])\s*", spec))]
+    """Return the existing ``.py`` files that a spec could refer to. A path may start after any of ``+=|*``."""
+    starts = [0, *(found.end() for found in re.finditer(r"(^|[+=|*])\s*", spec))]
     names = {os.path.expanduser(spec[start : end.end()]) for start in starts for end in _CODE.finditer(spec)}  # noqa: PTH111
     return sorted(Path(name).resolve() for name in names if os.path.isfile(name))  # noqa: PTH113 (long names raise)

@@ -12,21 +12,24 @@ from euchre_env.layout import PILES, SWAPPED
 
 # Indices into a hand's random stream. The shuffle uses those below the size of the pack.
 _DEALER_DRAW, _NONCE_DRAW = 100, 101
+_EPISODE_NONCE_DRAW = 2**32  # an index into an episode's stream, whose hands use their own numbers
 
 
 @rule
 def shuffle(game: Game, table: Table, key: int) -> int:
-    """Shuffle ``table.deck`` and set ``table.nonce``, and return a random seat for use as the first dealer.
+    """Shuffle ``table.deck`` and set the table's nonces, and return a random seat for use as the first dealer.
 
-    All three depend only on ``key``, the table's episode and its hand number.
+    They all depend only on ``key``, the table's episode and its hand number.
     """
-    hand_key = derive(derive(key, table.episode), table.hand_number)
+    episode_key = derive(key, table.episode)
+    hand_key = derive(episode_key, table.hand_number)
     for place in range(game.cards):
         other = index(below(derive(hand_key, place), place + 1))
         table.deck[place] = table.deck[other]
         table.deck[other] = game.pack[place]
     # Agents see the nonce. `derive` is invertible, so all 64 bits would let them recover the key, and so the deal.
     table.nonce = derive(hand_key, _NONCE_DRAW) & 0xFFFF_FFFF
+    table.episode_nonce = derive(episode_key, _EPISODE_NONCE_DRAW) & 0xFFFF_FFFF
     return below(derive(hand_key, _DEALER_DRAW), game.seats)
 
 

@@ -84,6 +84,7 @@ class Table:
 
     # Starting a hand clears the fields above, and keeps those below.
     deck: Annotated[list[int], np.int8, MAX_CARDS]  # as dealt: each hand in turn, the upcard, the stock
+    episode_nonce: Annotated[int, np.uint32]  # like `nonce`, for choices that last the whole episode
     episode: Word
     nonce: Word  # a seed for agents' random choices, which reveals nothing about the cards
     score: Annotated[list[int], np.int16, MAX_SEATS]  # by side; it counts up from 0 even in a countdown game

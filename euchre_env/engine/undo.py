@@ -26,25 +26,27 @@ def take_back_step(games: Array, modes: Array, spare: Array, tables: Array, ende
         table = tables[row]
         if hand_over[row] == 1:  # the table may have been dealt a new hand, so first bring back the finished one
             copy_record(table, ended[row])
-            table.status, table.winners, ended[row].phase = RUNNING, 0, NONE
+            table.status, ended[row].phase = RUNNING, NONE
         if hand_over[row] != NONE and table.status == RUNNING:  # if its episode was over already, it did not move
             copy_record(played, table)
             if played.forfeiter != NONE:  # the step was a forfeit, which adds no move to the history
                 kept = played.moves
             elif modes[0].skip_forced:  # the step was the last real choice and the forced moves after it
-                kept = _replay(game, played, played.moves, table)
+                kept = replay_moves(game, played, played.moves, table)
             else:
                 kept = played.moves - 1
-            _replay(game, played, kept, table)
+            replay_moves(game, played, kept, table)
         hand_over[row] = NONE
 
 
 @rule
-def _replay(game: Game, played: Table, moves: int, table: Table) -> int:
-    """Deal ``table`` again from its deck, and make the first ``moves`` moves of the history in ``played``.
+def replay_moves(game: Game, played: Table, moves: int, table: Table) -> int:
+    """Set ``table`` to the hand in ``played`` as it was after its first ``moves`` moves.
 
     Return the index of the last of those moves that had an alternative, or 0 if none had.
     """
+    copy_record(table, played)
+    table.status, table.winners = RUNNING, 0
     start_hand(game, table, played.dealer)
     last_choice = 0
     for move in range(moves):

@@ -369,7 +369,9 @@ class BatchEnv(Tables):
         EuchreError
             If there is not one integer for each table.
         """
-        self.tables["nonce"] += as_actions(offsets, len(self), "offset")
+        offsets = as_actions(offsets, len(self), "offset")
+        self.tables["nonce"] += offsets
+        self.tables["episode_nonce"] += offsets.astype(np.uint32)
 
     def observe(self) -> Step:
         """Observe the tables without moving, for example to start stepping a copy of a batch.

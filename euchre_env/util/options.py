@@ -49,12 +49,19 @@ def _describe(problem: Any) -> str:
 
 
 def parse_options(pairs: Iterable[str]) -> dict[str, Any]:
+    """Do as `split_options`, but read ``none`` as None and digits as an int. `Settings` converts the other values."""
+    return {
+        key: None if value.lower() == "none" else int(value) if _is_digits(value) else value
+        for key, value in split_options(pairs).items()
+    }
+
+
+def split_options(pairs: Iterable[str]) -> dict[str, str]:
     """Return ``key=value`` strings as a dict, skipping blank ones and refusing a malformed or repeated one.
 
-    Hyphens in a key become underscores. The value ``none`` becomes None, and digits become an int. Other values stay
-    strings, for `Settings` to convert.
+    Hyphens in a key become underscores.
     """
-    options: dict[str, Any] = {}
+    options: dict[str, str] = {}
     for pair in filter(str.strip, pairs):
         key, equals, value = (part.strip() for part in pair.partition("="))
         key = key.replace("-", "_")
@@ -62,7 +69,7 @@ def parse_options(pairs: Iterable[str]) -> dict[str, Any]:
             raise EuchreError(f"expected key=value, not {pair.strip()!r}")
         if key in options:
             raise EuchreError(f"option {key!r} is given twice")
-        options[key] = None if value.lower() == "none" else int(value) if _is_digits(value) else value
+        options[key] = value
     return options
 
 

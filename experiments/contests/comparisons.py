@@ -14,7 +14,7 @@ from euchre_env.agents.base import Agent
 from euchre_env.agents.evaluation.duplicate import Schedule
 from euchre_env.agents.evaluation.identity import same_player
 from euchre_env.agents.evaluation.intervals import Bounds, Estimate, Tally, over_seeds
-from euchre_env.agents.run_status import CONFIG_NAME, WEIGHTS_NAME, unfinished
+from euchre_env.agents.run_status import runs_in, unfinished
 from euchre_env.agents.specs import AgentLike
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.contests.pairings import play_pairings
@@ -197,11 +197,7 @@ def _members(group: Group) -> Sequence[Any]:
         if not group:
             raise EuchreError("a group needs at least one run")
         return group
-    return (_runs_in(folder) if (folder := _folder(group)) else []) or [group]
-
-
-def _runs_in(folder: Path) -> list[Path]:
-    return sorted({file.parent for name in (WEIGHTS_NAME, CONFIG_NAME) for file in folder.glob(f"*/{name}")})
+    return (runs_in(folder) if (folder := _folder(group)) else []) or [group]
 
 
 def _folder(spec: object) -> Path | None:

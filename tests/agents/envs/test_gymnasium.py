@@ -221,8 +221,8 @@ def test_a_copy_in_mid_hand_goes_on_identically():
     [
         ({"seat": 4}, "seat must be"),
         ({"opponents": "heuristik"}, "did you mean 'heuristic'"),
-        ({"opponents": ["random"] * 3}, "a list of 2"),
-        ({"partner": None}, "partner takes one agent"),
+        ({"opponents": []}, "a list of agents"),
+        ({"partner": None}, "partner takes an agent"),
         ({"bidder": "random", "player": "random"}, "give only one"),
         ({"player": "solver", "rules": "cutthroat-3"}, "two fixed sides"),
         ({"autoreset_mode": "never"}, "NextStep, SameStep, Disabled"),
