@@ -26,7 +26,7 @@ from euchre_env.agents.training.run import train
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.experiments.common.jobs import Failure, run_jobs
 from euchre_env.experiments.report.csv import csv_text
-from euchre_env.experiments.sweeps.curves import draw_curves, learning_curve
+from euchre_env.experiments.sweeps.curves import draw_curves, learning_curves
 from euchre_env.experiments.sweeps.trials import SweepConfig, SweepTrial, require_distinct, trials_of
 from euchre_env.util.files import PathLike, mark_finished, write_atomically
 from euchre_env.util.threads import MAX_THREADS, thread_count
@@ -35,7 +35,8 @@ from euchre_env.util.types import Progress
 _PLAN, _TRIAL_RESULT = "sweep.json", "trial.json"
 _SUMMARY_DUE = ".summary.unfinished"  # a marker file, present from before the trials until the summary is written
 _CLOCK = TypeAdapter(Clock)
-_CURVES_DRAWN = 6  # the plot shows only the best settings; curves.csv has them all
+_CURVES_DRAWN = 6  # the plot shows only the best settings; the tables have them all
+_CURVE_FILES = {"seconds": "curves.csv", "decisions": "curves_by_decisions.csv"}
 
 
 @dataclass(frozen=True)
@@ -280,14 +281,15 @@ def _write_summary(result: SweepResult) -> None:
                 board.hparams(trial.folder, trial.values | {"seed": row["seed"]}, metrics)
     if settings:
         curves = [
-            learning_curve([folder / run for run in each["runs"]], result.baseline, result.bounds) for each in settings
+            learning_curves([folder / run for run in each["runs"]], result.baseline, result.bounds) for each in settings
         ]
-        points = [
-            {"setting": each["setting"], **row, "seeds": len(each["runs"]), "failed": len(each["failed"])}
-            for each, curve in zip(settings, curves, strict=True)
-            for row in curve
-        ]
-        write_atomically(folder / "curves.csv", csv_text(points).encode())
+        for axis, name in _CURVE_FILES.items():
+            points = [
+                {"setting": each["setting"], **row, "seeds": len(each["runs"]), "failed": len(each["failed"])}
+                for each, curve in zip(settings, curves, strict=True)
+                for row in curve[axis]
+            ]
+            write_atomically(folder / name, csv_text(points).encode())
         drawn = {label_of(each): curve for each, curve in zip(settings[:_CURVES_DRAWN], curves, strict=False)}
         write_atomically(folder / "curves.png", draw_curves(drawn, result.baseline))
 
