@@ -4,6 +4,7 @@ from typing import Any
 
 _THROWN_IN = {"stick_the_dealer": False}
 _THROWN_IN_NO_LONERS = {**_THROWN_IN, "loners": False}
+_SMALL = {**_THROWN_IN_NO_LONERS, "seats": 2, "deck": 20}
 _TWELVE_CARD = {**_THROWN_IN_NO_LONERS, "seats": 2, "hand_size": 12, "covered": True}
 _CUTTHROAT = {**_THROWN_IN_NO_LONERS, "teams": "cutthroat"}
 _CALL_ACE = {**_THROWN_IN, "teams": "call-ace"}
@@ -30,6 +31,8 @@ PRESET_OPTIONS: dict[str, dict[str, Any]] = {
     "saarland-32": {**_SAARLAND, "deck": 32, "hand_size": 8, "first_packet": 4},
     "saarland-20": {**_SAARLAND, "deck": 20, "first_packet": 3},
     "hunsrueck": {**_BAUERN, "seats": 6, "deck": 32, "target": 5},
+    "tiny": {**_SMALL, "hand_size": 2},
+    "mini": {**_SMALL, "hand_size": 3},
 }
 
 PRESETS = tuple(PRESET_OPTIONS)
@@ -51,4 +54,5 @@ DEFINING_OPTIONS: dict[str, tuple[str, ...]] = {
     ),
     **dict.fromkeys(("saarland-32", "saarland-20"), ("deck", "bidding", "countdown")),
     "hunsrueck": ("seats", "countdown"),
+    **dict.fromkeys(("tiny", "mini"), ("seats", "deck", "hand_size")),
 }

@@ -41,7 +41,6 @@ RARE_GAMES = (
     "six-hand:hand_size=8,bidding=forced,first_packet=3,defend_alone=always,duplicate_wins=second",
     "two-hand-bid:covered=false,deck=48,low_trump=true,min_bid=5,stick_the_dealer=true",
     "cutthroat-3:joker=true,hand_size=7,going_under=true,money=true",
-    "two-hand:hand_size=2,deck=20",
     "call-ace-4:hand_size=3,alone_must_march=true,euchred_loner_points=3",
     "call-ace-5:ace_only=true,made_points=2,money=true,stake_per_game=2,stake_per_point=0.5,max_hands=12",
 )

@@ -147,6 +147,20 @@ WORKED = {
     "two-hand-call: a failed sweep": Worked(
         "two-hand-call", TWELVE, f"0:pass 1:diamonds 1:alone {TEN_TRICKS}", [2, 10], [2, -2]
     ),
+    "tiny: one trick of two is a euchre": Worked(
+        "tiny",
+        Deal(1, ["Ac Jd", "Ah Qc"], "Kh"),
+        "0:pass 1:hearts 1:Qc[Ah Qc] | 0:Jd 1:Kh[Ah Kh] | 0:Ac 1:Ah",
+        [1, 1],
+        [2, -2],
+    ),
+    "mini: two tricks of three make a point": Worked(
+        "mini",
+        Deal(1, ["Ac Jd Td", "Ah Ad Qc"], "Kh"),
+        "0:pass 1:hearts 1:Qc | 0:Ac 1:Kh | 1:Ah 0:Jd[Jd] | 0:Td 1:Ad",
+        [1, 2],
+        [-1, 1],
+    ),
     "cutthroat-3: a euchre pays each defender": Worked(
         "cutthroat-3",
         Deal(2, FOUR[:3], "Kh"),

@@ -36,7 +36,7 @@ def pass_out(batch):
 
 def test_every_preset_has_a_worked_hand():
     assert {hand.preset for hand in WORKED.values()} == set(PRESETS)
-    assert len(PRESETS) == 19
+    assert len(PRESETS) == 21
 
 
 @pytest.mark.parametrize("hand", WORKED.values(), ids=WORKED)
