@@ -7,6 +7,10 @@ from .envs.one_seat import OneSeatEnv as OneSeatEnv
 from .envs.one_seat_vector import OneSeatVectorEnv as OneSeatVectorEnv
 from .evaluation.duplicate import MatchResult as MatchResult
 from .evaluation.duplicate import match as match
+from .exact.equilibria import EquilibriumResult as EquilibriumResult
+from .exact.equilibria import equilibrium as equilibrium
+from .exact.exploiting import ExploitabilityResult as ExploitabilityResult
+from .exact.exploiting import exploitability as exploitability
 from .openspiel import OpenSpielAgent as OpenSpielAgent
 from .openspiel import OpenSpielBot as OpenSpielBot
 from .search.beliefs import Beliefs as Beliefs

@@ -9,6 +9,7 @@ from euchre_env.agents.toml_files import read_toml
 from euchre_env.errors import EuchreError
 
 CONFIG_NAME, RECORD_NAME, WEIGHTS_NAME = "config.toml", "run.json", "weights.safetensors"
+STRATEGY_NAME = "strategy.npz"  # in the folder of an equilibrium
 CHECKPOINT_NAME = "checkpoint.safetensors"
 
 
@@ -46,8 +47,10 @@ def runs_in(folder: Path) -> list[Path]:
 def unfinished(folder: Path) -> str | None:
     """Return a phrase saying why the run in ``folder`` is unfinished, or None if it has spent its budget.
 
-    Weights with no config beside them count as finished.
+    Weights with no config beside them count as finished, and so does an equilibrium.
     """
+    if (folder / STRATEGY_NAME).is_file():
+        return None
     if not (folder / WEIGHTS_NAME).is_file():
         return "it stopped before it saved any weights"
     if not (folder / CONFIG_NAME).is_file():

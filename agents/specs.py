@@ -12,7 +12,7 @@ from euchre_env.agents.base import Agent
 from euchre_env.agents.built_ins import BUILT_INS
 from euchre_env.agents.composed import Composed, Role
 from euchre_env.agents.populations import Mix
-from euchre_env.agents.run_status import runs_in
+from euchre_env.agents.run_status import STRATEGY_NAME, runs_in
 from euchre_env.agents.toml_files import shipped
 from euchre_env.agents.user_code.agent import Code, Custom, import_from_file
 from euchre_env.agents.user_code.arguments import takes_option
@@ -231,6 +231,8 @@ def _file(text: str, role: Role | None) -> _Builder | None:
         return None
     if path.suffix.lower() == ".toml":
         return partial(_point_count, text, path, rest)
+    if (path / STRATEGY_NAME).is_file():
+        return partial(_equilibrium, text, path, rest)
     return partial(_user_code if path.suffix.lower() == ".py" else _network, text, role, path, rest)
 
 
@@ -270,6 +272,13 @@ def _point_count(text: str, path: Path, options: str, rules: Rules, seed: int, t
 
     _options(PointCount, text, options)
     return PointCount(System.read(path), text, rules, seed, threads)
+
+
+def _equilibrium(text: str, path: Path, options: str, rules: Rules, seed: int, threads: int) -> Agent:
+    from euchre_env.agents.game_tree.stored_agent import stored_agent
+    from euchre_env.agents.game_tree.tabular import TabularAgent
+
+    return stored_agent(path, text, rules, seed, _options(TabularAgent, text, options))
 
 
 def _network(

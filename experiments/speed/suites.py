@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from euchre_env.agents.built_ins import BUILT_INS
-from euchre_env.experiments.speed import peers, processes, workloads
+from euchre_env.experiments.speed import peers, processes, solving, workloads
 from euchre_env.experiments.speed.measures import SpeedTest
 from euchre_env.rules.definition import Rules
 from euchre_env.rules.presets import PRESETS
@@ -15,6 +15,7 @@ Suite = Callable[[Rules, int], Iterator[SpeedTest]]
 _USUAL, _HUGE = workloads.TABLES, 262_144
 _SIZES = (1, 64, _USUAL, _HUGE)
 _SEARCHERS = ("pimc", "ismcts", "oracle", "search")
+_SOLVED = ("tiny", "mini")
 _BOTS = "OpenSpiel evaluate_bots"
 _RECORDING = ("match", "heuristic", "heuristic", "--deals=10", "--record=games")
 _COMMANDS = (
@@ -32,6 +33,8 @@ _COMMANDS = (
     "export heuristic --deals 10000 --out out",
     "train --decisions 100000 --evaluation.final_deals 100 --out out",
     "exploit heuristic --decisions 100000 --deals 1000 --out out",
+    "exploit heuristic --exact --rules tiny",
+    "equilibrium --rules tiny --out out",
     "sweep sweep.toml --out out",
 )
 
@@ -169,6 +172,14 @@ def _ppo(rules: Rules, seed: int) -> Iterator[SpeedTest]:
             yield SpeedTest(work, "decisions", ours, "MaskablePPO on OpenSpiel", theirs, needs)
 
 
+def _cfr(rules: Rules, seed: int) -> Iterator[SpeedTest]:
+    for language, in_python in (("Python", True), ("C++", False)):
+        peer = (f"OpenSpiel CFR+, {language}", partial(solving.openspiel_iterations, in_python), peers.OPENSPIEL)
+        yield SpeedTest("CFR on nine cards of tiny, 1 thread", "iterations", solving.shared_game_iterations, *peer)
+    for preset in _SOLVED:
+        yield SpeedTest(f"CFR on {preset}, 2 threads", "iterations", partial(solving.preset_iterations, preset, 2))
+
+
 def _startup(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     yield SpeedTest("euchre --help", "runs", partial(processes.command, "--help"))
     yield SpeedTest("import to the first step", "runs", partial(processes.script, processes.FIRST_STEP))
@@ -210,6 +221,7 @@ SUITES: dict[str, Suite] = BY_DEFAULT | {
     "resets": _resets,
     "copies": _copies,
     "ppo": _ppo,
+    "cfr": _cfr,
     "startup": _startup,
     "commands": _commands,
     "memory": _memory,

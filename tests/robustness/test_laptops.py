@@ -33,6 +33,7 @@ RUNS = {
     "bidding": (f"{BOT}|balanced|--against=heuristic|--play=heuristic|--out=OUT", "--deals=20", "--deals=100000"),
     "study": ("next|--agent=heuristic|--out=OUT", "--hands=500", "--hands=10000000|--situations=1000000"),
     "exploit": (f"{BOT}|--tables=16|--evaluation.deals=2|--deals=2|--out=OUT", "--decisions=1", "--minutes=9"),
+    "equilibrium": ("--out=OUT", "--iterations=2", "--target=0"),
     "sweep": ("a sweep.toml|--out=OUT", "--workers=1", None),
     "advise": ("--hand=J♥ A♥ A♦ 9♣ 10♣|--up=K♥", "--precision=0.5", "--precision=0.02"),
     "chart": ("--out=OUT", "--agent=heuristic|--deals=200", "--deals=1000000"),

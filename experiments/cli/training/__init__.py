@@ -1,1 +1,1 @@
-"""The commands that train agents or make data to train on: train, sweep, exploit and export."""
+"""The commands that train agents or make data to train on: train, sweep, exploit, equilibrium and export."""

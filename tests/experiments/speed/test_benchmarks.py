@@ -58,5 +58,6 @@ def test_the_default_suites_time_each_side_in_one_run():
 def test_each_other_suite_runs(name, monkeypatch):
     monkeypatch.setattr(suites, "_SIZES", (1, 64))
     monkeypatch.setattr(suites, "_HUGE", 8192)
+    monkeypatch.setattr(suites, "_SOLVED", ("tiny",))
     assert all(timing.per_second > 0 for timing in experiments.bench([name], seconds=0.001).timings)
     assert list(suites.SUITES[name](Rules(), 0))

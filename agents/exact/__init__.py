@@ -1,0 +1,1 @@
+"""Exact best responses and equilibria, computed on a game's whole tree."""
