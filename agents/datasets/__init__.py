@@ -1,1 +1,1 @@
-"""Datasets for offline learning: self-play saved as numpy arrays."""
+"""Datasets for offline learning: agents' play saved as numpy arrays or for Minari."""

@@ -1,4 +1,4 @@
-"""Exporting an agent's self-play as arrays, for offline learning."""
+"""Exporting agents' play as arrays or as a Minari dataset, for offline learning."""
 
 import json
 import zipfile
@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from euchre_env.agents.base import Agent
+from euchre_env.agents.datasets.decisions import MAX_BYTES, Seating, joined, play_batch
+from euchre_env.agents.datasets.minari_folder import Played, require_minari, saved_minari_header, write_minari
 from euchre_env.agents.datasets.npz import write_npz
-from euchre_env.agents.evaluation.playout import play_out
 from euchre_env.agents.evaluation.provenance import provenance
-from euchre_env.agents.specs import AgentLike, load
+from euchre_env.agents.specs import AgentLike
 from euchre_env.envs.batch import BatchEnv, Episode, Purpose
-from euchre_env.errors import EuchreError, whole_number
+from euchre_env.errors import EuchreError, require_switches, whole_number
 from euchre_env.layout import layout_of
 from euchre_env.rules.definition import Rules, RulesLike
 from euchre_env.util.files import PathLike, new_file, require_free, user_path
@@ -24,29 +24,30 @@ from euchre_env.util.types import Array, Progress
 EXPORT_FORMAT = 1
 DEFAULT_DEALS = 10_000
 MAX_DEALS = 10**7  # the limit when writing to a file
-MAX_BYTES = 2**31  # the limit on the observations held in memory
-ARRAYS = ("observation", "mask", "action", "player", "episode", "return")
+ARRAYS = ("observation", "mask", "action", "player", "episode", "agent", "return")
 _HANDS_PER_POINT = 1.2  # a game lasts roughly this many hands for each point of its target
 _HANDS_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
 class Export:
-    """A self-play dataset. `export` returns this, and ``dataset[name]`` is one of its arrays.
+    """A dataset of decisions. `export` returns this, and ``dataset[name]`` is one of its arrays.
 
     Attributes
     ----------
     arrays
-        The arrays ``observation``, ``mask``, ``action``, ``player``, ``episode`` and ``return``. Each has a row for
-        each decision, ordered by episode and then by time. docs/records.md describes them.
+        The arrays ``observation``, ``mask``, ``action``, ``player``, ``episode``, ``agent`` and ``return``. Each has
+        a row for each decision, ordered by episode and then by time. docs/records.md describes them. A Minari dataset
+        has none here: read it with that library.
     header
-        The number of decisions, and how they were made: the rules, seed, agent, action names and versions.
+        The number of decisions, and how they were made: the rules, seed, agents, action names and versions.
     """
 
     arrays: Mapping[str, Array] = field(repr=False)
     header: dict[str, Any]
 
     def __getitem__(self, name: str) -> Array:
+        self._require_arrays()
         return self.arrays[name]
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
@@ -62,11 +63,17 @@ class Export:
         Raises
         ------
         EuchreError
-            If the file cannot be written, or it exists with other contents and ``overwrite`` is false.
+            If the file cannot be written, or it exists with other contents and ``overwrite`` is false, or this is a
+            Minari dataset.
         """
+        self._require_arrays()
         entries = {**_metadata(self.header), **self.arrays}
         with new_file(path, overwrite) as file:
             np.savez_compressed(file, **entries)
+
+    def _require_arrays(self) -> None:
+        if not self.arrays:
+            raise EuchreError("this export is a Minari dataset: read its folder with the minari library")
 
 
 class _SavedArrays(Mapping[str, Array]):
@@ -100,16 +107,18 @@ def export(
     seed: int = 0,
     purpose: Purpose = "training",
     skip_forced: bool = False,
+    minari: bool = False,
     overwrite: bool = False,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Export:
-    """Play one agent against itself, and keep every decision as a dataset.
+    """Have one agent play itself, or several play each other, and keep every decision as a dataset.
 
     Parameters
     ----------
     agent
-        The agent in every seat, in any form that `load` accepts.
+        The agent in every seat; or a list with one for each side, or for each seat. Each may have any form that `load`
+        accepts, so a population inside the list is a list too.
     out
         A ``.npz`` file to stream the decisions to. The result then reads each array from that file when it is first
         used. Without ``out`` the arrays are held in memory, up to 2 GiB of observations.
@@ -120,15 +129,18 @@ def export(
     rules
         A `Rules`, or the name of a preset with any options.
     seed
-        The seed of the deals and of the agent's random choices.
+        The seed of the deals and of the agents' random choices.
     purpose
         ``"training"``, ``"tuning"`` or ``"reporting"``. For the same seed, each purpose has independent deals.
     skip_forced
         Whether to leave out the decisions that have only one legal action.
+    minari
+        Whether to write a Minari dataset instead, with an episode for each seat. ``out`` is then its folder, whose name
+        ends with a version, as in ``play-v0``. It needs the `minari` library.
     overwrite
-        Whether to replace an existing file.
+        Whether to replace an existing file or dataset.
     threads
-        The most threads for the agent to use; None is every core.
+        The most threads for the agents to use; None is every core.
     progress
         A function that is called with the fraction of the work done.
 
@@ -140,11 +152,14 @@ def export(
     Raises
     ------
     EuchreError
-        If both ``deals`` and ``matches`` are given, an argument is invalid, the dataset is too large, or ``out`` cannot
-        be written or already holds something else.
+        If both ``deals`` and ``matches`` are given, an argument is invalid, the dataset is too large, ``out`` cannot
+        be written or already holds something else, or ``minari`` is asked for without that library.
     """
     if deals is not None and matches is not None:
         raise EuchreError("give a number of deals or a number of matches, not both")
+    require_switches(minari=minari)
+    if minari and out is None:
+        raise EuchreError("a Minari dataset is written to a folder: give out")
     rules = Rules.of(rules)
     episode: Episode = "hand" if matches is None else "match"
     unit, wanted = ("deals", DEFAULT_DEALS if deals is None else deals) if matches is None else ("matches", matches)
@@ -152,14 +167,17 @@ def export(
     most_deals = MAX_BYTES // hand_bytes if out is None else MAX_DEALS
     hands = 1 if matches is None else _hands_per_match(rules)
     units, tables = whole_number(unit, wanted, 1, most_deals // hands), max(_HANDS_AT_ONCE // hands, 1)
-    if out is not None:
-        require_free(out, overwrite=True)
-    player = load(agent, rules, seed, threads)
+    path = None if out is None else user_path(out)
+    if path and minari:
+        require_minari(path)
+    elif path:
+        require_free(path, overwrite=True)
+    seating = Seating(agent, rules, seed, threads)
     settings = {
         unit: units,
         "skip_forced": skip_forced,
-        "action_names": list(player.action_names),
-        "agent": player.describe(),
+        "action_names": list(layout_of(rules).action_names),
+        **seating.describe(),
         "purpose": purpose,
         **provenance(rules, seed, format=EXPORT_FORMAT),
     }
@@ -167,27 +185,32 @@ def export(
     def header(decisions: int) -> dict[str, Any]:
         return {"decisions": decisions, **settings}
 
-    def pieces() -> Iterator[dict[str, Array]]:
+    def batches() -> Iterator[Played]:
         room = MAX_BYTES
         for first in range(0, units, tables):
             episodes = np.arange(first, min(first + tables, units))
             batch = BatchEnv(len(episodes), rules, episode, seed, autoreset=False, purpose=purpose)
             batch.deal(episodes=episodes)
-            yield (piece := _play(batch, player, skip_forced, room))
-            if out is None:
-                room -= piece["observation"].nbytes
+            decisions, by_seat = play_batch(batch, seating, skip_forced, room)
+            yield batch, decisions, by_seat
+            if path is None:
+                room -= decisions["observation"].nbytes
             if progress:
                 progress((episodes[-1] + 1) / units)
 
-    if out is None:
-        arrays = _joined(list(pieces()))
+    pieces = (decisions for _, decisions, _ in batches())
+    if path is None:
+        arrays = joined(list(pieces))
         return Export(arrays, header(len(arrays["action"])))
-    path = user_path(out)
     # An existing file with the same settings may be from an interrupted run of this export, and is accepted later if
-    # its bytes turn out the same. Refuse any other file now, before playing the hands.
-    require_free(path, overwrite or json.loads(json.dumps(settings)).items() <= _saved_header(path).items())
-    decisions = write_npz(path, pieces(), lambda rows: _metadata(header(rows)), overwrite)
-    return Export(_SavedArrays(path, header(decisions)), header(decisions))
+    # its bytes turn out the same. Any other file is refused before the hands are played.
+    saved = saved_minari_header(path) if minari else _saved_header(path)
+    is_rerun = json.loads(json.dumps(settings)).items() <= saved.items()
+    if minari:
+        return Export({}, header(write_minari(path, batches(), rules, episode, header, overwrite, is_rerun)))
+    require_free(path, overwrite or is_rerun)
+    count = write_npz(path, pieces, lambda rows: _metadata(header(rows)), overwrite)
+    return Export(_SavedArrays(path, header(count)), header(count))
 
 
 def _hands_per_match(rules: Rules) -> int:
@@ -208,36 +231,3 @@ def _saved_header(path: Path) -> dict[str, Any]:
             return dict(json.loads(str(np.load(entry))))
     except (OSError, KeyError, TypeError, ValueError, zipfile.BadZipFile):
         return {}
-
-
-def _play(batch: BatchEnv, agent: Agent, skip_forced: bool, room: int) -> dict[str, Array]:
-    """Play a batch out, and return its decisions in order. Raise if their observations exceed ``room`` bytes."""
-    returns, steps = np.zeros((len(batch), batch.rules.seats), np.float32), []
-    for decisions in _decisions(batch, agent, skip_forced, returns):
-        steps.append(decisions)
-        if (room := room - decisions["observation"].nbytes) < 0:
-            raise EuchreError(f"these matches need over {MAX_BYTES // 2**30} GiB of memory: export fewer at a time")
-    arrays = _joined(steps)
-    arrays["return"] = returns[arrays["episode"] - batch.episode_numbers[0], arrays["player"]]
-    order = np.argsort(arrays["episode"], kind="stable")
-    return {name: array[order] for name, array in arrays.items()}
-
-
-def _decisions(batch: BatchEnv, agent: Agent, skip_forced: bool, returns: Array) -> Iterator[dict[str, Array]]:
-    """Yield the decisions of the running tables at each step, and add the rewards to ``returns``."""
-    step = batch.observe()
-    for turn in play_out(batch, agent):
-        kept = step.action_mask.sum(axis=1) > skip_forced  # an idle table's mask is empty
-        yield {
-            "observation": step.observation[kept],
-            "mask": step.action_mask[kept],
-            "action": turn.actions[kept],
-            "player": step.player[kept],
-            "episode": batch.episode_numbers[kept],
-        }
-        step = turn.play()
-        returns += step.rewards
-
-
-def _joined(pieces: list[dict[str, Array]]) -> dict[str, Array]:
-    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}

@@ -1,10 +1,11 @@
 """Recognising that agents are the same player. Only then may a comparison report an interval of zero width."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.built_ins import pinned
 from euchre_env.agents.composed import Composed
+from euchre_env.agents.populations import Mix
 
 
 def _identity(agent: Agent) -> Hashable:
@@ -19,3 +20,9 @@ def _identity(agent: Agent) -> Hashable:
 def same_player(*agents: Agent) -> bool:
     """Return whether all the agents are known to play identically."""
     return len(set(map(_identity, agents))) == 1
+
+
+def members_of(agents: Sequence[Agent]) -> list[Agent]:
+    """Return the different agents in a list, with each population replaced by its members, however deeply nested."""
+    nested = (members_of(agent.members) if isinstance(agent, Mix) else [agent] for agent in agents)
+    return list(dict.fromkeys(member for members in nested for member in members))

@@ -28,7 +28,7 @@ COMMANDS = {
     "equity": ("players", "Tabulate the chance of winning from every score."),
     "review": ("players", "Value every bid and card of a recorded game."),
     "play": ("players", "Play a match in the terminal."),
-    "export": ("training", "Save self-play as arrays for offline learning."),
+    "export": ("training", "Save agents' play for offline learning."),
     "rules": ("players", "List the games, or explain one."),
     "bench": ("evaluation", "Benchmark this package's speed against other libraries."),
 }
