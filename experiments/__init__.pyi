@@ -7,6 +7,7 @@ from .contests.comparisons import compare as compare
 from .contests.exploits import exploit as exploit
 from .contests.leagues import cross_play as cross_play
 from .contests.leagues import league as league
+from .contests.leagues import zero_shot as zero_shot
 from .reviews.arkansas_loner import arkansas_loners as arkansas_loners
 from .reviews.run import review as review
 from .speed import bench as bench

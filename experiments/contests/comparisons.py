@@ -1,12 +1,9 @@
 """Comparing groups of training runs, with intervals that allow for the variation of both seeds and deals."""
 
-import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, islice, product
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,42 +11,16 @@ from euchre_env.agents.base import Agent
 from euchre_env.agents.evaluation.duplicate import Schedule
 from euchre_env.agents.evaluation.identity import same_player
 from euchre_env.agents.evaluation.intervals import Bounds, Estimate, Tally, over_seeds
-from euchre_env.agents.run_status import runs_in, unfinished
+from euchre_env.agents.run_status import runs_in
 from euchre_env.agents.specs import AgentLike
 from euchre_env.errors import EuchreError
+from euchre_env.experiments.contests.entrants import Unfinished, finished_runs, folder_of
 from euchre_env.experiments.contests.pairings import play_pairings
+from euchre_env.experiments.report.latex import latex_text, tabular
 from euchre_env.rules.definition import RulesLike
-from euchre_env.util.files import user_path
 from euchre_env.util.types import Array, Progress
 
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
-
 Group = AgentLike | Sequence[AgentLike]
-
-
-class Unfinished(NamedTuple):
-    """A training run that stopped before the end of its budget.
-
-    Attributes
-    ----------
-    group
-        The name of its group.
-    run
-        Its folder.
-    reason
-        Why it counts as unfinished.
-    left_out
-        Whether it was excluded from the comparison, which it is unless it is its group's only run.
-    """
-
-    group: str
-    run: str
-    reason: str
-    left_out: bool
-
-    def __str__(self) -> str:
-        return f"{self.run} is {'left out as ' if self.left_out else ''}unfinished: {self.reason}"
 
 
 @dataclass(frozen=True)
@@ -114,14 +85,18 @@ class Comparison:
         str
             A ``tabular`` environment that needs no extra package.
         """
-        lines = [
-            rf"Group & Against & Runs & {_as_latex(self.schedule.metric.replace('_', ' '))} & 95\% interval \\ \hline"
+        header = ["Group", "Against", "Runs", self.schedule.metric.replace("_", " "), r"95\% interval"]
+        rows = [
+            [
+                latex_text(a),
+                latex_text(b),
+                rf"${len(self.groups[a])} \times {len(self.groups[b])}$",
+                f"${result.mean:+.3f}$",
+                f"$[{result.low:+.3f}, {result.high:+.3f}]$",
+            ]
+            for (a, b), result in self.results.items()
         ]
-        for (a, b), result in self.results.items():
-            runs = rf"${len(self.groups[a])} \times {len(self.groups[b])}$"
-            figures = f"${result.mean:+.3f}$ & $[{result.low:+.3f}, {result.high:+.3f}]$"
-            lines.append(rf"{_as_latex(a)} & {_as_latex(b)} & {runs} & {figures} \\")
-        return "\n".join([r"\begin{tabular}{llrrr}", *lines, r"\end{tabular}", ""])
+        return tabular("llrrr", header, rows)
 
 
 def compare(
@@ -173,7 +148,7 @@ def compare(
         raise EuchreError("compare needs two different groups or more")
     runs, stopped = {}, []
     for name, group in named.items():
-        runs[name], incomplete = _finished(name, _members(group))
+        runs[name], incomplete = finished_runs(name, _members(group))
         stopped += incomplete
     loaded = iter(schedule.load_each([spec for specs in runs.values() for spec in specs]))
     members = {name: list(islice(loaded, len(specs))) for name, specs in runs.items()}
@@ -197,28 +172,4 @@ def _members(group: Group) -> Sequence[Any]:
         if not group:
             raise EuchreError("a group needs at least one run")
         return group
-    return (runs_in(folder) if (folder := _folder(group)) else []) or [group]
-
-
-def _folder(spec: object) -> Path | None:
-    path = user_path(spec) if isinstance(spec, str | os.PathLike) else None
-    return path if path and os.path.isdir(path) else None  # noqa: PTH112 (Path.is_dir raises on a very long name)
-
-
-def _finished(group: str, specs: Sequence[Any]) -> tuple[list[Any], list[Unfinished]]:
-    """Return the members of a group that are to play, and a report on each of its unfinished runs."""
-    reasons = [unfinished(folder) if (folder := _folder(spec)) else None for spec in specs]
-    incomplete = [
-        Unfinished(group, str(spec), why, len(specs) > 1) for spec, why in zip(specs, reasons, strict=True) if why
-    ]
-    kept = [spec for spec, why in zip(specs, reasons, strict=True) if not why or len(specs) == 1]
-    if not kept:
-        raise EuchreError(
-            f"every run of {group} is unfinished ({incomplete[0].run}: {incomplete[0].reason}). "
-            "Finish them with --resume, or compare them as they are by naming each run as a group"
-        )
-    return kept, incomplete
-
-
-def _as_latex(text: str) -> str:
-    return re.sub(r"[\\~^<>|\[*&%$#_{}]", lambda found: _LATEX.get(found[0], "\\" + found[0]), text)
+    return (runs_in(folder) if (folder := folder_of(group)) else []) or [group]

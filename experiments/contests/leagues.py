@@ -1,8 +1,7 @@
-"""Round robins and cross-play, with every pairing on the same deals."""
+"""Round robins, cross-play and held-out partners, with every pairing on the same deals."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import combinations, permutations, product
 from typing import Any
 
@@ -11,106 +10,28 @@ import numpy as np
 from euchre_env.agents.base import Agent
 from euchre_env.agents.evaluation.duplicate import Schedule, Side
 from euchre_env.agents.evaluation.identity import same_player
-from euchre_env.agents.evaluation.intervals import Bounds, Estimate, Tally
+from euchre_env.agents.evaluation.intervals import Bounds, Estimate, Tally, over_seeds
 from euchre_env.agents.evaluation.tensorboard_log import Board
 from euchre_env.agents.specs import AgentLike
 from euchre_env.errors import EuchreError
+from euchre_env.experiments.contests.entrants import entrants, require_held_out
+from euchre_env.experiments.contests.league_report import FILES, write_report
 from euchre_env.experiments.contests.pairings import play_pairings
+from euchre_env.experiments.contests.standings import Pairing, Standings
 from euchre_env.rules.definition import RulesLike
+from euchre_env.util.files import PathLike, claim_folder
 from euchre_env.util.types import Array, Progress
 
-Pairing = tuple[int, int]
+LineUps = dict[Pairing, tuple[Side, Side]]
 
-
-@dataclass(frozen=True)
-class Standings:
-    """The result of `league` or `cross_play`, in points per hand or in the share of matches won.
-
-    Attributes
-    ----------
-    schedule
-        The rules, the seed, and the number of deals or matches.
-    agents
-        The agents, in the order given.
-    results
-        The result for each ``(row, column)`` of indices into ``agents``. In a league it is the row's result against the
-        column. In cross-play it is the result of the two as partners.
-    ratings
-        Each agent's mean result, with an interval that allows for the pairings sharing their deals.
-    against
-        The fixed opponent in cross-play, or None in a league.
-    """
-
-    schedule: Schedule
-    agents: list[Agent]
-    results: dict[Pairing, Estimate]
-    ratings: list[Estimate]
-    against: Agent | None = None
-
-    @property
-    def names(self) -> list[str]:
-        """The agents' labels, in the order given."""
-        return [agent.label for agent in self.agents]
-
-    @property
-    def ranking(self) -> list[int]:
-        """The indices into ``agents``, from the highest rating to the lowest."""
-        return sorted(range(len(self.agents)), key=lambda index: -self.ratings[index].mean)
-
-    def rows(self) -> list[dict[str, Any]]:
-        """List the pairings' results, in a form that `pandas.DataFrame` accepts.
-
-        Returns
-        -------
-        list of dict
-            For each pairing: the two agents, the mean result and its ``"ci95"``.
-        """
-        metric = self.schedule.metric
-        column = "opponent" if self.against is None else "partner"
-        return [
-            {"agent": self.names[row], column: self.names[other], metric: result.mean, "ci95": list(result.ci95)}
-            for (row, other), result in sorted(self.results.items())
-        ]
-
-    def to_dict(self) -> dict[str, Any]:
-        """Convert the result to what ``euchre league --json`` prints.
-
-        Returns
-        -------
-        dict
-            The ratings from best to worst, the `rows`, and the rules, seed and versions.
-        """
-        ratings = [
-            {
-                **self.agents[index].describe(),
-                "rating": self.ratings[index].mean,
-                "ci95": list(self.ratings[index].ci95),
-            }
-            for index in self.ranking
-        ]
-        against = {"against": self.against.describe()} if self.against else {}
-        return {"ratings": ratings, "results": self.rows(), **against, **self.schedule.describe()}
-
-    def log(self, board: Board) -> None:
-        """Write the ratings and the results to TensorBoard.
-
-        Parameters
-        ----------
-        board
-            The open log.
-        """
-        group = "league" if self.against is None else "cross_play"
-        for name, rating in zip(self.names, self.ratings, strict=True):
-            board.estimate(f"{group}_rating/{name}", rating)
-        for (row, column), result in self.results.items():
-            board.estimate(f"{group}/{self.names[row]}/{self.names[column]}", result)
-        board.record(group, self.to_dict)
+DEFAULT_OPPONENT = "heuristic"
 
 
 def league(
-    specs: Sequence[AgentLike],
+    specs: AgentLike,
     *,
     against: AgentLike | None = None,
+    partners: AgentLike | None = None,
     deals: int | None = None,
     matches: int | None = None,
     rules: RulesLike = "standard",
@@ -118,7 +39,8 @@ def league(
     threads: int | None = None,
     workers: int = 1,
     address: str | None = None,
-    logdir: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
+    logdir: PathLike | None = None,
     progress: Progress | None = None,
 ) -> Standings:
     """Play every agent against every other on the same duplicate deals, and rate them.
@@ -129,9 +51,11 @@ def league(
     Parameters
     ----------
     specs
-        Two agents or more, as specs, agents or functions.
+        Two agents or more, as specs, agents or functions. A folder of runs enters each of its finished runs.
     against
         If given, play cross-play instead: every partnership of two of the agents, against this opponent.
+    partners
+        If given, partner each agent with each of these instead, as `zero_shot` does.
     deals
         The duplicate deals for each pairing; 10,000 by default.
     matches
@@ -146,6 +70,8 @@ def league(
         The number of processes to share the pairings among.
     address
         The address of a Ray cluster to play the pairings on.
+    out
+        A folder in which to write the tables as CSV and LaTeX, a heat map, and the JSON result.
     logdir
         A folder in which to log the result for TensorBoard.
     progress
@@ -159,35 +85,50 @@ def league(
     Raises
     ------
     EuchreError
-        If there are fewer than two agents, one cannot be loaded, an argument is invalid, or cross-play is asked of a
-        game without fixed partners.
+        If there are too few agents, one cannot be loaded, an argument is invalid, ``out`` already holds a result, a
+        partner is also a candidate, or partnerships are asked of a game without fixed partners.
     """
     schedule = Schedule.of(rules, deals, matches, seed, threads=threads)
-    if isinstance(specs, str) or len(specs) < 2:
-        raise EuchreError("a league needs a list of two agents or more")
-    field = schedule.load_each([*specs] if against is None else [*specs, against])
-    opponent = None if against is None else field.pop()
-    line_ups = _round_robin(schedule, specs) if against is None else _partnerships(schedule, specs, against)
+    entered, stopped = entrants(specs)
+    held_out, stopped_partners = entrants([] if partners is None else partners)
+    if partners is None and len(entered) < 2:
+        raise EuchreError("a league needs a list of two agents or more, or a folder of two runs or more")
+    if partners is not None and not (entered and held_out):
+        raise EuchreError("a league with held-out partners needs at least one candidate and one partner")
+    if against is None and held_out:
+        against = DEFAULT_OPPONENT
+    if against is None:
+        line_ups = _round_robin(schedule, entered)
+    else:
+        line_ups = _partnerships(schedule, entered, held_out or entered, against)
 
+    loaded = schedule.load_each([*entered, *held_out] if against is None else [*entered, *held_out, against])
+    opponent = None if against is None else loaded.pop()
+    field, strangers = loaded[: len(entered)], loaded[len(entered) :]
+    require_held_out(field, strangers)
+    folder = None if out is None else claim_folder(out, FILES)
     with Board(logdir) as board:
         played = play_pairings(schedule, list(line_ups.values()), progress, workers, address)
-        results = np.full((len(field), len(field), schedule.units), schedule.even)
+        results = np.full((len(field), len(strangers or field), schedule.units), schedule.even)
         for (row, column), result in zip(line_ups, played, strict=True):
             results[row, column] = result
             if opponent is None and schedule.rules.sides == 2:
                 results[column, row] = 2 * schedule.even - result
-        standings = _summarise(schedule, field, results, opponent)
+        standings = _summarise(schedule, field, strangers, results, opponent)
+        standings = replace(standings, unfinished=stopped + stopped_partners)
         standings.log(board)
+    if folder:
+        write_report(standings, folder)
     return standings
 
 
-def cross_play(specs: Sequence[AgentLike], against: AgentLike = "heuristic", **options: Any) -> Standings:
+def cross_play(specs: AgentLike, against: AgentLike = DEFAULT_OPPONENT, **options: Any) -> Standings:
     """Play every partnership of two of the agents against fixed opponents, to see how well they cooperate.
 
     Parameters
     ----------
     specs
-        Two agents or more, as specs, agents or functions.
+        Two agents or more, as specs, agents or functions. A folder of runs enters each of its finished runs.
     against
         The agent in the opponents' seats.
     **options
@@ -206,33 +147,84 @@ def cross_play(specs: Sequence[AgentLike], against: AgentLike = "heuristic", **o
     return league(specs, against=against, **options)
 
 
-def _round_robin(schedule: Schedule, field: Sequence[AgentLike]) -> dict[Pairing, tuple[Side, Side]]:
+def zero_shot(
+    candidates: AgentLike, partners: AgentLike, against: AgentLike = DEFAULT_OPPONENT, **options: Any
+) -> Standings:
+    """Partner each candidate with each held-out partner against fixed opponents, to measure zero-shot coordination.
+
+    Parameters
+    ----------
+    candidates
+        The agents to rate, as specs, agents or functions. A folder of runs enters each of its finished runs.
+    partners
+        Their partners, in the same forms. None may be a candidate.
+    against
+        The agent in the opponents' seats.
+    **options
+        The other keywords of `league`.
+
+    Returns
+    -------
+    Standings
+        Each candidate's result with each partner, its mean over them, and the paired differences between those means.
+
+    Raises
+    ------
+    EuchreError
+        If a partner is also a candidate, the game has no fixed partners, or for any reason that `league` does.
+    """
+    return league(candidates, partners=partners, against=against, **options)
+
+
+# Each side is given as a list of seats, so that an entrant that is itself a list is taken as a population.
+def _round_robin(schedule: Schedule, field: Sequence[AgentLike]) -> LineUps:
     # With more than two sides, one A against several Bs differs from one B against several As, so play both.
     pairings = (combinations if schedule.rules.sides == 2 else permutations)(range(len(field)), 2)
-    return {(row, column): (field[row], field[column]) for row, column in pairings}
+    return {(row, column): ([field[row]], [field[column]]) for row, column in pairings}
 
 
 def _partnerships(
-    schedule: Schedule, field: Sequence[AgentLike], against: AgentLike
-) -> dict[Pairing, tuple[Side, Side]]:
-    partners = schedule.rules.seats // schedule.rules.sides - 1
-    if not partners:
-        raise EuchreError(f"cross-play needs fixed partners, which {schedule.rules} does not have")
-    pairings = product(range(len(field)), repeat=2)
-    return {(row, column): ([field[row]] + [field[column]] * partners, against) for row, column in pairings}
+    schedule: Schedule, field: Sequence[AgentLike], partners: Sequence[AgentLike], against: AgentLike
+) -> LineUps:
+    seats = schedule.rules.seats // schedule.rules.sides - 1
+    if not seats:
+        raise EuchreError(f"a league of partnerships needs fixed partners, which {schedule.rules} does not have")
+    pairings = product(range(len(field)), range(len(partners)))
+    return {(row, column): ([field[row]] + [partners[column]] * seats, [against]) for row, column in pairings}
 
 
-def _summarise(schedule: Schedule, field: list[Agent], results: Array, against: Agent | None) -> Standings:
+def _summarise(
+    schedule: Schedule, field: list[Agent], partners: list[Agent], results: Array, against: Agent | None
+) -> Standings:
+    """Estimate every figure from ``results[row, column, deal]``."""
+    columns = partners or field
+
     def against_itself(*players: Agent) -> bool:
         return same_player(*players, against or players[0])
+
+    estimates = {}
+    for row, column in np.ndindex(len(field), len(columns)):
+        if against or row != column:
+            is_exact = against_itself(field[row], columns[column])
+            estimates[row, column] = Tally(results[row, column]).estimate(schedule.bounds, is_exact)
 
     # A league rating includes the agent's result against itself, which is a constant, so its bounds are narrower.
     known = 0 if against else 1 / len(field)
     of_rating = Bounds(*(bound + known * (schedule.even - bound) for bound in schedule.bounds))
-    ratings = [Tally(row.mean(axis=0)).estimate(of_rating, against_itself(*field)) for row in results]
-    estimates = {
-        (row, column): Tally(results[row, column]).estimate(schedule.bounds, against_itself(field[row], field[column]))
-        for row, column in product(range(len(field)), repeat=2)
-        if against or row != column
+    of_lead = of_rating.of_difference
+    by_deal, by_column = results.mean(axis=1), results.mean(axis=2)
+    ratings = [Tally(row).estimate(of_rating, against_itself(*field, *partners)) for row in by_deal]
+    differences: dict[Pairing, Estimate] = {
+        (a, b): Tally(by_deal[a] - by_deal[b]).estimate(of_lead, same_player(field[a], field[b]))
+        for a, b in permutations(range(len(field)), 2)
     }
-    return Standings(schedule, field, estimates, ratings, against)
+    standings = Standings(schedule, field, estimates, ratings, against, partners, differences)
+    if len(partners) < 2:
+        return standings
+    return replace(
+        standings,
+        ratings_over_partners=[over_seeds(rating, of_rating, by_column[row]) for row, rating in enumerate(ratings)],
+        differences_over_partners={
+            (a, b): over_seeds(lead, of_lead, by_column[a] - by_column[b]) for (a, b), lead in differences.items()
+        },
+    )

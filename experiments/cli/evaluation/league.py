@@ -1,13 +1,20 @@
-"""The ``euchre league`` command, which plays a round robin or cross-play."""
+"""The ``euchre league`` command, which plays a round robin, cross-play, or candidates with held-out partners."""
+
+from pathlib import Path
 
 from euchre_env import experiments
+from euchre_env.errors import EuchreError
 from euchre_env.experiments.cli.options import Address, Deals, Json, Logdir, Matches, RulesOption, Seed, Threads
 from euchre_env.experiments.cli.output import print_json, print_table, working
+from euchre_env.experiments.contests import league_report as report
+from euchre_env.experiments.contests.leagues import DEFAULT_OPPONENT
+from euchre_env.util.files import printable
 
 
 def league(
     *specs: str,
     cross_play: bool = False,
+    partners: list[str] | None = None,
     against: str | None = None,
     deals: Deals = None,
     matches: Matches = None,
@@ -16,6 +23,7 @@ def league(
     threads: Threads = None,
     workers: int = 1,
     address: Address = None,
+    out: Path | None = None,
     logdir: Logdir = None,
     json: Json = False,
 ) -> None:
@@ -24,18 +32,25 @@ def league(
     Parameters
     ----------
     specs
-        Two agents or more.
+        Two agents or more, or with --partners one or more. A folder of runs enters each of its finished runs.
     cross_play
         Instead of a round robin, play every partnership of two of the agents against fixed opponents.
+    partners
+        Instead, partner each agent with this held-out agent, or with each run in this folder. It may be repeated.
     against
-        The opponents in cross-play; heuristic by default. It implies --cross-play.
+        The opponents of the partnerships; heuristic by default. Without --partners it implies --cross-play.
     workers
         Processes to share the pairings among, which helps agents written in plain Python.
+    out
+        Also write the tables as CSV and LaTeX, a heat map and the JSON result in this folder.
     """
+    if cross_play and partners:
+        raise EuchreError("--cross-play partners the agents with each other, and --partners with others: give one")
     with working("playing") as progress:
         standings = experiments.league(
             specs,
-            against=against or ("heuristic" if cross_play else None),
+            against=against or (DEFAULT_OPPONENT if cross_play else None),
+            partners=partners,
             deals=deals,
             matches=matches,
             rules=rules,
@@ -43,27 +58,18 @@ def league(
             threads=threads,
             workers=workers,
             address=address,
+            out=out,
             logdir=logdir,
             progress=progress,
         )
     if json:
         print_json(standings.to_dict())
         return
-    figure, style = ("points a hand", "+.3f") if matches is None else ("matches won", ".1%")
-    order, names = standings.ranking, standings.names
-    meets = (
-        f"partnered with the column, against {standings.against.label}" if standings.against else "against the column"
-    )
-    print(f"{standings.schedule}; {figure}, with 95% intervals\n")
-    print_table(
-        ["", "agent", "rating"],
-        ([str(place), names[row], f"{standings.ratings[row]:{style}}"] for place, row in enumerate(order, 1)),
-        text_columns=2,
-    )
-    print(f"\nThe row {meets}:\n")
-    unsigned = style.lstrip("+")
-    cells = {pair: f"{each.mean:{style}} +/-{each.margin:{unsigned}}" for pair, each in standings.results.items()}
-    print_table(
-        ["", *map(str, range(1, len(order) + 1))],
-        ([str(place), *(cells.get((row, column), "") for column in order)] for place, row in enumerate(order, 1)),
-    )
+    print(f"{standings.schedule}; {report.unit(standings)}, with 95% intervals\n")
+    print_table(*report.ratings_table(standings))
+    print(f"\nThe row {report.meeting(standings)}:\n")
+    print_table(*report.results_table(standings))
+    if notes := [*report.partner_key(standings), *map(str, standings.unfinished)]:
+        print("", *map(printable, notes), sep="\n")
+    if out:
+        print(f"\nThe tables and the heat map are in {out}")
