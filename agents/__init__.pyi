@@ -23,5 +23,7 @@ from .solver.solve import solve_actions as solve_actions
 from .specs import compose as compose
 from .specs import load as load
 from .specs import mix as mix
+from .training.algorithm import Algorithm as Algorithm
+from .training.components.critic import Critic as Critic
 from .training.run import TrainResult as TrainResult
 from .training.run import train as train

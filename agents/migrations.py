@@ -1,7 +1,7 @@
-"""Upgrading the configs and weights that earlier releases stored, as they are loaded.
+"""Upgrading the configs, weights and checkpoints that earlier releases stored, as they are loaded.
 
 Everything that differs between the current formats and the earlier ones is in this module. A sweep's format applies to
-its trials' configs, so it is upgraded through them. Checkpoints have had only one format.
+its trials' configs, so it is upgraded through them.
 """
 
 import json
@@ -69,6 +69,16 @@ def clamp_to_limits(stored: dict[str, Any], schema: type[Settings]) -> dict[str,
             for limit in model.model_fields[name].metadata:
                 clamped[key] = min(max(clamped[key], getattr(limit, "ge", 0)), getattr(limit, "le", math.inf))
     return clamped
+
+
+def upgrade_checkpoint(header: dict[str, Any], tensors: dict[str, Any]) -> dict[str, Any]:
+    """Return a checkpoint's tensors with the rate of thrown-in hands, which format 1 stored only for `vine`."""
+    if header["format"] > 1:
+        return tensors
+    dealers = {
+        name: tensor for name, tensor in tensors.items() if name.startswith("tables.") and name.endswith(".dealer")
+    }
+    return {name.replace("dealer", "thrown_in"): each.new_zeros(()).float() for name, each in dealers.items()} | tensors
 
 
 def upgrade_weights_header(header: dict[str, Any], file: Path) -> dict[str, Any]:

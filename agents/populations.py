@@ -55,6 +55,12 @@ class Mix(Delegator):
         self.shares = np.array(given, np.float64) / sum(given)
         self._specs, self._load = tuple(specs), load
 
+    def as_spec(self) -> str:
+        """Return the population as text, such as ``2*heuristic|passer``. Raise unless its members are specs."""
+        if not all(isinstance(spec, str | os.PathLike) and "|" not in str(spec) for spec in self._specs):
+            raise EuchreError(f"the population {self.name} must be stored as text, so give each member as one spec")
+        return self.name if len(self._specs) > 1 else _name_of(self._specs[0])
+
     def prepare(self) -> None:
         """Load the members."""
         game = self.rules, self.seed, self.threads

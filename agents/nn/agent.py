@@ -1,7 +1,8 @@
 """A trained network as an agent."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -82,6 +83,8 @@ class NetworkAgent(Agent):
         weights.require_fit(name, rules, self.options.transfer)
         self.sampled, self.code = self.options.sample, weights.policy.code
         self.weights = replace(weights, policy=copy.deepcopy(weights.policy).cpu().eval())
+        if self.has_memory:  # a view alone does not determine its outputs
+            self.repeatable = self.is_network = False
 
     def choose(self, view: View) -> Array:
         """Return each row's best action, or with ``sample`` one drawn by the Gumbel-max trick."""
@@ -94,18 +97,53 @@ class NetworkAgent(Agent):
                 inputs = [encoded.inputs[0].index_select(0, torch.from_numpy(firsts[open_choices]))]
                 chosen[open_choices] = self._best(inputs, np.where(mask[open_choices], 0.0, -np.inf))
             return encoded.actions(chosen[groups])
-        offset = np.zeros(encoded.mask.shape)
+        return encoded.actions(self._best(encoded.inputs, self._offset(view, encoded.mask)))
+
+    def _offset(self, view: View, mask: Array) -> Array:
+        """Return what to add to the outputs before taking the largest: any noise, or minus infinity if illegal."""
+        noise = np.zeros(mask.shape)
         if self.sampled:
-            _gumbel_noise(self.key, view.tables, offset)
-        return encoded.actions(
-            self._best(encoded.inputs, np.where(encoded.mask, offset * self.weights.temperature, -np.inf))
-        )
+            _gumbel_noise(self.key, view.tables, noise)
+        return np.where(mask, noise * self.weights.temperature, -np.inf)
+
+    @property
+    def has_memory(self) -> bool:
+        """Whether the network is recurrent."""
+        return self.weights.policy.recurrent
+
+    def initial_memory(self, n: int) -> Array:
+        """Return the network's initial memory."""
+        return self.weights.policy.initial_memory(n).detach().numpy().copy()
+
+    def choose_with_memory(self, view: View, memory: Array) -> tuple[Array, Array]:
+        """Step the network wherever there is a choice. A forced move leaves the memory as it is, as in training."""
+        actions, memory = view.action_mask.argmax(axis=1), memory.copy()
+        if len(rows := np.flatnonzero(view.choices > 1)):
+            outputs, memory[rows] = self._step(choosing := view[rows], memory[rows])
+            actions[rows] = (np.nan_to_num(outputs) + self._offset(choosing, choosing.action_mask)).argmax(axis=1)
+        return actions, memory
+
+    def hand_over(self, view: View, memory: Array) -> Array:
+        """Step the network on the finished hands."""
+        return self._step(view, memory)[1]
+
+    def _step(self, view: View, memory: Array) -> tuple[Array, Array]:
+        policy = self.weights.policy
+        parts = (*policy.encode(view).inputs, torch.tensor(memory))
+        pieces = zip(*(part.split(_CHUNK_ROWS) for part in parts), strict=True)
+        with self._inference():
+            outputs, after, _ = zip(*(policy.step(piece[:-1], piece[-1]) for piece in pieces), strict=True)
+        return torch.cat(outputs).double().numpy(), torch.cat(after).numpy()
 
     def probabilities(self, view: View, memory: Array | None = None) -> Array:
         """Return the probability of each action: the policy's softmax with ``sample``, and otherwise one-hot."""
         if not self.sampled:
-            return super().probabilities(view)
-        logits = torch.from_numpy(self.outputs(view) / self.weights.temperature)
+            return super().probabilities(view, memory)
+        self._check(view, memory)
+        outputs = (
+            self.outputs(view) if memory is None else np.where(view.action_mask, self._step(view, memory)[0], -np.inf)
+        )
+        logits = torch.from_numpy(outputs / self.weights.temperature)
         return logits.softmax(dim=1).nan_to_num().float().numpy()
 
     def outputs(self, view: View) -> Array:
@@ -166,6 +204,11 @@ class NetworkAgent(Agent):
 
     def _outputs(self, policy: Policy, inputs: Sequence[torch.Tensor]) -> Array:
         pieces = zip(*(part.split(_CHUNK_ROWS) for part in inputs), strict=True)
-        with torch.inference_mode(), torch.autocast("cpu", enabled=False), torch_threads(self.threads):
+        with self._inference():
             outputs = torch.cat([policy(*piece)[0] for piece in pieces])
         return outputs.double().numpy()
+
+    @contextmanager
+    def _inference(self) -> Iterator[None]:
+        with torch.inference_mode(), torch.autocast("cpu", enabled=False), torch_threads(self.threads):
+            yield

@@ -1,8 +1,9 @@
 """`Policy`: a network, built in or the user's, together with the encoding of a `View` that it reads."""
 
 import copy
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
 import numpy as np
 import torch
@@ -100,6 +101,16 @@ class Policy(nn.Module):
             with code.files.building():
                 self._build_from_user_code(code.value, rules, sample.view(reveal=True))
 
+    @property
+    def recurrent(self) -> bool:
+        """Whether the network has a memory. If so, it is run by `step`."""
+        return not self.built_in and hasattr(self.network, "initial_memory")
+
+    @property
+    def has_loss(self) -> bool:
+        """Whether the network has an auxiliary loss."""
+        return getattr(self.network, "loss", None) is not None
+
     def _build_from_user_code(self, definition: Any, rules: Rules, sample: View) -> None:
         name = str(self.architecture.code)
         if isinstance(definition, type) and issubclass(definition, nn.Module):
@@ -115,12 +126,17 @@ class Policy(nn.Module):
     def _check_user_network(self, name: str, sample: View) -> None:
         """Run the network once to initialise lazy layers, and refuse it if it cannot be trained, copied or saved."""
         inputs, modes = self.encode(sample).inputs, {part: part.training for part in self.modules()}
+
+        def run_for_extra() -> Any:
+            return self.step(inputs, self.initial_memory(len(sample)))[2] if self.recurrent else self(*inputs)[1]
+
         with torch.no_grad():
-            self.eval()(*inputs)
+            self.eval()
+            run_for_extra()
             for part, training in modes.items():
                 part.training = training
             if self._lazy_parameters():  # those left may be used only by the auxiliary loss
-                self.own_loss(self(*inputs)[1], torch.from_numpy(sample.hidden_cards()))
+                self.own_loss(run_for_extra(), torch.from_numpy(sample.hidden_cards()))
         if lazy := self._lazy_parameters():
             raise EuchreError(f"{name} has a lazy layer that neither forward() nor loss() uses: {lazy[0]}")
         for key, value in self.network.state_dict().items():
@@ -158,12 +174,39 @@ class Policy(nn.Module):
         """Return the outputs, and the extra value that a user's network returns for its auxiliary ``loss``, or None."""
         if isinstance(self.network, Mlp):
             return self.network(*inputs), None
+        self.refuse_memory("a call that does not pass that memory")
         made = run_user_code(str(self.architecture.code), "in forward()", self.network, *inputs)
         outputs, extra = made if isinstance(made, tuple) else (made, None)
+        return self._checked(outputs, len(inputs[0])), extra
+
+    def initial_memory(self, n: int) -> Tensor:
+        """Return the memory with which a recurrent network starts an episode, for ``n`` seats."""
+        name, network = str(self.architecture.code), cast(Any, self.network)
+        memory = run_user_code(name, "in initial_memory()", network.initial_memory, n)
+        if not isinstance(memory, Tensor) or memory.shape[:1] != (n,) or not memory.is_floating_point():
+            raise EuchreError(f"{name}: initial_memory({n}) must return one tensor of floats, with {n} rows")
+        return memory
+
+    def step(self, inputs: Sequence[Tensor], memory: Tensor) -> tuple[Tensor, Tensor, Any]:
+        """Run a recurrent network. Return the outputs, the new memory, and the extra value as `forward` does."""
+        name = str(self.architecture.code)
+        made = run_user_code(name, "in forward()", self.network, *inputs, memory)
+        outputs, after, extra = (*made, None)[:3] if isinstance(made, tuple) and len(made) in (2, 3) else [None] * 3
+        if not isinstance(after, Tensor) or after.shape != memory.shape:
+            raise EuchreError(f"{name} has memory, so forward() must return logits and a memory of the same shape")
+        return self._checked(outputs, len(memory)), after.to(memory.dtype), extra
+
+    def refuse_memory(self, user: str) -> None:
+        """Raise if the network is recurrent. ``user`` names what cannot keep its memory."""
+        if self.recurrent:
+            remedy = "train it with ppo or dmc, and no pool"
+            raise EuchreError(f"{self.architecture.code} has memory, so it cannot be used with {user}: {remedy}")
+
+    def _checked(self, outputs: Any, rows: int) -> Tensor:
         found = tuple(outputs.shape) if isinstance(outputs, Tensor) else type(outputs).__name__
-        if found != (expected := (len(inputs[0]), self.actions)):
+        if found != (expected := (rows, self.actions)):
             raise EuchreError(f"{self.architecture.code} must return shape {expected}, not {found}")
-        return outputs.to(torch.promote_types(outputs.dtype, torch.float32)), extra
+        return cast(Tensor, outputs.to(torch.promote_types(outputs.dtype, torch.float32)))
 
     def own_loss(self, extra: Any, hidden_cards: Tensor) -> Tensor | float:
         """Return the auxiliary loss of a user's network, or 0 if it defines none."""

@@ -1,181 +1,67 @@
-"""The keys of a training config, with their defaults and limits. docs/training.md explains each key."""
+"""`TrainConfig`: every key of a training config, including each algorithm's options."""
 
-import os
+import inspect
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from euchre_env.agents.nn.policy import Architecture, OneOrMore, Widths
-from euchre_env.layout import layout_of
-from euchre_env.rules.definition import Rules
-from euchre_env.util.options import Settings
-from euchre_env.util.threads import MAX_THREADS
+from euchre_env.agents.training.algorithm import Algorithm
+from euchre_env.agents.training.algorithms.dmc import Dmc, DmcOptions
+from euchre_env.agents.training.algorithms.nfsp import Nfsp, NfspOptions
+from euchre_env.agents.training.algorithms.ppo import Ppo, PpoOptions
+from euchre_env.agents.training.algorithms.vine import Vine, VineOptions
+from euchre_env.agents.training.common_keys import CommonConfig
+from euchre_env.agents.user_code.trust import names_code
+from euchre_env.errors import EuchreError, unknown
+from euchre_env.util.options import Settings, parse_options
 
 CONFIG_FORMAT = 2
 DEFAULT_MINUTES = 5.0
 BUDGETS = ("minutes", "decisions")
+ALGORITHMS: dict[str, type[Algorithm]] = {"vine": Vine, "ppo": Ppo, "dmc": Dmc, "nfsp": Nfsp}
+OWN_ALGORITHM = "an algorithm of your own"
 # The groups of keys that each algorithm reads, besides the groups that every algorithm reads.
-GROUPS = {"vine": {"vine"}, "ppo": {"ppo", "critic"}, "dmc": {"dmc", "critic"}, "nfsp": {"nfsp"}}
+GROUPS = {
+    "vine": {"vine"},
+    "ppo": {"ppo", "critic"},
+    "dmc": {"dmc", "critic"},
+    "nfsp": {"nfsp"},
+    OWN_ALGORITHM: {"options", "critic"},
+}
 ALGORITHM_GROUPS = set().union(*GROUPS.values())
 
 
-def _as_text(value: Any) -> Any:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def _parse_none(value: Any) -> Any:
-    """Read "" and "none" as None, since TOML has no null."""
-    return None if isinstance(value, str) and value.strip().lower() in ("", "none") else value
-
-
-PathOrText = Annotated[str, BeforeValidator(_as_text)]
-FrozenSpec = Annotated[PathOrText | None, BeforeValidator(_parse_none)]
-# The limits are far outside what is useful, and keep the arithmetic well within float32.
-Share = Annotated[float, Field(ge=0, le=1)]
-Positive = Annotated[float, Field(ge=1e-6, le=1e6)]
-NonNegative = Annotated[float, Field(ge=0, le=1e6)]
-DecisionCount = Annotated[float, Field(ge=1, le=1e18)]
-Deals = Annotated[int, Field(ge=2, le=10**8)]
-
-
-class OptimizerConfig(Settings):
-    """The ``optimizer`` keys: learning rates, minibatches and weight averaging."""
-
-    learning_rate: float = Field(default=2e-3, ge=1e-12, le=1e6)
-    matrix_rate: NonNegative = 0.025
-    decay_decisions: DecisionCount = 4e6
-    minibatch: int = Field(default=4096, ge=1, le=2**20)
-    epochs: int = Field(default=1, ge=1, le=100)
-    averaging: NonNegative = 12.0
-
-
-class CriticConfig(Settings):
-    """The ``critic`` keys, for the algorithms that train a value network."""
-
-    hidden: Widths = (128, 128, 128)
-
-
-class VineConfig(Settings):
-    """The ``vine`` keys: how much to explore, and which actions to roll out."""
-
-    temperature: Positive = 0.1
-    reach: Positive = 0.5
-    floor: Share = 0.01
-
-
-class PpoConfig(Settings):
-    """The ``ppo`` keys, including those of magnetic mirror descent and of the pool of past policies."""
-
-    clip: Positive = 0.2
-    gae_lambda: Share = 0.7
-    entropy: NonNegative = 0.05
-    bidding_entropy: NonNegative = 0.2
-    entropy_decisions: DecisionCount = 2e6
-    magnet: NonNegative = 0.0
-    proximity: NonNegative = 0.0
-    pool_share: Share = 0.0
-    pool_size: int = Field(default=8, ge=1, le=64)
-    pool_every: int = Field(default=25, ge=1, le=10**9)
-
-
-class DmcConfig(Settings):
-    """The ``dmc`` keys: how Deep Monte Carlo explores."""
-
-    epsilon: Share = 0.01
-    temperature: Positive = 0.15
-    temperature_decisions: DecisionCount = 2e6
-
-
-class NfspConfig(Settings):
-    """The ``nfsp`` keys, for neural fictitious self-play."""
-
-    anticipation: Annotated[float, Field(ge=1e-6, le=1)] = 0.25
-    epsilon: Share = 0.06
-    reservoir: int = Field(default=100_000, ge=1, le=10**7)
-
-
-class FrozenConfig(Settings):
-    """The ``frozen`` keys: agents that make some of the decisions, and do not learn."""
-
-    bidder: FrozenSpec = None
-    player: FrozenSpec = None
-    partner: FrozenSpec = None
-    opponents: FrozenSpec = None
-
-
-class EvaluationConfig(Settings):
-    """The ``evaluation`` keys: the baselines to play against, how often, and on how many deals."""
-
-    against: Annotated[tuple[PathOrText, ...], OneOrMore] = ("passer", "heuristic")
-    every_seconds: float = Field(default=20.0, ge=1e-3, le=1e12)
-    deals: Deals = 1000
-    final_deals: Deals = 20_000
-
-
-class TrainConfig(Settings):
+class TrainConfig(CommonConfig):
     """A complete, validated training config."""
 
-    format: Literal[2] = 2
-    algorithm: Literal["vine", "ppo", "dmc", "nfsp"] = "vine"
-    rules: Annotated[tuple[Any, ...], OneOrMore, Field(min_length=1)] = ("standard",)
-    episode: Literal["hand", "match"] = "hand"
-    seed: int = Field(default=0, ge=0, lt=2**63)
-    minutes: float | None = Field(default=None, ge=1e-6, le=1e12)
-    decisions: Annotated[int, Field(ge=1, lt=2**63)] | None = None
-    init: PathOrText | None = None
-    reward: PathOrText | None = None
-    tables: int = Field(default=2048, ge=1, le=2**16)
-    device: str = "auto"
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    threads: Annotated[int, Field(ge=1, le=MAX_THREADS)] | None = None
-    checkpoint_seconds: float = Field(default=20.0, ge=0, le=1e12)
-    network: Architecture = Architecture()
-    optimizer: OptimizerConfig = OptimizerConfig()
-    critic: CriticConfig = CriticConfig()
-    vine: VineConfig = VineConfig()
-    ppo: PpoConfig = PpoConfig()
-    dmc: DmcConfig = DmcConfig()
-    nfsp: NfspConfig = NfspConfig()
-    frozen: FrozenConfig = FrozenConfig()
-    evaluation: EvaluationConfig = EvaluationConfig()
+    vine: VineOptions = VineOptions()
+    ppo: PpoOptions = PpoOptions()
+    dmc: DmcOptions = DmcOptions()
+    nfsp: NfspOptions = NfspOptions()
+    options: dict[str, Any] = Field(default_factory=dict)  # of a user's algorithm, whose own class validates them
 
-    @field_validator("rules")
+    @field_validator("algorithm")
     @classmethod
-    def _require_one_layout(cls, listed: tuple[Any, ...]) -> tuple[str, ...]:
-        first, *others = games = [Rules.of(rules) for rules in listed]
-        for other in others:
-            if layout_of(other) != layout_of(first):
-                raise ValueError(f"one network cannot play both {first} and {other}, whose layouts differ")
-        return tuple(map(str, games))
+    def _require_known_algorithm(cls, name: str) -> str:
+        if name not in ALGORITHMS and not names_code(name):
+            raise ValueError(f"{unknown('algorithm', name, ALGORITHMS)} (one of your own is named as file.py:Name)")
+        return name
 
     @model_validator(mode="after")
-    def _check_frozen_agents(self) -> Self:
-        if self.frozen.bidder and self.frozen.player:
-            raise ValueError("frozen.bidder and frozen.player together leave nothing to learn")
-        if self.frozen.partner and any(rules.seats == rules.sides for rules in self.games):
-            raise ValueError(f"frozen.partner needs fixed partners, which {self.rules[0]} does not have")
+    def _check_opponents(self) -> Self:
         if self.frozen.opponents and self.ppo.pool_share:
             raise ValueError("frozen.opponents and ppo.pool_share both choose the opponents: give only one")
         return self
 
     @property
-    def games(self) -> tuple[Rules, ...]:
-        """The ``rules`` key, as `Rules` objects."""
-        return tuple(map(Rules.of, self.rules))
-
-    @property
-    def architecture(self) -> Architecture:
-        """The ``network`` keys, with the ``options`` features added for a mix of games and ``score`` for matches."""
-        varying = ["options"] if len(self.rules) > 1 else []
-        if self.episode == "match":
-            varying.append("score")
-        features = tuple(dict.fromkeys([*self.network.features, *varying]))
-        return self.network.model_copy(update={"features": features})
+    def groups(self) -> set[str]:
+        """Those of `ALGORITHM_GROUPS` that this run's algorithm reads."""
+        return GROUPS[self.algorithm if self.algorithm in ALGORITHMS else OWN_ALGORITHM]
 
     def stored(self) -> dict[str, Any]:
         """Return the keys to save in the run folder: all except those that only other algorithms read."""
-        return self.model_dump(mode="json", exclude_none=True, exclude=ALGORITHM_GROUPS - GROUPS[self.algorithm])
+        return self.model_dump(mode="json", exclude_none=True, exclude=ALGORITHM_GROUPS - self.groups)
 
 
 def flattened(layer: Mapping[str, Any]) -> dict[str, Any]:
@@ -187,4 +73,22 @@ def flattened(layer: Mapping[str, Any]) -> dict[str, Any]:
             fields |= {f"{key}.{name}".replace("-", "_"): each for name, each in inner.items()}
         else:
             fields[key.replace("-", "_")] = value
+    if isinstance(fields.get("algorithm"), str | type):
+        fields |= _algorithm_keys(fields["algorithm"])
     return fields
+
+
+def _algorithm_keys(algorithm: str | type) -> dict[str, Any]:
+    """Convert a class, or ``file.py:Name:key=value``, to the keys ``algorithm`` and ``options.key``."""
+    if isinstance(algorithm, type):
+        if algorithm.__module__ == "__main__" or algorithm.__qualname__ != algorithm.__name__:
+            raise EuchreError(
+                f"a run finds its algorithm again by its file: put {algorithm.__name__} at the top level of a file "
+                f"of its own, and name it as file.py:{algorithm.__name__}"
+            )
+        return {"algorithm": f"{inspect.getfile(algorithm)}:{algorithm.__name__}"}
+    file, suffix, rest = algorithm.partition(".py:")
+    name, _, options = rest.partition(":")
+    given = parse_options(options.split(","))
+    own = {f"options.{key}": "none" if value is None else value for key, value in given.items()}
+    return {"algorithm": file + suffix + name} | own

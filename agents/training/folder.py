@@ -13,18 +13,19 @@ from typing import Any
 import tomli_w
 from filelock import FileLock, SoftFileLease, Timeout
 from pydantic import TypeAdapter
-from torch import nn
 
+from euchre_env.agents.migrations import upgrade_checkpoint
 from euchre_env.agents.nn.tensor_files import read_tensors, write_tensors
 from euchre_env.agents.nn.weights import Frozen
 from euchre_env.agents.run_status import CHECKPOINT_NAME, CONFIG_NAME, RECORD_NAME, WEIGHTS_NAME, Clock, unfinished
 from euchre_env.agents.training.config import TrainConfig, flattened
 from euchre_env.agents.training.resolve import read_config, resolve
+from euchre_env.agents.training.trainer import Trainer
 from euchre_env.agents.user_code.trust import is_trusted, trust
 from euchre_env.errors import EuchreError
 from euchre_env.util.files import PathLike, draft_of, mark_finished, user_path, write_atomically, writing
 
-CHECKPOINT_FORMAT = 1
+CHECKPOINT_FORMAT = 2
 _LEASE_SECONDS = 10.0
 
 
@@ -128,11 +129,11 @@ class RunFolder:
         """Write ``run.json``."""
         write_atomically(self.record, json.dumps(record, indent=2).encode())
 
-    def save(self, trainer: nn.Module, clock: Clock) -> None:
+    def save(self, trainer: Trainer, clock: Clock) -> None:
         """Write the checkpoint."""
-        write_tensors(self.checkpoint, "checkpoint", CHECKPOINT_FORMAT, {"clock": asdict(clock)}, trainer.state_dict())
+        write_tensors(self.checkpoint, "checkpoint", CHECKPOINT_FORMAT, {"clock": asdict(clock)}, trainer.checkpoint())
 
-    def restore(self, trainer: nn.Module) -> Clock | None:
+    def restore(self, trainer: Trainer) -> Clock | None:
         """Load the checkpoint into ``trainer`` and return its clock, or None if the run never saved a checkpoint."""
         if not self.checkpoint.exists():
             if self.weights.exists():
@@ -140,13 +141,21 @@ class RunFolder:
             return None
         header, tensors = read_tensors(self.checkpoint, "checkpoint", CHECKPOINT_FORMAT)
         try:
-            trainer.load_state_dict(tensors)
+            trainer.restore(upgrade_checkpoint(header, tensors))
             return TypeAdapter(Clock).validate_python(header["clock"])
-        except (RuntimeError, KeyError, TypeError, ValueError) as error:
+        except (AttributeError, RuntimeError, LookupError, TypeError, ValueError, EOFError) as error:
             raise EuchreError(f"{self.checkpoint} does not belong with {self.config}: {error}") from None
 
 
 def _string_values(config: TrainConfig) -> Iterator[tuple[str, str]]:
     """Yield ``(key, value)`` for every string in a config, including those in lists."""
     for key, value in flattened(config.model_dump()).items():
-        yield from ((key, each) for each in (value if isinstance(value, tuple) else (value,)) if isinstance(each, str))
+        yield from ((key, each) for each in _strings_in(value))
+
+
+def _strings_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | tuple | dict):
+        for each in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from _strings_in(each)

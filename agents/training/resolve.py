@@ -7,14 +7,23 @@ from typing import Any
 
 from euchre_env.agents.built_ins import pinned
 from euchre_env.agents.migrations import clamp_to_limits, has_every_algorithms_keys, upgrade_config, was_once_default
+from euchre_env.agents.populations import Mix
 from euchre_env.agents.toml_files import read_toml
-from euchre_env.agents.training.config import ALGORITHM_GROUPS, BUDGETS, DEFAULT_MINUTES, TrainConfig, flattened
+from euchre_env.agents.training.config import (
+    ALGORITHM_GROUPS,
+    BUDGETS,
+    DEFAULT_MINUTES,
+    OWN_ALGORITHM,
+    TrainConfig,
+    flattened,
+)
 from euchre_env.agents.training.unused_keys import (
     algorithms_reading,
     refuse_indistinguishable,
     refuse_unused,
     unused_keys,
 )
+from euchre_env.agents.user_code.trust import names_code
 from euchre_env.errors import EuchreError, unknown
 
 ConfigLike = TrainConfig | Mapping[str, Any] | str | os.PathLike[str] | None
@@ -42,8 +51,10 @@ def resolve(*layers: Mapping[str, Any], stored: Sequence[Mapping[str, Any]] = ()
     """
     fields, implied = upgrade_config(_merged(layers, stored))
     for key, spec in fields.items():
-        if key.partition(".")[0] in ("init", "frozen") and isinstance(spec, str):
-            fields[key] = pinned(spec, implied.champion)
+        if key.startswith("frozen.") and isinstance(spec, list | tuple | Mix):
+            fields[key] = (spec if isinstance(spec, Mix) else Mix(spec, None)).as_spec()
+        if key.partition(".")[0] in ("init", "frozen") and isinstance(fields[key], str):
+            fields[key] = pinned(fields[key], implied.champion)
     asked = asked_keys(*layers)
     if "algorithm" not in fields:
         fields["algorithm"] = _algorithm_for(asked, list(fields), (_defaults() | implied.defaults)["algorithm"])
@@ -66,7 +77,7 @@ def asked_keys(*layers: Mapping[str, Any]) -> set[str]:
     for layer in (flattened(each) for each in layers if not _is_stored_with_unused_keys(each)):
         for key, value in layer.items():
             group = [other for other in _defaults() if other.partition(".")[0] == key.partition(".")[0]]
-            lists_group = "." in key and all(other in layer or _defaults()[other] is None for other in group)
+            lists_group = "." in key and group and all(other in layer or _defaults()[other] is None for other in group)
             if value is not None and not (lists_group and _is_default(key, value)):
                 asked.add(key)
     return asked
@@ -110,6 +121,8 @@ def _algorithm_for(asked: set[str], given: list[str], default: str) -> str:
         keys = sorted(key for key in asked if key.partition(".")[0] in ALGORITHM_GROUPS)
         _validated({key: _defaults().get(key) for key in keys})  # report a misspelt key first: it is the likelier cause
         raise EuchreError(f"no one algorithm reads all of {', '.join(keys)}")
+    if fitting == [OWN_ALGORITHM]:
+        raise EuchreError(f"the keys under options belong to {OWN_ALGORITHM}: name it with --algorithm file.py:Name")
     return default if default in fitting else fitting[0]
 
 
@@ -122,8 +135,14 @@ def _validated(fields: Mapping[str, Any]) -> TrainConfig:
     known = TrainConfig.option_names()
     nested: dict[str, Any] = {}
     for key, value in fields.items():
+        if key.startswith("options."):
+            nested.setdefault("options", {})[key.removeprefix("options.")] = value
+            continue
         if key not in known:
-            raise unknown("config key", key, known)
+            error = unknown("config key", key, known)
+            if names_code(str(fields.get("algorithm"))):
+                raise EuchreError(f"{error} (an option of your own is written options.{key.rpartition('.')[2]})")
+            raise error
         group, _, name = key.rpartition(".")
         if any(other.startswith(f"{key}.") for other in known):
             raise EuchreError(f"{key} is a group of keys, such as {known[known.index(key) + 1]}, not {value!r}")

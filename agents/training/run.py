@@ -20,9 +20,10 @@ from euchre_env.agents.specs import load, weights_of
 from euchre_env.agents.training.config import BUDGETS, CONFIG_FORMAT, TrainConfig, flattened
 from euchre_env.agents.training.folder import RunFolder
 from euchre_env.agents.training.interrupts import deferred_signals
+from euchre_env.agents.training.own_algorithms import import_algorithm, with_every_option
 from euchre_env.agents.training.resolve import ConfigLike, asked_keys, is_stored, read_config, resolve
 from euchre_env.agents.training.trainer import Trainer
-from euchre_env.agents.user_code.agent import import_named
+from euchre_env.agents.user_code.agent import Code, import_named
 from euchre_env.agents.user_code.trust import names_code
 from euchre_env.envs.batch import Purpose
 from euchre_env.errors import EuchreError
@@ -50,6 +51,8 @@ class TrainResult:
         The latest match against each baseline, by the baseline's spec.
     measured_at
         How many decisions the run had trained on when ``strength`` was measured.
+    algorithm
+        For a user's own algorithm, its class and the files that it has loaded.
     """
 
     folder: Path
@@ -57,6 +60,7 @@ class TrainResult:
     clock: Clock
     strength: dict[str, MatchResult] = field(default_factory=dict)
     measured_at: int = 0
+    algorithm: Code | None = None
 
     @property
     def decisions(self) -> int:
@@ -98,6 +102,7 @@ class TrainResult:
             **asdict(self.clock),
             "strength": {name: result.to_dict() for name, result in self.strength.items()},
             "measured_at": self.measured_at,
+            **({"algorithm_code": self.algorithm.files.describe()} if self.algorithm else {}),
             **provenance(self.config.rules, self.config.seed),
         }
 
@@ -146,10 +151,10 @@ def train(
     if resume and out is None:
         raise EuchreError("say which run to resume, with --out")
     folder = None if out is None else RunFolder(out)
-    resolved = _resumed_config(folder, asked) if resume and folder else _new_config(asked)
+    resolved, code = _resumed_config(folder, asked) if resume and folder else _with_algorithm(_new_config(asked))
     resuming = resume or (folder is not None and _is_interrupted_run(folder, resolved))
     with torch_threads(thread_count(resolved.threads)):
-        trainer = Trainer(resolved)  # built first, so that a bad config fails before anything is written
+        trainer = Trainer(resolved, code)  # built first, so that a bad config fails before anything is written
         if not resume:
             trainer.refuse_unused(asked_keys(*asked))
         baselines = {spec: load(spec, resolved.games[0], 0, trainer.threads) for spec in resolved.evaluation.against}
@@ -168,6 +173,12 @@ def train(
             folder.write_config(resolved)
             with folder.under_way():
                 return _Run(trainer, folder, baselines, progress).finish()
+
+
+def _with_algorithm(config: TrainConfig) -> tuple[TrainConfig, Code | None]:
+    """Import any algorithm of the user's own. Return the config with all of its options, and its code."""
+    code = import_algorithm(config.algorithm)
+    return with_every_option(config, code), code
 
 
 def _new_config(asked: list[dict[str, Any]]) -> TrainConfig:
@@ -206,23 +217,24 @@ def _is_interrupted_run(folder: RunFolder, config: TrainConfig) -> bool:
     return True
 
 
-def _resumed_config(folder: RunFolder, asked: list[dict[str, Any]]) -> TrainConfig:
+def _resumed_config(folder: RunFolder, asked: list[dict[str, Any]]) -> tuple[TrainConfig, Code | None]:
     if not folder.config.is_file():
         raise EuchreError(f"there is no run to resume in {folder.path}")
     folder.refuse_unnamed_code(*asked)
     stored = read_config(folder.config)
-    resolved = resolve(*asked, stored=[stored])
-    if change := _first_change(resolve(stored=[stored]), resolved, _FREE_ON_RESUME):
+    (resolved, code), before = _with_algorithm(resolve(*asked, stored=[stored])), resolve(stored=[stored])
+    # An option that was added to the algorithm's file since the run started takes its default.
+    if change := _first_change(with_every_option(before, code), resolved, _FREE_ON_RESUME):
         key, was, now = change
         raise EuchreError(f"{folder.path} was started with {key}={was!r}, and cannot resume with {now!r}")
-    return resolved
+    return resolved, code
 
 
 def _first_change(before: TrainConfig, after: TrainConfig, free: tuple[str, ...]) -> tuple[str, Any, Any] | None:
     """Return the first key that differs, and its two values, ignoring the keys and groups in ``free``."""
     was, now = flattened(before.model_dump()), flattened(after.model_dump())
-    changed = (key for key in now if now[key] != was[key] and key.partition(".")[0] not in free)
-    return next(((key, was[key], now[key]) for key in changed), None)
+    changed = (key for key in now if now[key] != was.get(key) and key.partition(".")[0] not in free)
+    return next(((key, was.get(key), now[key]) for key in changed), None)
 
 
 class _Run:
@@ -237,7 +249,7 @@ class _Run:
     ) -> None:
         self.trainer, self.folder, self.baselines, self.progress = trainer, folder, baselines, progress
         self.config, self.clock = trainer.config, trainer.learner.clock
-        self.result = TrainResult(folder.path, self.config, self.clock)
+        self.result = TrainResult(folder.path, self.config, self.clock, algorithm=trainer.code)
 
     def finish(self) -> TrainResult:
         with Board(self.folder.path, resume_at=self.clock.decisions + 1) as self.board:
@@ -313,5 +325,5 @@ class _Run:
 
     def _write_record(self) -> None:
         learner = self.trainer.learner
-        hardware = {"device": str(learner.device), "precision": str(learner.dtype), "threads": self.trainer.threads}
-        self.folder.write_record(self.result.to_dict() | hardware)
+        hardware = {"device": str(learner.device), "precision": str(learner.hardware.dtype)}
+        self.folder.write_record(self.result.to_dict() | hardware | {"threads": self.trainer.threads})

@@ -1,11 +1,16 @@
 """`Trainer`: one iteration of any algorithm. Files, budgets and logs are handled in `run.py`."""
 
+import random
 import time
+from collections.abc import Callable, Iterator, Mapping, Sized
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import ROLES, Composed
@@ -14,92 +19,173 @@ from euchre_env.agents.nn.frozen import freeze
 from euchre_env.agents.nn.mlp import Mlp, pick_device, seeded
 from euchre_env.agents.nn.weights import Weights
 from euchre_env.agents.specs import weights_of
-from euchre_env.agents.training.algorithms.dmc import Dmc
-from euchre_env.agents.training.algorithms.nfsp import Nfsp
-from euchre_env.agents.training.algorithms.ppo import Ppo
-from euchre_env.agents.training.algorithms.vine import Vine
-from euchre_env.agents.training.collectors.branches import BranchingCollector
+from euchre_env.agents.training.algorithm import Algorithm
 from euchre_env.agents.training.collectors.match_rewards import EquityNetwork
-from euchre_env.agents.training.collectors.trajectories import TrajectoryCollector
-from euchre_env.agents.training.config import TrainConfig
+from euchre_env.agents.training.collectors.tables import TrainingTables
+from euchre_env.agents.training.components.critic import Critic
+from euchre_env.agents.training.components.optimizer import Optimizer
+from euchre_env.agents.training.config import ALGORITHMS, TrainConfig
+from euchre_env.agents.training.own_algorithms import import_algorithm, options_of
+from euchre_env.agents.training.saved_attributes import PREFIX, SavedAttributes
 from euchre_env.agents.training.unused_keys import refuse_indistinguishable, refuse_unused
+from euchre_env.agents.user_code.agent import Code, run_user_code
 from euchre_env.engine.rng import seed_key
+from euchre_env.errors import EuchreError
 from euchre_env.util.threads import thread_count
 
-# Each algorithm's learner and collector. The learner's `learn` takes what the collector's `collect` returns.
-ALGORITHMS: dict[str, tuple[Any, Any]] = {
-    "vine": (Vine, BranchingCollector),
-    "ppo": (Ppo, TrajectoryCollector),
-    "dmc": (Dmc, TrajectoryCollector),
-    "nfsp": (Nfsp, TrajectoryCollector),
-}
+_GIVEN = ("policy", "average", "config", "options", "clock", "device", "log")  # what `setup` must not replace
 
 
 class Trainer(nn.Module):
-    """A learner, and a collector for each game. Its `state_dict` and the learner's clock are a run's whole state."""
+    """A learner, and the tables for each game. Its `checkpoint` and the learner's clock are a run's whole state.
 
-    def __init__(self, config: TrainConfig) -> None:
+    ``code`` is the result of `import_algorithm`, if the caller already has it.
+    """
+
+    def __init__(self, config: TrainConfig, code: Code | None = None) -> None:
         super().__init__()
         self.config, self.threads = config, thread_count(config.threads)
-        learner, collector = ALGORITHMS[config.algorithm]
-        device = pick_device(config.device)
-        with seeded(seed_key(config.seed, "initial weights"), device):
-            self.learner = learner(config, device)
+        self.code = code or import_algorithm(config.algorithm)
+        with self._seeded("initial weights", pick_device(config.device)):
+            self.learner = learner = self._new_learner()
             self.equity = EquityNetwork(config) if config.episode == "match" else None
-        self.collectors = [collector(config, game, self.threads) for game in range(len(config.rules))]
-        self.tables = nn.ModuleList(self.collectors)
+            shared = (self.threads, learner.hardware, learner.policy, self.equity)
+            self.games = [TrainingTables(config, game, *shared) for game in range(len(config.rules))]
+        self.tables = nn.ModuleList(tables.saved for tables in self.games)
+        memories = [memory.values for tables in self.games for memory in tables.memories.values()]
+        self._attributes, self._is_checked = SavedAttributes(learner, memories), False
+
+    def _new_learner(self) -> Algorithm:
+        kind = self.code.value if self.code else ALGORITHMS[self.config.algorithm]
+        with self.code.files.building() if self.code else nullcontext():
+            learner: Algorithm = self._call("when it was built", kind, self.config, options_of(self.config, self.code))
+            given = {name: getattr(learner, name) for name in _GIVEN}
+            self._call("in setup()", learner.setup)
+        for name in (name for name in _GIVEN if getattr(learner, name) != given[name]):
+            remedy = "name a network of your own with network.code" if name == "policy" else "use another name"
+            raise EuchreError(f"{self.config.algorithm} replaces self.{name}, which the run needs: {remedy}")
+        learner.to(learner.device)
+        if any(map(nn.parameter.is_lazy, learner.parameters())):
+            raise EuchreError(f"{self.config.algorithm} has a lazy layer: run it once in setup(), to give it its size")
+        if not hasattr(learner, "optimizer"):
+            learner.optimizer = Optimizer([learner], self.config.optimizer, learner.hardware.dtype)
+        return learner
+
+    def _call(self, where: str, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Call a method of the algorithm. An exception in a user's code is reported with its file and line."""
+        if self.code is None:
+            return function(*arguments)
+        try:
+            return run_user_code(self.config.algorithm, where, function, *arguments)
+        except EuchreError as error:
+            if isinstance(error.__cause__, EuchreError):  # it already names its cause
+                raise error.__cause__ from error.__cause__.__cause__
+            raise
+
+    @contextmanager
+    def _seeded(self, purpose: str, device: torch.device) -> Iterator[None]:
+        """Seed the global generators of PyTorch, numpy and Python, any of which a user's code may draw from."""
+        with seeded(seed := seed_key(self.config.seed, purpose), device):
+            before = np.random.get_state(), random.getstate()
+            np.random.seed(seed % 2**32)
+            random.seed(seed)
+            try:
+                yield
+            finally:
+                np.random.set_state(before[0])
+                random.setstate(before[1])
 
     def refuse_unused(self, asked: set[str]) -> None:
-        """Refuse keys that a user's own network ignores. `resolve` cannot, since it does not run the user's code."""
-        network = self.learner.policy.network
-        if isinstance(network, Mlp):
-            return
-        unused = {"network.hidden": f"{self.config.network.code} builds its own layers"}
-        if not any(isinstance(part, Mlp) for part in self.learner.modules()):
-            unused["optimizer.matrix_rate"] = "Muon trains only built-in networks"
+        """Refuse keys that a user's own code ignores. `resolve` cannot, since it does not run that code."""
+        learner, unused = self.learner, dict[str, str]()
+        if self.code and not any(isinstance(part, Critic) for part in learner.modules()):
+            unused["critic.hidden"] = f"{self.config.algorithm} has no agents.Critic"
+            if self.config.network.code:
+                unused["network.features"] = "network.code reads the view in its own way"
+        if not learner.policy.recurrent:
+            unused["unroll"] = "the network has no memory"
+        if is_own_network := not isinstance(learner.policy.network, Mlp):
+            unused["network.hidden"] = f"{self.config.network.code} builds its own layers"
+            if not any(isinstance(part, Mlp) for part in learner.modules()):
+                unused["optimizer.matrix_rate"] = "Muon trains only built-in networks"
         refuse_unused(asked, unused)
-        if "rules" in asked and not hasattr(network, "encode"):  # so its input is exactly the observation
-            refuse_indistinguishable(self.config.games, reads_score=True)
+        if is_own_network and "rules" in asked and not hasattr(learner.policy.network, "encode"):
+            refuse_indistinguishable(self.config.games, reads_score=True)  # its input is exactly the observation
+
+    def checkpoint(self) -> dict[str, Tensor]:
+        """Return the state of the run, by name."""
+        return self.state_dict() | self._attributes.save()
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        """Set the state of the run from a `checkpoint`."""
+        attributes = {name: tensor for name, tensor in tensors.items() if name.startswith(PREFIX)}
+        self.load_state_dict({name: tensor for name, tensor in tensors.items() if name not in attributes})
+        with seeded(0):  # building a saved policy draws its initial weights
+            self._attributes.restore(attributes)
 
     def start_from_init(self) -> None:
         """Load the weights that the ``init`` key names, if any."""
         if self.config.init:
-            self.learner.start_from(weights_of(self.config.init, self.learner.code))
+            self.learner.start_from(weights_of(self.config.init, self.learner.network_code))
 
     def iterate(self) -> dict[str, float]:
-        """Play a hand at each table of the next game in the mix, learn from them, and return metrics by tag."""
+        """Play at the tables of the next game in the mix, learn from that, and return metrics by tag."""
         learner, clock = self.learner, self.learner.clock
-        collector = self.collectors[clock.iteration % len(self.collectors)]
-        metrics = {"charts/learning_rate": learner.optimizer.schedule(learner.age)}
-        with seeded(seed_key(self.config.seed, f"iteration {clock.iteration}"), learner.device):
+        tables, metrics = self.games[clock.iteration % len(self.games)], dict[str, float]()
+        tables.start_iteration()
+        learner.logged.clear()
+        if isinstance(learner.optimizer, Optimizer):
+            metrics["charts/learning_rate"] = learner.optimizer.schedule(learner.age)
+        if self.equity:
+            self.equity.optimizer.schedule(clock.decisions)
+        with self._seeded(f"iteration {clock.iteration}", learner.device):
             started = time.perf_counter()
-            experience = collector.collect(learner, self.equity)
+            experience = self._call("in collect()", learner.collect, tables)
             collected = time.perf_counter()
             if experience is not None:
-                metrics |= learner.learn(experience)
-                with torch.no_grad():
-                    learner.update_average()
-        finished, decisions = time.perf_counter(), len(experience or ())
+                self._learn(experience)
+        finished = time.perf_counter()
+        if tables.hands:
+            decisions = tables.decisions
+            metrics |= tables.metrics(learner.temperature)
+        elif not (decisions := len(experience) if isinstance(experience, Sized) else 0):
+            raise EuchreError("collect() must play at the tables, or return something whose len() counts its decisions")
         clock.iteration += 1
         clock.decisions += decisions
-        clock.hands += self.config.tables
+        clock.hands += tables.hands
+        metrics |= {
+            tag: torch.stack([each.cpu() for each in all_]).mean().item() for tag, all_ in learner.logged.items()
+        }
         return metrics | {
             "charts/SPS": decisions / (finished - started),
             "time/collect": collected - started,
             "time/learn": finished - collected,
-            **{f"rates/{name}": rate for name, rate in collector.rates().items()},
         }
+
+    def _learn(self, experience: Any) -> None:
+        learner = self.learner
+        if isinstance(returned := self._call("in learn()", learner.learn, experience), Mapping):
+            for tag, value in returned.items():
+                group, _, name = str(tag).rpartition("/")
+                self._call(f"while logging {tag!r}", partial(learner.log, group or "losses", **{name: value}))
+        if isinstance(learner.optimizer, Optimizer) and learner.optimizer.gradient_norm is not None:
+            learner.log(gradient_norm=learner.optimizer.gradient_norm)
+        with torch.no_grad():
+            learner.update_average()
+        if not self._is_checked:  # now, so that a mistake does not wait for the next checkpoint to be reported
+            self._attributes.check()
+            self._is_checked = True
 
     def weights(self) -> Weights:
         """Return the weights to save: the learner's network, and any frozen bidder or card player."""
-        frozen = self.collectors[0].frozen
+        frozen = self.games[0].frozen
         parts = (freeze(role, frozen[role]) for role in ROLES if role in frozen)
         network: Weights = self.learner.weights()
         return replace(network, frozen=next(parts, None))
 
     def side(self) -> list[Agent]:
         """Return an agent for each seat of the learner's side, with any frozen agents, under the run's first rules."""
-        rules, frozen = self.config.games[0], self.collectors[0].frozen
+        rules, frozen = self.config.games[0], self.games[0].frozen
         agent: Agent = NetworkAgent(self.learner.weights(), "trained agent", rules, self.config.seed, self.threads)
         if "bidder" in frozen or "player" in frozen:
             agent = Composed(frozen.get("bidder", agent), frozen.get("player", agent))

@@ -3,7 +3,14 @@
 from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations
 
-from euchre_env.agents.training.config import ALGORITHM_GROUPS, GROUPS, TrainConfig
+from euchre_env.agents.training.config import (
+    ALGORITHM_GROUPS,
+    ALGORITHMS,
+    GROUPS,
+    OWN_ALGORITHM,
+    TrainConfig,
+    flattened,
+)
 from euchre_env.errors import EuchreError
 from euchre_env.layout import OPTION_FLAGS
 from euchre_env.rules.definition import Rules
@@ -20,6 +27,8 @@ def unused_keys(config: TrainConfig) -> dict[str, str]:
     ppo, frozen, unused = config.ppo, config.frozen, dict[str, str]()
     has_entropy = (ppo.entropy and not frozen.player) or (ppo.bidding_entropy and not frozen.bidder)
     for applies, keys, reason in (
+        (config.episode != "match", "unroll", "each episode is one hand"),
+        (not config.network.code, "unroll", "the network has no memory"),
         (not ppo.pool_share, "ppo.pool_size ppo.pool_every", "ppo.pool_share is 0"),
         (frozen.player, "ppo.entropy", "frozen.player plays the cards"),
         (frozen.bidder, "ppo.bidding_entropy", "frozen.bidder bids"),
@@ -32,15 +41,16 @@ def unused_keys(config: TrainConfig) -> dict[str, str]:
             "evaluation.against is empty",
         ),
         (
-            config.network.code and "critic" not in GROUPS[config.algorithm],
+            config.network.code and "critic" not in config.groups,
             "network.features",
             "network.code reads the view in its own way",
         ),
     ):
         if applies:
             unused |= dict.fromkeys(keys.split(), reason)
-    for key in config.option_names():
-        if "." in key and config.algorithm not in (readers := algorithms_reading([key])):
+    for key in flattened(config.model_dump()):
+        if key.partition(".")[0] in ALGORITHM_GROUPS - config.groups:
+            readers = [each for each in algorithms_reading([key]) if each in ALGORITHMS] or [OWN_ALGORITHM]
             unused[key] = f"it belongs to {' and '.join(readers)}, and the algorithm is {config.algorithm}"
     return unused
 

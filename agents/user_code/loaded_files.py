@@ -71,7 +71,7 @@ class LoadedFiles:
         previous = sys.gettrace()
 
         def note_arguments(frame: FrameType, event: Any, value: Any) -> Any:
-            if frame.f_back and _is_users(frame.f_back.f_code.co_filename):
+            if frame.f_back and is_users(frame.f_back.f_code.co_filename):
                 for argument in frame.f_locals.values():
                     if isinstance(argument, str) and ("." in argument or os.sep in argument):
                         self._read.update(_users_file(argument))
@@ -107,7 +107,7 @@ def _note_open(event: str, arguments: tuple[Any, ...]) -> None:
         return
     name, _, flags = arguments
     with suppress(OSError, ValueError):  # the caller is about to get this error from `open` itself
-        if not _is_users(path := os.path.realpath(os.fsdecode(name))):
+        if not is_users(path := os.path.realpath(os.fsdecode(name))):
             return
         writes = flags & (os.O_WRONLY | os.O_CREAT)
         for watcher in watchers:
@@ -147,11 +147,11 @@ def _module_files(dotted: str, folder: Path) -> Iterator[Path]:
 def _users_file(name: str) -> list[Path]:
     """Return a list with this file's resolved path if it exists and is the user's, and otherwise an empty list."""
     name = os.path.expanduser(name)  # noqa: PTH111 (pathlib raises on an unknown user or a long name)
-    return [Path(name).resolve()] if os.path.isfile(name) and _is_users(os.path.realpath(name)) else []  # noqa: PTH113
+    return [Path(name).resolve()] if os.path.isfile(name) and is_users(os.path.realpath(name)) else []  # noqa: PTH113
 
 
 @cache
-def _is_users(name: str) -> bool:
+def is_users(name: str) -> bool:
     """Return False for files of Python, installed packages and the system, which a result's ``versions`` cover."""
     path = Path(name)
     installed = any(part in ("site-packages", "dist-packages") or part.endswith(".egg-info") for part in path.parts)

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from euchre_env.agents.nn.policy import OneOrMore
 from euchre_env.agents.training.config import CONFIG_FORMAT, TrainConfig, flattened
+from euchre_env.agents.training.own_algorithms import import_algorithm, with_every_option
 from euchre_env.agents.training.resolve import resolve
 from euchre_env.errors import EuchreError
 from euchre_env.util.options import Settings
@@ -82,10 +83,16 @@ def trials_of(sweep: SweepConfig, stored: bool = False) -> list[SweepTrial]:
 
 
 def require_distinct(sweep: SweepConfig, trials: list[SweepTrial]) -> None:
-    """Refuse two settings with the same config, which would be ranked by noise. A repeated random draw is allowed."""
-    first_with: dict[TrainConfig, SweepTrial] = {}
+    """Refuse two settings with the same config, which would be ranked by noise. A repeated random draw is allowed.
+
+    This also validates the options of any algorithm of the user's own, so it runs that algorithm's file.
+    """
+    first_with: dict[str, SweepTrial] = {}
+    codes = {name: import_algorithm(name) for name in {trial.config.algorithm for trial in trials}}
     for trial in trials:
-        first = first_with.setdefault(trial.config, trial)
+        first = first_with.setdefault(
+            with_every_option(trial.config, codes[trial.config.algorithm]).model_dump_json(), trial
+        )
         same_point = first.setting // sweep.samples == trial.setting // sweep.samples
         if not same_point or first.values != trial.values:
             raise EuchreError(f"the settings {first.values} and {trial.values} are the same config: leave one out")

@@ -1,1 +1,1 @@
-"""The learning algorithms, one to a file, and the code that they share, such as the base learner and the optimizer."""
+"""The built-in learning algorithms, one to a file. A copy of any of them runs as a user's own algorithm."""

@@ -8,16 +8,28 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
-from euchre_env.agents.training.algorithms.experience import Experience
-from euchre_env.agents.training.algorithms.learner import ILLEGAL, TrajectoryLearner, draw, explore, means, taken
-from euchre_env.agents.training.algorithms.optimizer import Optimizer
-from euchre_env.agents.training.config import TrainConfig
+from euchre_env.agents.training.algorithm import Algorithm
+from euchre_env.agents.training.collectors.experience import Experience
+from euchre_env.agents.training.collectors.tables import TrainingTables
+from euchre_env.agents.training.collectors.trajectories import play_hands
+from euchre_env.agents.training.collectors.turns import LearnerTurn
+from euchre_env.agents.training.common_keys import Share
+from euchre_env.agents.training.components.sampling import draw, masked, taken
 from euchre_env.envs.batch import BatchEnv
-from euchre_env.util.types import Array
+from euchre_env.util.options import Settings
 
 _TARGET_STEP = 0.25  # the Polyak update: each iteration moves the target network this far towards the Q-network
+
+
+class NfspOptions(Settings):
+    """The ``nfsp`` keys."""
+
+    anticipation: float = Field(default=0.25, ge=1e-6, le=1)
+    epsilon: Share = 0.06
+    reservoir: int = Field(default=100_000, ge=1, le=10**7)
 
 
 class Reservoir(nn.Module):
@@ -53,61 +65,58 @@ class Reservoir(nn.Module):
         return [stored.index_select(0, rows) for stored in self.parts()]
 
 
-class Nfsp(TrajectoryLearner):
+class Nfsp(Algorithm):
     """Neural fictitious self-play. ``responder`` is the Q-network, and ``policy`` is the average strategy."""
 
-    def __init__(self, config: TrainConfig, device: torch.device) -> None:
-        super().__init__(config, device)
+    Options = NfspOptions
+    options: NfspOptions
+    not_saved = ("responding",)
+
+    def setup(self) -> None:
+        """Make the Q-network, its target network and the reservoir."""
+        self.policy.refuse_memory("nfsp")
         self.responder = self.new_policy()
         self.target = copy.deepcopy(self.responder).requires_grad_(False).eval()
-        self.optimizer = Optimizer([self.policy, self.responder], config.optimizer, self.dtype)
-        sample = BatchEnv(1, config.games[0])
+        sample = BatchEnv(1, self.config.games[0])
         sample.deal()
         encoded = self.policy.encode(sample.view())
         like = (torch.zeros(1, dtype=torch.int64), torch.from_numpy(encoded.mask), *encoded.inputs)
-        self.reservoir = Reservoir(config.nfsp.reservoir, like).to(device)
+        self.reservoir = Reservoir(self.options.reservoir, like)
 
-    def begin(self) -> None:
+    def collect(self, tables: TrainingTables) -> Experience | None:
         """Choose, for each seat, whether it plays this hand by the best response or by the average strategy."""
-        self.responding = (
-            torch.rand(self.config.tables, self.config.games[0].seats) < self.config.nfsp.anticipation
-        ).numpy()
+        self.responding = (torch.rand(len(tables), tables.rules.seats) < self.options.anticipation).to(self.device)
+        return play_hands(tables, self.policy, self.decide)
 
-    def decide(self, inputs: Sequence[Tensor], mask: Tensor, tables: Array, seats: Array) -> tuple[Tensor, Tensor]:
+    def decide(self, turn: LearnerTurn) -> Tensor:
         """Act epsilon-greedily by the Q-network in the responding seats, and sample from the policy in the others."""
-        responding = torch.from_numpy(self.responding[tables, seats]).to(self.device)
-        outputs = torch.empty_like(mask, dtype=torch.float32)
-        for network, rows in ((self.responder, responding), (self.policy, ~responding)):
-            if rows.any():
-                outputs[rows] = self.outputs(network, [part[rows] for part in inputs])
-        response = explore(outputs.masked_fill(~mask, ILLEGAL).argmax(dim=1), mask, self.config.nfsp.epsilon)
-        return torch.where(responding, response, draw(outputs, mask)), outputs
+        responding, logits = self.responding[turn.table, turn.seat], torch.empty_like(turn.mask, dtype=torch.float32)
+        if not responding.all():
+            logits[~responding] = self.infer(self.policy, [part[~responding] for part in turn.inputs])
+        if responding.any():
+            mask, epsilon = turn.mask[responding], self.options.epsilon
+            values = masked(self.infer(self.responder, [part[responding] for part in turn.inputs]), mask)
+            greedy = nn.functional.one_hot(values.argmax(dim=1), mask.shape[1])
+            logits[responding] = ((1 - epsilon) * greedy + epsilon / mask.sum(dim=1, keepdim=True)).log()
+        turn.outputs = masked(logits, turn.mask)
+        return draw(logits, turn.mask)
 
-    def learn(self, experience: Experience) -> dict[str, float]:
+    def learn(self, experience: Experience) -> None:
         """Train the Q-network on this iteration, and the policy on the reservoir of best-response actions."""
-        responses = torch.from_numpy(self.responding[experience.table, experience.seat]).to(self.device)
+        responses = self.responding[experience.table, experience.seat]
         self.reservoir.offer([part[responses] for part in (experience.action, experience.mask, *experience.inputs)])
-        targets, metrics = self._targets(experience), []
-        for rows in self.minibatches(len(experience) if self.reservoir.offered else 0):
+        # The Q-learning target is the best value at the same seat's next decision, or else the hand's outcome.
+        best = masked(self.infer(self.target, experience.inputs), experience.mask).amax(dim=1)
+        following = experience.next_rows()
+        targets = torch.where(following >= 0, best[following], experience.returns()[:, 0])
+        for rows in self.minibatches(experience if self.reservoir.offered else 0):
             action, mask, *inputs = self.reservoir.sample(len(rows))
+            values, auxiliary_loss = self.policy_outputs(experience, rows, self.responder)
             with self.precision():
-                values, extra = self.responder(*experience.inputs_of(rows))
                 logits, _ = self.policy(*inputs)
-                own_loss = self.responder.own_loss(extra, experience.hidden_cards[rows])
             q_loss = (taken(values, experience.action[rows]) - targets[rows]).square().mean()
-            imitation_loss = nn.functional.cross_entropy(logits.masked_fill(~mask, ILLEGAL), action)
-            self.optimizer.descend(q_loss + imitation_loss + own_loss)
-            metrics.append({"q_loss": q_loss.detach(), "imitation_loss": imitation_loss.detach()})
+            imitation_loss = nn.functional.cross_entropy(masked(logits, mask), action)
+            self.optimizer.descend(q_loss + imitation_loss + auxiliary_loss)
+            self.log(q_loss=q_loss, imitation_loss=imitation_loss)
         for target, latest in zip(self.target.parameters(), self.responder.parameters(), strict=True):
             target.lerp_(latest.detach(), _TARGET_STEP)
-        return means(metrics, "losses")
-
-    def _targets(self, experience: Experience) -> Tensor:
-        """Return the Q-learning targets: the best value at the same seat's next decision, or the hand's outcome."""
-        best = self.outputs(self.target, experience.inputs).masked_fill(~experience.mask, ILLEGAL).amax(dim=1)
-        player = experience.table * self.responding.shape[1] + experience.seat
-        in_turn = np.argsort(player, kind="stable")
-        has_next = player[in_turn[1:]] == player[in_turn[:-1]]
-        targets = experience.returns()[:, 0].clone()
-        targets[in_turn[:-1][has_next]] = best[in_turn[1:][has_next]]
-        return targets

@@ -4,24 +4,19 @@ Options add magnetic mirror descent, and a pool of past policies to play against
 """
 
 import copy
-from collections.abc import Sequence
 
 import torch
-from torch import Tensor, nn
+from pydantic import Field
+from torch import nn
 
-from euchre_env.agents.nn.policy import Policy
-from euchre_env.agents.training.algorithms.experience import Experience
-from euchre_env.agents.training.algorithms.learner import (
-    Critic,
-    TrajectoryLearner,
-    draw,
-    log_probabilities,
-    means,
-    taken,
-)
-from euchre_env.agents.training.algorithms.optimizer import Optimizer
-from euchre_env.agents.training.config import TrainConfig
-from euchre_env.util.types import Array
+from euchre_env.agents.training.algorithm import Algorithm
+from euchre_env.agents.training.collectors.experience import Experience
+from euchre_env.agents.training.collectors.tables import TrainingTables
+from euchre_env.agents.training.collectors.trajectories import play_hands
+from euchre_env.agents.training.common_keys import DecisionCount, NonNegative, Positive, Share
+from euchre_env.agents.training.components.critic import Critic
+from euchre_env.agents.training.components.sampling import taken
+from euchre_env.util.options import Settings
 
 _VALUE_WEIGHT = 0.5
 _ENTROPY_POWER = 0.7
@@ -29,43 +24,54 @@ _THROWN_IN_BOOST = 4
 _CRITIC_WARM_UP = 2e6  # decisions
 
 
-class Ppo(TrajectoryLearner):
+class PpoOptions(Settings):
+    """The ``ppo`` keys, including those of magnetic mirror descent and of the pool of past policies."""
+
+    clip: Positive = 0.2
+    gae_lambda: Share = 0.7
+    entropy: NonNegative = 0.05
+    bidding_entropy: NonNegative = 0.2
+    entropy_decisions: DecisionCount = 2e6
+    magnet: NonNegative = 0.0
+    proximity: NonNegative = 0.0
+    pool_share: Share = 0.0
+    pool_size: int = Field(default=8, ge=1, le=64)
+    pool_every: int = Field(default=25, ge=1, le=10**9)
+
+
+class Ppo(Algorithm):
     """PPO with a clipped objective, generalised advantage estimation and a decaying entropy bonus."""
 
-    def __init__(self, config: TrainConfig, device: torch.device) -> None:
-        super().__init__(config, device)
-        self.critic = Critic(config).to(device)
-        self.optimizer = Optimizer([self.policy, self.critic], config.optimizer, self.dtype)
-        pool_size = config.ppo.pool_size if config.ppo.pool_share else 0
-        self.pool = nn.ModuleList(copy.deepcopy(self.average) for _ in range(pool_size))
+    Options = PpoOptions
+    options: PpoOptions
 
-    def begin(self) -> Policy | None:
-        """Add a snapshot to the pool if one is due, and return a random member as the opponent. None without a pool."""
+    def setup(self) -> None:
+        """Make the critic, and any pool of past policies."""
+        self.critic, self.pool = Critic(self.config), nn.ModuleList()
+        if self.options.pool_share:
+            self.policy.refuse_memory("a pool of past policies")
+            self.pool.extend(copy.deepcopy(self.average) for _ in range(self.options.pool_size))
+
+    def collect(self, tables: TrainingTables) -> Experience | None:
+        """Play by self-play, except at ``pool_share`` of the tables, where a random past policy is the opponent."""
         if not self.pool:
-            return None
-        snapshots, since = divmod(self.clock.iteration, self.config.ppo.pool_every)
+            return play_hands(tables, self.policy, self.decide)
+        snapshots, since = divmod(self.clock.iteration, self.options.pool_every)
         if since == 0:
             self.pool[snapshots % len(self.pool)].load_state_dict(self.average.state_dict())
         opponent = self.pool[int(torch.randint(min(snapshots + 1, len(self.pool)), ()))]
-        assert isinstance(opponent, Policy)
-        return opponent
+        return play_hands(tables, self.policy, self.decide, opponent, self.options.pool_share)
 
-    def decide(self, inputs: Sequence[Tensor], mask: Tensor, tables: Array, seats: Array) -> tuple[Tensor, Tensor]:
-        """Sample actions from the policy."""
-        logits = self.outputs(self.policy, inputs)
-        return draw(logits, mask), logits
-
-    def learn(self, experience: Experience) -> dict[str, float]:
+    def learn(self, experience: Experience) -> None:
         """Update the policy and the critic on this iteration's decisions."""
-        options, mask = self.config.ppo, experience.mask
-        values = self.outputs(self.critic, (experience.observation, experience.hidden_cards))
+        options = self.options
+        values = self.infer(self.critic, (experience.observation, experience.hidden_cards))
         # A run from `init` weights has an untrained critic, which gives bad advantages, so anneal λ from 1 while it
         # warms up.
         warmed_up = min(self.clock.decisions / _CRITIC_WARM_UP, 1) if self.head_start else 1
         returns = experience.returns(values, options.gae_lambda**warmed_up)
         advantages = (returns - values)[:, 0]
-        before = log_probabilities(experience.outputs, mask)
-        magnet = log_probabilities(self.outputs(self.average, experience.inputs), mask) if options.magnet else None
+        before = experience.outputs.log_softmax(dim=1)
         # A bid that the policy stops trying early, such as going alone, is never learned, so bidding gets a larger
         # entropy bonus than card play. Where hands can be thrown in, the policy may stop calling altogether, so the
         # bonus grows with the fraction thrown in.
@@ -73,14 +79,11 @@ class Ppo(TrajectoryLearner):
         bonus = torch.where(experience.bidding, bidding_bonus, options.entropy)
         bonus *= (1 + self.age / options.entropy_decisions) ** -_ENTROPY_POWER
 
-        metrics = []
-        for rows in self.minibatches(len(experience)):
-            hidden_cards, action = experience.hidden_cards.index_select(0, rows), experience.action[rows]
+        for rows in self.minibatches(experience):
+            logits, auxiliary_loss = self.policy_outputs(experience, rows)
             with self.precision():
-                logits, extra = self.policy(*experience.inputs_of(rows))
-                value = self.critic(experience.observation.index_select(0, rows), hidden_cards)
-                own_loss = self.policy.own_loss(extra, hidden_cards)
-            new, old = log_probabilities(logits, mask.index_select(0, rows)), before.index_select(0, rows)
+                value = self.critic(*experience.critic_inputs_of(rows))
+            new, old, action = logits.log_softmax(dim=1), before.index_select(0, rows), experience.action[rows]
             probabilities, log_ratio = new.exp(), taken(new, action) - taken(old, action)
             ratio, advantage = log_ratio.exp(), advantages[rows]
             clipped = ratio.clamp(1 - options.clip, 1 + options.clip)
@@ -88,20 +91,14 @@ class Ppo(TrajectoryLearner):
             value_loss = (value - returns[rows]).square().mean()
             entropy = -(probabilities * new).sum(dim=1)
 
-            loss = policy_loss + _VALUE_WEIGHT * value_loss - (bonus[rows] * entropy).mean() + own_loss
-            if magnet is not None:
-                loss = loss + options.magnet * (probabilities * (new - magnet[rows])).sum(dim=1).mean()
+            loss = policy_loss + _VALUE_WEIGHT * value_loss - (bonus[rows] * entropy).mean() + auxiliary_loss
+            if options.magnet:
+                magnet = self.policy_outputs(experience, rows, self.average)[0].log_softmax(dim=1)
+                loss = loss + options.magnet * (probabilities * (new - magnet)).sum(dim=1).mean()
             if options.proximity:
                 loss = loss + options.proximity * (probabilities * (new - old)).sum(dim=1).mean()
             self.optimizer.descend(loss)
-            metrics.append(
-                {
-                    "policy_loss": policy_loss.detach(),
-                    "value_loss": value_loss.detach(),
-                    "entropy": entropy.detach().mean(),
-                    "approx_kl": (ratio - 1 - log_ratio).detach().mean(),
-                    "clipfrac": (ratio != clipped).float().mean(),
-                }
-            )
+            self.log(policy_loss=policy_loss, value_loss=value_loss, entropy=entropy)
+            self.log(approx_kl=ratio - 1 - log_ratio, clipfrac=ratio != clipped)
         unexplained = advantages.var(correction=0) / returns[:, 0].var(correction=0).clamp(min=1e-8)
-        return means(metrics, "losses") | {"losses/explained_variance": 1 - unexplained.item()}
+        self.log(explained_variance=1 - unexplained)

@@ -8,37 +8,33 @@ largest expected reward. An action that sometimes gains keeps a finite output, s
 `collectors/branches.py` plays the rollouts, and defines trunks and branches.
 """
 
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
-from euchre_env.agents.nn.policy import Encoded
-from euchre_env.agents.training.algorithms.learner import Learner, log_probabilities, means
-from euchre_env.agents.training.algorithms.optimizer import Optimizer
-from euchre_env.agents.training.config import TrainConfig
+from euchre_env.agents.training.algorithm import Algorithm
+from euchre_env.agents.training.collectors.branches import Comparisons, play_branches
+from euchre_env.agents.training.collectors.tables import TrainingTables
+from euchre_env.agents.training.collectors.turns import LearnerTurn
+from euchre_env.agents.training.common_keys import Positive, Share
+from euchre_env.agents.training.components.sampling import log_probabilities
 from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.rng import derive, gumbel, uniform
-from euchre_env.state.view import View
+from euchre_env.util.options import Settings
 from euchre_env.util.types import Array
 
 _THROWN_IN_BOOST = 30
 _LOGGED_DECISIONS = 128  # the sample on which each iteration's entropy and KL divergence are measured
 
 
-@dataclass(frozen=True)
-class Comparisons:
-    """The decisions at which some rolled-out action got a different reward from the policy's best action."""
+class VineOptions(Settings):
+    """The ``vine`` keys: how much to explore, and which actions to roll out."""
 
-    view: View
-    best: Tensor  # the index of the policy's best output
-    gains: Tensor  # (n, outputs): the mover's reward minus that of the best action, or 0 if not rolled out
-    decisions: int  # made in the trunks, including those at which every rollout got the same reward
-    rollouts: int
-
-    def __len__(self) -> int:
-        return self.decisions
+    temperature: Positive = 0.1
+    reach: Positive = 0.5
+    floor: Share = 0.01
 
 
 @kernel
@@ -73,19 +69,26 @@ def _fork(
             branches[row, followed[row]] = False
 
 
-class Vine(Learner):
+class Vine(Algorithm):
     """The default algorithm. It needs no critic, since it compares rollouts on the same cards."""
 
-    def __init__(self, config: TrainConfig, device: torch.device) -> None:
-        super().__init__(config, device)
-        self.optimizer = Optimizer([self.policy], config.optimizer, self.dtype)
+    Options = VineOptions
+    options: VineOptions
+
+    def setup(self) -> None:
+        """Refuse a recurrent network."""
+        self.policy.refuse_memory("vine")
 
     @property
-    def temperature(self) -> float:
+    def temperature(self) -> float:  # type: ignore[override]
         """The temperature at which the trunks sample their actions."""
-        return self.config.vine.temperature
+        return self.options.temperature
 
-    def fork(self, encoded: Encoded, trunks: int, thrown_in: float) -> tuple[Array, Array, Array]:
+    def collect(self, tables: TrainingTables) -> Comparisons:
+        """Play a hand at every table by the averaged policy, and roll out the alternatives that `fork` chooses."""
+        return play_branches(tables, self.average, partial(self.fork, thrown_in=tables.thrown_in))
+
+    def fork(self, turn: LearnerTurn, trunks: int, thrown_in: float) -> tuple[Array, Array, Array]:
         """Choose the action to play in each row, and the alternatives to roll out.
 
         The first ``trunks`` rows are trunks, which sample their action. The others are branches, which take the best.
@@ -93,40 +96,36 @@ class Vine(Learner):
 
         Returns each row's best output, the output that it plays, and a mask of the outputs that each trunk branches on.
         """
-        options, key = self.config.vine, int(torch.randint(2**62, ()))
-        outputs = self.outputs(self.average, encoded.to(self.device)[0]).float().cpu().numpy()
+        options, key = self.options, int(torch.randint(2**62, ()))
+        outputs = turn.outputs.float().cpu().numpy()
         best, followed = np.empty((2, len(outputs)), np.int64)
         branches = np.zeros((trunks, outputs.shape[1]), np.bool_)
         # A policy that always passes would never learn card play, so explore more when many hands are thrown in.
         temperature = options.temperature * (1 + _THROWN_IN_BOOST * thrown_in**2)
-        _fork(key, temperature, options.reach, options.floor, outputs, encoded.mask, best, followed, branches)
+        _fork(key, temperature, options.reach, options.floor, outputs, turn.encoded.mask, best, followed, branches)
         return best, followed, branches
 
-    def learn(self, comparisons: Comparisons) -> dict[str, float]:
-        """Minimise the pairwise logistic loss, and return metrics to log, by tag."""
-        view, metrics = comparisons.view, []
-        if not len(view):
-            return {}
+    def learn(self, comparisons: Comparisons) -> None:
+        """Minimise the pairwise logistic loss."""
+        if not len(view := comparisons.view):
+            return
         inputs, mask = self.policy.encode(view).to(self.device)
         hidden_cards = torch.from_numpy(view.hidden_cards()).to(self.device)
         best, gains = comparisons.best.to(self.device), comparisons.gains.to(self.device)
         for rows in self.minibatches(len(view)):
             with self.precision():
                 outputs, extra = self.policy(*(part.index_select(0, rows) for part in inputs))
-                own_loss = self.policy.own_loss(extra, hidden_cards[rows])
+                auxiliary_loss = self.policy.own_loss(extra, hidden_cards[rows])
             gain, gaps = gains[rows], outputs - outputs.gather(1, best[rows, None])
             tried = gain.nonzero(as_tuple=True)
             policy_loss = (gain[tried].abs() * nn.functional.softplus(-gain[tried].sign() * gaps[tried])).mean()
-            self.optimizer.descend(policy_loss + own_loss)
-            metrics.append({"policy_loss": policy_loss.detach()})
+            self.optimizer.descend(policy_loss + auxiliary_loss)
+            self.log(policy_loss=policy_loss)
 
         sample = [part[rows[:_LOGGED_DECISIONS]] for part in inputs]
         acted, now = (
-            log_probabilities(self.outputs(policy, sample) / self.temperature, mask[rows[:_LOGGED_DECISIONS]])
+            log_probabilities(self.infer(policy, sample) / self.temperature, mask[rows[:_LOGGED_DECISIONS]])
             for policy in (self.average, self.policy)
         )
-        return means(metrics, "losses") | {
-            "losses/entropy": -(acted.exp() * acted).sum(dim=1).mean().item(),
-            "losses/approx_kl": (acted.exp() * (acted - now)).sum(dim=1).mean().item(),
-            "charts/rollouts_a_decision": comparisons.rollouts / comparisons.decisions,
-        }
+        self.log(entropy=-(acted.exp() * acted).sum(dim=1), approx_kl=(acted.exp() * (acted - now)).sum(dim=1))
+        self.log("charts", rollouts_a_decision=comparisons.rollouts / comparisons.decisions)

@@ -1,4 +1,4 @@
-"""The collector for `vine`: it plays a hand at every table, and rolls out alternative actions on the same cards.
+"""`play_branches`: play a hand at every table, and roll out alternative actions on the same cards.
 
 The hand played at a table is a *trunk*. It samples its actions, so it explores a little. A *branch* is a copy that
 takes another action at one of the trunk's decisions, and from then on always takes the policy's best action. Trunks and
@@ -8,16 +8,17 @@ This gives the reward of greedy play from every point of a trunk, without a crit
 took the best action at the next decision where the trunk did not, or the trunk's own if there is no such decision.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
 
+from euchre_env.agents.nn.policy import Policy
 from euchre_env.agents.solver.card_numbers import distinct_actions, rankings_of
-from euchre_env.agents.training.algorithms.vine import Comparisons, Vine
-from euchre_env.agents.training.collectors.base import Collector
-from euchre_env.agents.training.collectors.match_rewards import EquityNetwork
-from euchre_env.agents.training.config import TrainConfig
+from euchre_env.agents.training.collectors.tables import TrainingTables
+from euchre_env.agents.training.collectors.turns import LearnerTurn
 from euchre_env.engine.bitsets import tricks_of
 from euchre_env.engine.episodes import HAND_OVER, advance
 from euchre_env.engine.game import CALL_ACE, Game
@@ -31,6 +32,24 @@ from euchre_env.util.threads import run_rows
 from euchre_env.util.types import Array
 
 _LINES_PER_THREAD = 512
+
+# Given a turn and how many of its first rows are trunks, returns each row's best output, the output that it plays, and
+# a mask of the outputs that each trunk branches on.
+Fork = Callable[[LearnerTurn, int], tuple[Array, Array, Array]]
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    """The decisions at which some rolled-out action got a different reward from the policy's best action."""
+
+    view: View
+    best: Tensor  # the index of the policy's best output
+    gains: Tensor  # (n, outputs): the mover's reward minus that of the best action, or 0 if not rolled out
+    decisions: int  # made in the trunks, including those at which every rollout got the same reward
+    rollouts: int
+
+    def __len__(self) -> int:
+        return self.decisions
 
 
 @inlined
@@ -86,87 +105,81 @@ class _Forks:
     lines: Array  # (decisions, outputs): the line that took each output, or if none did, the line that took the best
 
 
-class BranchingCollector(Collector):
-    """Collects paired rollouts for `Vine`."""
+def play_branches(tables: TrainingTables, policy: Policy, fork: Fork) -> Comparisons:
+    """Play one hand at every table, with the branches that ``fork`` asks for, and compare their rewards."""
+    policy.refuse_memory("branching rollouts")
+    batch, rules, equity, before = tables.batch, tables.rules, tables.equity, tables.deal()
+    records, lines, line_count = take(batch.tables, slice(None)), np.arange(len(batch)), len(batch)
+    origins, memories = lines, tables.memories  # the table that each line comes from; the frozen agents' memory in it
+    # An agent that remembers a hand must play it all, since its cards may depend on its memory, and change it.
+    skips = (policy.ranked and not tables.frozen, tables.shaping is None and not memories)
+    trunks_paid, episode_over = np.empty((len(batch), rules.seats), np.float32), np.empty(len(batch), np.bool_)
+    forks, endings = [], []
+    while len(lines):
+        view, parents = tables.revealed(records), np.arange(len(lines))
+        moves, rows = tables.frozen_moves(view, parents, memories)
+        if len(rows):
+            asked, trunks = view if len(rows) == len(view) else view[rows], lines[rows][lines[rows] < len(batch)]
+            turn = LearnerTurn(policy, tables.hardware, asked, origins[rows], batch.threads)
+            best, followed, branches = fork(turn, len(trunks))
+            if len(trunks):
+                tables.count(turn, len(trunks))
+            moves[rows] = turn.encoded.actions(followed)
+            forking, outputs = np.nonzero(branches)
+            new_lines = line_count + np.arange(len(forking))
+            forks.append(_forks(asked, trunks, best, followed, branches, new_lines))
+            parents, lines = np.append(parents, rows[forking]), np.append(lines, new_lines)
+            moves, line_count = np.append(moves, turn.encoded.meaning[forking, outputs]), line_count + len(new_lines)
 
-    thrown_in: torch.Tensor  # the fraction of the last iteration's trunks in which everyone passed
+        advanced, ended = np.empty(len(lines), TABLE), np.empty(len(lines), TABLE)
+        paid, reports = np.empty((len(lines), rules.seats), np.float32), np.empty(len(lines), np.int64)
+        shared = (batch.games, batch.modes, rankings_of(rules), records, *skips)
+        by_line = (parents, moves, advanced, ended, paid, reports)
+        run_rows(_advance_lines, shared, by_line, batch.threads, _LINES_PER_THREAD)
+        if len(over := np.flatnonzero(reports >= HAND_OVER)):
+            done, last_hand = over[lines[over] < len(batch)], reports - HAND_OVER != RUNNING
+            for kept, source in ((batch.tables, advanced), (batch.ended, ended)):
+                kept.view(WHOLE_RECORD)[lines[done]] = source.view(WHOLE_RECORD)[done]
+            trunks_paid[lines[done]], episode_over[lines[done]] = paid[done], last_hand[done]
+            tables.memories.put(lines[done], memories.fork(parents[done]))
+            rewards = tables.by_side(paid[over], ended, over)
+            if equity:
+                after = View(rules, advanced.take(over), np.zeros(len(over), np.int64), True).observation()
+                rewards = equity.td_target(after, last_hand[over], rewards)
+            endings.append((lines[over], rewards))
+        unfinished = np.flatnonzero(reports < HAND_OVER)
+        records, lines = advanced.take(unfinished), lines[unfinished]
+        origins, memories = origins[parents[unfinished]], memories.fork(parents[unfinished])
+    tables.end_hand(trunks_paid, episode_over)
 
-    def __init__(self, config: TrainConfig, game: int, threads: int) -> None:
-        super().__init__(config, game, threads)
-        self.register_buffer("thrown_in", torch.tensor(0.0))
+    values = np.empty((line_count, rules.sides), np.float32)
+    for finished, rewards in endings:
+        values[finished] = rewards
+    scale = np.full(len(batch), 1 / tables.reward_scale, np.float32)
+    if equity:
+        _, scale = equity.learn(before, values[: len(batch)])
+    return _comparisons(tables, forks, values - values.mean(axis=1, keepdims=True), scale)
 
-    def collect(self, learner: Vine, equity: EquityNetwork | None) -> Comparisons:
-        """Play one hand at every table, with its branches, and compare their rewards."""
-        batch, before = self.batch, self._deal()
-        tables, lines, line_count = take(batch.tables, slice(None)), np.arange(len(batch)), len(batch)
-        skips = (learner.policy.ranked and not self.frozen, self.shaping is None)
-        forks, endings = [], []
-        while len(lines):
-            view = self._revealed(tables)
-            moves, rows = self._frozen_moves(view)
-            parents = np.arange(len(lines))
-            if len(rows):
-                asked, trunks = view if len(rows) == len(view) else view[rows], lines[rows][lines[rows] < len(batch)]
-                encoded = learner.policy.encode(asked, batch.threads)
-                best, followed, branches = learner.fork(encoded, len(trunks), float(self.thrown_in))
-                moves[rows] = encoded.actions(followed)
-                forking, outputs = np.nonzero(branches)
-                new_lines = line_count + np.arange(len(forking))
-                forks.append(_forks(asked, trunks, best, followed, branches, new_lines))
-                parents, lines = np.append(parents, rows[forking]), np.append(lines, new_lines)
-                moves, line_count = np.append(moves, encoded.meaning[forking, outputs]), line_count + len(new_lines)
 
-            advanced, ended = np.empty(len(lines), TABLE), np.empty(len(lines), TABLE)
-            paid, reports = np.empty((len(lines), self.rules.seats), np.float32), np.empty(len(lines), np.int64)
-            shared = (batch.games, batch.modes, rankings_of(self.rules), tables, *skips)
-            run_rows(
-                _advance_lines,
-                shared,
-                (parents, moves, advanced, ended, paid, reports),
-                batch.threads,
-                _LINES_PER_THREAD,
-            )
-            if len(over := np.flatnonzero(reports >= HAND_OVER)):
-                done = over[lines[over] < len(batch)]
-                for kept, source in ((batch.tables, advanced), (batch.ended, ended)):
-                    kept.view(WHOLE_RECORD)[lines[done]] = source.view(WHOLE_RECORD)[done]
-                rewards = self._by_side(paid[over], ended, over)
-                if equity:
-                    after = View(self.rules, advanced.take(over), np.zeros(len(over), np.int64), True).observation()
-                    rewards = equity.td_target(after, reports[over] - HAND_OVER != RUNNING, rewards)
-                endings.append((lines[over], rewards))
-            unfinished = np.flatnonzero(reports < HAND_OVER)
-            tables, lines = advanced.take(unfinished), lines[unfinished]
-        self._remember()
-        self.thrown_in.fill_(self._thrown_in_rate())
-
-        values = np.empty((line_count, self.rules.sides), np.float32)
-        for finished, rewards in endings:
-            values[finished] = rewards
-        scale = np.full(len(batch), 1 / self.reward_scale, np.float32)
-        if equity:
-            _, scale = equity.learn(before, values[: len(batch)], learner.clock.decisions)
-        return self._comparisons(forks, values - values.mean(axis=1, keepdims=True), scale)
-
-    def _comparisons(self, forks: list[_Forks], values: Array, scale: Array) -> Comparisons:
-        """Walk backwards along the trunks, keeping each trunk's entry in ``values`` at the reward of greedy play."""
-        tables, best, gains = [np.empty(0, TABLE)], [], []
-        for fork in reversed(forks):
-            of_best = values[fork.lines[np.arange(len(fork.best)), fork.best]]
-            sides = fork.view.seat[: len(fork.best), None] % self.rules.sides
-            gain = values.take(fork.lines * self.rules.sides + sides) - np.take_along_axis(of_best, sides, 1)
-            values[fork.trunks] = of_best
-            informative = np.flatnonzero(gain.any(axis=1))
-            tables.append(fork.view.tables.take(informative))
-            best.append(fork.best[informative])
-            gains.append(gain[informative] * scale[fork.trunks[informative], None])
-        return Comparisons(
-            self._revealed(join_records(tables)),
-            torch.from_numpy(np.concatenate(best or [np.empty(0, np.int64)])),
-            torch.from_numpy(np.concatenate(gains or [np.empty(0, np.float32)])),
-            decisions=sum(len(fork.best) for fork in forks),
-            rollouts=len(values) - len(self.batch),
-        )
+def _comparisons(tables: TrainingTables, forks: list[_Forks], values: Array, scale: Array) -> Comparisons:
+    """Walk backwards along the trunks, keeping each trunk's entry in ``values`` at the reward of greedy play."""
+    records, best, gains = [np.empty(0, TABLE)], [], []
+    for fork in reversed(forks):
+        of_best = values[fork.lines[np.arange(len(fork.best)), fork.best]]
+        sides = fork.view.seat[: len(fork.best), None] % tables.rules.sides
+        gain = values.take(fork.lines * tables.rules.sides + sides) - np.take_along_axis(of_best, sides, 1)
+        values[fork.trunks] = of_best
+        informative = np.flatnonzero(gain.any(axis=1))
+        records.append(fork.view.tables.take(informative))
+        best.append(fork.best[informative])
+        gains.append(gain[informative] * scale[fork.trunks[informative], None])
+    return Comparisons(
+        tables.revealed(join_records(records)),
+        torch.from_numpy(np.concatenate(best or [np.empty(0, np.int64)])),
+        torch.from_numpy(np.concatenate(gains or [np.empty(0, np.float32)])),
+        decisions=sum(len(fork.best) for fork in forks),
+        rollouts=len(values) - len(tables),
+    )
 
 
 def _forks(view: View, trunks: Array, best: Array, followed: Array, branches: Array, new_lines: Array) -> _Forks:

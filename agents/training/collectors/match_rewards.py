@@ -6,8 +6,8 @@ from torch import Tensor, nn
 
 from euchre_env.agents.nn.mlp import Mlp
 from euchre_env.agents.nn.policy import features_in
-from euchre_env.agents.training.algorithms.optimizer import Optimizer
-from euchre_env.agents.training.config import OptimizerConfig, TrainConfig
+from euchre_env.agents.training.common_keys import CommonConfig, OptimizerConfig
+from euchre_env.agents.training.components.optimizer import Optimizer
 from euchre_env.layout import layout_of
 from euchre_env.util.types import Array
 
@@ -24,7 +24,7 @@ class EquityNetwork(nn.Module):
     The division changes no best action, and it keeps the gradients at scores like 9-9 from dominating the others.
     """
 
-    def __init__(self, config: TrainConfig) -> None:
+    def __init__(self, config: CommonConfig) -> None:
         super().__init__()
         rules = config.games[0]
         features = [*features_in(rules, ("score", "options")), layout_of(rules)["dealer"]]
@@ -48,7 +48,7 @@ class EquityNetwork(nn.Module):
             to_come: Array = self(torch.from_numpy(after))[0].numpy()
         return np.asarray(paid + to_come * ~ended[:, None])
 
-    def learn(self, observations: Array, td_targets: Array, decisions: int) -> tuple[Array, Array]:
+    def learn(self, observations: Array, td_targets: Array) -> tuple[Array, Array]:
         """Train on one hand at each table, given seat 0's observation at its start and its `td_target`.
 
         Returns each side's equity at the start of the hand, and the factor that converts a change in it to points.
@@ -57,7 +57,6 @@ class EquityNetwork(nn.Module):
         with torch.no_grad():
             equity_before, usual_swing = self(start)
         change = (target - equity_before).abs().mean(dim=1)
-        self.optimizer.schedule(decisions)
         for _ in range(_STEPS):
             value, swing = self(start)
             self.optimizer.descend((value - target).square().mean() + (swing - change).square().mean())

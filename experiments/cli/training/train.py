@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 def train(
     *config: Words,
+    algorithm: str | None = None,
     minutes: float | None = None,
     decisions: int | None = None,
     out: Path | None = None,
@@ -33,6 +34,8 @@ def train(
     config
         A TOML file, or the name of a config that ships with the package. Any of its keys can be
         overridden, as in --ppo.clip 0.1 or --network.hidden 512,512
+    algorithm
+        vine, ppo, dmc or nfsp; or your own, as file.py:Name, with its options as --options.name value
     minutes
         The training time for the whole run, including any part before it was resumed; 5 by default.
     decisions
@@ -52,7 +55,7 @@ def train(
     if len(files) > 1:
         raise EuchreError(f"expected one config, not {' and '.join(files)}")
     named = {"minutes": minutes, "decisions": decisions, "rules": rules, "seed": seed, "threads": threads}
-    overrides |= {key: value for key, value in named.items() if value is not None}
+    overrides |= {key: value for key, value in (named | {"algorithm": algorithm}).items() if value is not None}
     with training() as show:
         result = agents.train(*files, out=out, resume=resume, progress=show, **overrides)
     if json:

@@ -21,9 +21,9 @@ SMALL = {"tables": 256, "network.hidden": [64], "optimizer.minibatch": 512}
 
 def collected(**options):
     trainer = Trainer(resolve(TINY, {"algorithm": "ppo"}, options))
-    collector = trainer.collectors[0]
+    collector = trainer.games[0]
     with seeded(0):
-        return collector.collect(trainer.learner, trainer.equity), collector
+        return trainer.learner.collect(collector), collector
 
 
 @pytest.mark.parametrize("rules", PRESETS)

@@ -17,7 +17,7 @@ from support.tiny import TINY, TINY_FLAGS
 def iterated(**keys):
     trainer = Trainer(resolve(TINY, {"tables": 200}, keys))
     rates = {tag.removeprefix("rates/"): value for tag, value in trainer.iterate().items() if tag.startswith("rates/")}
-    return rates, trainer.collectors[0].batch.finished()
+    return rates, trainer.games[0].batch.finished()
 
 
 @pytest.mark.parametrize(

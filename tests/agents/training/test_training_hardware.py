@@ -75,16 +75,14 @@ def test_each_iteration_seeds_the_gpus_generator_and_puts_it_back(monkeypatch):
 
     def draws(users_seed):
         trainer, drawn = Trainer(resolve(TINY)), []
-        trainer.collectors[0].collect = lambda *_: drawn.append(torch.rand((), generator=generator).item())
+        trainer.learner.collect = lambda _: drawn.append(torch.rand((), generator=generator).item()) or [0]
+        trainer.learner.learn = lambda _: None
         trainer.learner.device = torch.device("cuda", 1)
-        trainer.collectors[0].batch.finished = lambda: hands
         generator.manual_seed(users_seed)
         trainer.iterate(), trainer.iterate()
         assert generator.get_state().equal(torch.Generator().manual_seed(users_seed).get_state())
         return drawn
 
-    (played := Trainer(resolve(TINY))).iterate()
-    hands = played.collectors[0].batch.finished()
     assert draws(1) == draws(2)
     assert len(set(draws(1))) == 2
 

@@ -8,7 +8,7 @@ from euchre_env import PRESETS, BatchEnv
 from euchre_env.agents.evaluation.playout import finish
 from euchre_env.agents.nn.mlp import seeded
 from euchre_env.agents.search.rollouts import rewards_of
-from euchre_env.agents.training.algorithms.vine import Comparisons
+from euchre_env.agents.training.collectors.branches import Comparisons
 from euchre_env.agents.training.resolve import resolve
 from euchre_env.agents.training.trainer import Trainer
 from euchre_env.engine.table import PLAY, take
@@ -20,7 +20,7 @@ def compared(**options):
     """Every action is tried at every decision, and the trunks wander far from the best."""
     trainer = Trainer(resolve(TINY, {"tables": 8, "precision": "float32", "vine.floor": 1.0}, options))
     with seeded(0):
-        return trainer.collectors[0].collect(trainer.learner, trainer.equity), trainer
+        return trainer.learner.collect(trainer.games[0]), trainer
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_a_gain_is_what_the_action_changes_when_the_policy_plays_on(options):
     assert len(view)
     assert (encoded.actions(best) == agent.act(view)).all()
     expected = (rewards - rewards[np.arange(len(view)), best, None]) * encoded.mask
-    assert comparisons.gains.numpy() * trainer.collectors[0].reward_scale == pytest.approx(expected, abs=1e-5)
+    assert comparisons.gains.numpy() * trainer.games[0].reward_scale == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -71,5 +71,5 @@ def test_the_gap_becomes_the_log_of_winnings_over_losses():
     for step in range(200):
         learner.optimizer.schedule(step * 10**7)
         learner.learn(Comparisons(view, torch.full((4,), best), gains, decisions=4, rollouts=4))
-    outputs = learner.outputs(learner.policy, encoded.inputs)[0]
+    outputs = learner.infer(learner.policy, encoded.inputs)[0]
     assert outputs[other] - outputs[best] == pytest.approx(np.log(4 / 3), abs=0.03)

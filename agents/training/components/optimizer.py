@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from euchre_env.agents.nn.mlp import Mlp
-from euchre_env.agents.training.config import OptimizerConfig
+from euchre_env.agents.training.common_keys import OptimizerConfig
 from euchre_env.errors import EuchreError
 
 _MOMENTUM = 0.9
@@ -26,8 +26,10 @@ class Optimizer(nn.Module):
         self.decay: float = 1.0
         perceptrons = [part for network in networks for part in network.modules() if isinstance(part, Mlp)]
         layers = [layer for mlp in perceptrons for layer in mlp.layers if config.matrix_rate]
-        self._matrices = [layer.get_parameter("weight") for layer in layers]
+        self._matrices = [matrix for layer in layers if (matrix := layer.get_parameter("weight")).requires_grad]
         learned = [each for network in networks for each in network.parameters() if each.requires_grad]
+        self._learned = learned
+        self.gradient_norm: Tensor | None = None  # at the latest step, before any clipping
         others = [each for each in learned if not any(each is matrix for matrix in self._matrices)]
         self._adam = torch.optim.Adam(others, betas=(_MOMENTUM, 0.99), fused=True)
         for index, matrix in enumerate(self._matrices):
@@ -45,17 +47,21 @@ class Optimizer(nn.Module):
         self._adam.param_groups[0]["lr"] = rate
         return rate
 
-    def descend(self, loss: Tensor) -> None:
-        """Take one gradient step on the loss. Raise if the loss is not finite."""
+    def descend(self, loss: Tensor, max_norm: float | None = None) -> None:
+        """Take one gradient step on the loss, clipping the gradient to any ``max_norm``. Raise if it is not finite."""
         if not loss.isfinite():
             raise EuchreError(f"the loss became {loss.item()}, so training stopped; the last checkpoint is kept")
         loss.backward()
+        self.gradient_norm = nn.utils.get_total_norm([each.grad for each in self._learned if each.grad is not None])
+        if max_norm is not None:
+            nn.utils.clip_grads_with_norm_(self._learned, max_norm, self.gradient_norm)
         self._adam.step()
         self._adam.zero_grad()
         rate = self.config.matrix_rate * self.decay
         with torch.no_grad():
             for index, matrix in enumerate(self._matrices):
-                assert matrix.grad is not None
+                if matrix.grad is None:  # its network had no part in this loss
+                    continue
                 momentum = self.get_buffer(f"momentum_{index}").lerp_(matrix.grad, 1 - _MOMENTUM)
                 direction = _orthogonalised(matrix.grad.lerp_(momentum, _MOMENTUM), self.dtype)
                 matrix.sub_(direction, alpha=rate)
