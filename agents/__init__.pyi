@@ -27,3 +27,4 @@ from .training.algorithm import Algorithm as Algorithm
 from .training.components.critic import Critic as Critic
 from .training.run import TrainResult as TrainResult
 from .training.run import train as train
+from .training.self_play import SelfPlay as SelfPlay

@@ -156,6 +156,19 @@ def for_each_seat(side: AgentLike, seats: int) -> list[AgentLike]:
     return [side] * seats
 
 
+def other_seats(
+    rules: Rules, seat: int, partner: AgentLike | None, opponents: AgentLike | None
+) -> list[AgentLike | None]:
+    """Return each seat's agent, with None for ``seat`` and for a side given as None. Lists go clockwise from it."""
+    clockwise = [(seat + step) % rules.seats for step in range(1, rules.seats)]
+    seated: dict[int, AgentLike] = {}
+    for side, ours in ((partner, True), (opponents, False)):
+        if side is not None:
+            seats = [other for other in clockwise if (other % rules.sides == seat % rules.sides) == ours]
+            seated.update(zip(seats, for_each_seat(side, len(seats)), strict=True))
+    return [seated.get(each) for each in range(rules.seats)]
+
+
 def weights_of(spec: str, code: Code | None = None) -> "Weights":
     """Load the weights of a run folder, a weights file or a champion. ``code`` is the user's own network, if any."""
     from euchre_env.agents.nn.champion import CHAMPIONS  # these import torch

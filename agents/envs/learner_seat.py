@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from euchre_env.agents.envs.hosted_tables import Hosted
 from euchre_env.agents.evaluation.duplicate import Side
-from euchre_env.agents.specs import AgentLike, for_each_seat
+from euchre_env.agents.specs import AgentLike, other_seats
 from euchre_env.engine.table import TERMINATED, TRUNCATED
 from euchre_env.envs.batch import BatchEnv, Episode, Illegal, Purpose
 from euchre_env.envs.spaces import (
@@ -119,13 +119,7 @@ def row_of(batched: Any, row: int) -> Any:
 
 
 def _line_up(rules: Rules, seat: int, partner: Side, opponents: Side) -> list[AgentLike | None]:
-    """Return each seat's agent, with None for the learner. Seats are listed clockwise from the learner."""
-    clockwise = [(seat + step) % rules.seats for step in range(1, rules.seats)]
-    seated: dict[int, AgentLike] = {}
-    for name, side, ours in (("partner", partner, True), ("opponents", opponents, False)):
-        seats = [other for other in clockwise if (other % rules.sides == seat % rules.sides) == ours]
+    for name, side in (("partner", partner), ("opponents", opponents)):
         if side is None or (isinstance(side, list | tuple) and (not side or None in side)):
             raise EuchreError(f"{name} takes an agent or a list of agents, not {side!r}")
-        specs = for_each_seat(side, len(seats))
-        seated.update(zip(seats, specs, strict=True))
-    return [seated.get(each) for each in range(rules.seats)]
+    return other_seats(rules, seat, partner, opponents)

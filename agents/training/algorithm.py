@@ -182,7 +182,8 @@ class Algorithm(nn.Module):
         auxiliary_loss : torch.Tensor or float
             The ``loss`` of a user's own network, to be added to the algorithm's. It is 0 if there is none.
         """
-        policy, loss = policy or self.policy, 0.0
+        policy = policy or self.policy
+        loss: Tensor | float = 0.0
         with self.precision():
             if experience.sequences:
                 outputs, loss = experience.sequences.unroll(policy, rows, experience.hidden_cards)

@@ -2,7 +2,7 @@
 
 Pickle would do this, but loading a pickle can run any code, and a run folder may come from anyone. So the attributes
 are stored as JSON and tensors. An object that `setup` made is restored in place, so whatever refers to it still does.
-Any other is built without calling its constructor, and only if its class is a container, the user's own, or listed here.
+Any other is built without its constructor, and only if its class is a container, the user's own, or listed here.
 """
 
 import inspect
@@ -28,6 +28,7 @@ from euchre_env.agents.training.algorithm import Algorithm
 from euchre_env.agents.training.collectors.branches import Comparisons
 from euchre_env.agents.training.collectors.experience import Experience
 from euchre_env.agents.training.collectors.sequences import Sequences
+from euchre_env.agents.training.self_play import PlayedDecisions, SelfPlay
 from euchre_env.agents.user_code.loaded_files import is_users
 from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError
@@ -39,7 +40,7 @@ from euchre_env.util.options import Settings
 PREFIX = "attributes/"  # of the names of their tensors in a checkpoint
 _INDEX = f"{PREFIX}index"
 _CONTAINERS = (list, tuple, set, frozenset, deque, dict, OrderedDict, Counter, torch.Size)
-_RECORDS = (Experience, Sequences, Comparisons, View)
+_RECORDS = (Experience, Sequences, Comparisons, View, SelfPlay, PlayedDecisions)
 # Training does not change these, so if `setup` made one, it needs no saving.
 _CONSTANT = (
     Agent,
@@ -65,7 +66,7 @@ class SavedAttributes:
 
     def __init__(self, algorithm: Algorithm, others: list[Any]) -> None:
         self._algorithm, self._others = algorithm, others
-        self._classes = {
+        self._classes: dict[str, Any] = {
             kind.__qualname__: kind for kind in (*_users_classes(type(algorithm)), *_CONTAINERS, *_RECORDS)
         }
         self._shapes, self._made, self._paths = _shapes(algorithm), dict[str, Any](), dict[int, str]()

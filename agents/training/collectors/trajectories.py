@@ -112,7 +112,7 @@ class _Hand:
             going_on = np.flatnonzero(~episode_over)
             for seat in np.flatnonzero(tables.learners_seats):
                 self._watch(view_of(batch.rules, batch.ended, np.full(len(going_on), seat), going_on), going_on)
-            self.state.fresh.view(len(batch), -1)[episode_over] = True
+            self.state.fresh.view(len(batch), -1)[torch.from_numpy(episode_over)] = True
         return paid, episode_over
 
     def _turn(self, view: View, ids: Array) -> LearnerTurn:
