@@ -9,7 +9,7 @@ import pytest
 from euchre_env import BatchEnv, agents
 from euchre_env.experiments.cli.app import build
 
-from support.manual import PAGES, blocks
+from support.manual import PAGES, blocks, file_shown
 from support.paths import ROOT
 
 
@@ -33,7 +33,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 
 
 def test_the_ten_line_bot_beats_passer_from_a_notebook_cell():
-    (cell,) = (block for block in blocks(PAGES[ROOT / "docs" / "agents.md"]) if block.startswith("# my_bot.py"))
+    cell = file_shown("my_bot.py")
     exec(cell, namespace := {})
     assert len(cell.splitlines()) <= 10
     assert agents.match(namespace["bot"], "passer", deals=400).ci95[0] > 0

@@ -9,10 +9,9 @@ import torch
 
 from euchre_env import BatchEnv, agents
 
-from support.manual import PAGES, blocks
-from support.paths import ROOT
+from support.manual import file_shown
 
-(SOURCE,) = (block for block in blocks(PAGES[ROOT / "docs" / "own-loop.md"]) if block.startswith("# ppo.py"))
+SOURCE = file_shown("ppo.py")
 
 
 @pytest.mark.parametrize("gae_lambda", [0, 1])

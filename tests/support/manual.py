@@ -12,3 +12,9 @@ PAGES = {
 
 def blocks(text):
     return re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def file_shown(name):
+    """The block whose first line names this file."""
+    (found,) = (block for text in PAGES.values() for block in blocks(text) if block.startswith(f"# {name}\n"))
+    return found

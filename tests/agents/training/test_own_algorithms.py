@@ -71,7 +71,12 @@ def test_its_run_has_logs_and_is_an_agent_without_its_file():
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [("vine", {}), ("ppo", {"pool_share": 0.5, "pool_every": 2, "magnet": 0.1}), ("dmc", {}), ("nfsp", {"reservoir": 99})],
+    [
+        ("vine", {}),
+        ("ppo", {"pool_share": 0.5, "pool_every": 2, "magnet": 0.1}),
+        ("dmc", {}),
+        ("nfsp", {"reservoir": 99}),
+    ],
 )
 def test_a_copy_of_a_built_in_algorithm_gives_the_same_weights(name, options):
     shutil.copy(ROOT / "agents" / "training" / "algorithms" / f"{name}.py", "copy.py")
@@ -215,7 +220,7 @@ def test_it_can_learn_to_imitate_an_agent():
                 self.optimizer.descend(torch.nn.functional.cross_entropy(logits, experience.kept["label"][rows]))
     """
     run = train("run", 10_000, algorithm=written(body))
-    assert agents.match(run.agent, "heuristic", deals=100).to_dict()["a"]["rates"]["call"] < 0.05
+    assert agents.match(run.agent, "heuristic", deals=100).to_dict()["a"]["counts"]["first_round_calls"] == 0
 
 
 def test_a_collector_of_its_own_counts_its_decisions():
@@ -236,7 +241,12 @@ def test_a_run_keeps_the_defaults_that_it_started_with():
     body = "class Options(Reinforce.Options):\n    limit: float | None = {}\n"
     train("run", 300, algorithm=written(body.format(2)), options={"limit": "none"})
     written(body.format(3) + "    entropy: float = 9\n    added: int = 1\n")
-    assert resume("run", decisions=900).config.options == {"entropy": 0.05, "baseline": True, "limit": "none", "added": 1}
+    assert resume("run", decisions=900).config.options == {
+        "entropy": 0.05,
+        "baseline": True,
+        "limit": "none",
+        "added": 1,
+    }
     with pytest.raises(EuchreError, match=r"started with options.entropy=0.05, and cannot resume with 0.2"):
         resume("run", options={"entropy": 0.2})
 

@@ -69,7 +69,10 @@ def test_agents_with_memory_play_in_any_seat():
         (lambda: agents.SelfPlay(2, "cutthroat-3", partner="passer"), "needs fixed partners"),
         (lambda: agents.SelfPlay(2).collect(lambda view: view.action_mask.argmin(axis=1)), "illegal here"),
         (lambda: agents.SelfPlay(2).collect(lambda view: (view.action_mask.argmax(axis=1), 1)), "dict of arrays"),
-        (lambda: agents.SelfPlay(2).collect(lambda view: (view.action_mask.argmax(axis=1), {"x": 1})), "a row for each"),
+        (
+            lambda: agents.SelfPlay(2).collect(lambda view: (view.action_mask.argmax(axis=1), {"x": 1})),
+            "a row for each",
+        ),
     ],
 )
 def test_a_mistake_is_named(attempt, message):

@@ -76,7 +76,7 @@ def test_each_iteration_seeds_the_gpus_generator_and_puts_it_back(monkeypatch):
     def draws(users_seed):
         trainer, drawn = Trainer(resolve(TINY)), []
         trainer.learner.collect = lambda _: drawn.append(torch.rand((), generator=generator).item()) or [0]
-        trainer.learner.learn = lambda _: None
+        trainer.learner.learn, trainer.learner.not_saved = lambda _: None, ("collect", "learn")
         trainer.learner.device = torch.device("cuda", 1)
         generator.manual_seed(users_seed)
         trainer.iterate(), trainer.iterate()

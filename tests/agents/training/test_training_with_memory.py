@@ -64,7 +64,9 @@ def collected(trainer):
         return trainer.learner.collect(trainer.games[0])
 
 
-@pytest.mark.parametrize("keys", [{}, {"episode": "hand"}, {"frozen.bidder": "heuristic"}, {"rules": "cutthroat-3"}], ids=str)
+@pytest.mark.parametrize(
+    "keys", [{}, {"episode": "hand"}, {"frozen.bidder": "heuristic"}, {"rules": "cutthroat-3"}], ids=str
+)
 def test_unrolling_gives_the_outputs_that_acted(keys):
     trainer = Trainer(resolve(RECURRENT, keys))
     for _ in range(3):  # later iterations start from a stored memory, and some matches end within them

@@ -60,7 +60,7 @@ def test_a_grid_is_crossed_with_draws_and_seeds():
     random = {"optimizer": {"learning_rate": {"log_uniform": [1e-4, 1e-2]}}, "tables": {"choice": [8, 16]}}
     plan = SweepConfig(seeds=[3, 4], grid={"ppo": {"clip": [0.1, 0.3]}}, random=random, samples=50)
     configs = [trial.config for trial in trials_of(plan)]
-    assert len(set(configs)) == 200
+    assert len({each.model_dump_json() for each in configs}) == 200
     assert {(each.seed, each.ppo.clip) for each in configs} == {(3, 0.1), (4, 0.1), (3, 0.3), (4, 0.3)}
     assert {each.tables for each in configs} == {8, 16}
     assert 0.35 < np.mean([each.optimizer.learning_rate < 1e-3 for each in configs]) < 0.65
