@@ -225,6 +225,21 @@ class Agent:
         """
         raise EuchreError(f"{self.name} has initial_memory(n), so it must define act(view, memory)")
 
+    def follow(self, view: View, memory: Array) -> Array:
+        """Update the memory for moves that were made without asking the agent, such as forced ones.
+
+        Parameters
+        ----------
+        view, memory
+            As for `choose_with_memory`.
+
+        Returns
+        -------
+        numpy.ndarray
+            The memory that `act` returns.
+        """
+        return self.act(view, memory)[1]
+
     def hand_over(self, view: View, memory: Array) -> Array:
         """Update the memory at the end of a hand. By default it stays as it is.
 

@@ -150,7 +150,7 @@ class Memory:
                 return
             behind, slots = behind[:, :found].copy(), slots[:found]
             view = View(agent.rules, views[:found], seats[:found].copy(), agent.sees_all)
-            self.values[slots] = agent.act(view, self.values.take(slots, axis=0))[1]
+            self.values[slots] = agent.follow(view, self.values.take(slots, axis=0))
 
 
 class Memories(dict[Agent, Memory]):

@@ -139,7 +139,7 @@ class SelfPlay:
         self._others: list[Agent] = [load(spec, self.rules, seed, threads) for spec in distinct.values()]
         self._seats = np.array([0 if spec is None else 1 + list(distinct).index(id(spec)) for spec in specs])
 
-    def collect(self, policy: Callable[[View], Any] | AgentLike) -> PlayedDecisions:
+    def collect(self, policy: Any) -> PlayedDecisions:
         """Play one whole episode at each table. Forced moves are made by the engine, and left out.
 
         Parameters

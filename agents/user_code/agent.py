@@ -97,10 +97,18 @@ class Custom(Agent):
 
     def choose_with_memory(self, view: View, memory: Array) -> tuple[Array, Array]:
         """Ask the user's agent for each row's action and new memory, and check both."""
-        answer = self._call("act", view := self.visible_part(view), memory)
+        actions, memory = self._answer(view := self.visible_part(view), memory)
+        return self._legal(actions, view), memory
+
+    def follow(self, view: View, memory: Array) -> Array:
+        """Ask the user's agent, and keep only its memory."""
+        return self._answer(self.visible_part(view), memory)[1]
+
+    def _answer(self, view: View, memory: Array) -> tuple[Any, Array]:
+        answer = self._call("act", view, memory)
         if not (isinstance(answer, tuple) and len(answer) == 2):
             raise EuchreError(f"{self.name} has memory, so act(view, memory) must return a pair: (actions, memory)")
-        return self._legal(answer[0], view), self._like(memory, answer[1], "act")
+        return answer[0], self._like(memory, answer[1], "act")
 
     def hand_over(self, view: View, memory: Array) -> Array:
         """Return the result of the user's own ``hand_over``, or the same memory if there is no such method."""

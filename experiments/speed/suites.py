@@ -172,6 +172,19 @@ def _ppo(rules: Rules, seed: int) -> Iterator[SpeedTest]:
             yield SpeedTest(work, "decisions", ours, "MaskablePPO on OpenSpiel", theirs, needs)
 
 
+def _own(rules: Rules, seed: int) -> Iterator[SpeedTest]:
+    from euchre_env.experiments.speed import own_code  # imports torch
+
+    ours, theirs = (partial(own_code.collection, each, rules, seed) for each in (own_code.PolicyGradient, "ppo"))
+    yield SpeedTest("collecting for a user's algorithm", "decisions", ours, "for ppo", theirs)
+    for unit, units in (("deals", 10_000), ("matches", 1_000)):
+        ours, theirs = (partial(own_code.against_heuristic, has, rules, seed, unit, units) for has in (True, False))
+        yield SpeedTest(f"an agent with memory in match, {units:,} {unit}", unit, ours, "without", theirs)
+    for size in _SIZES[1:3]:
+        ours = partial(own_code.self_play_collection, rules, seed, size)
+        yield SpeedTest(f"SelfPlay with heuristic, {_size_label(size, 1)}", "decisions", ours)
+
+
 def _cfr(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     for language, in_python in (("Python", True), ("C++", False)):
         peer = (f"OpenSpiel CFR+, {language}", partial(solving.openspiel_iterations, in_python), peers.OPENSPIEL)
@@ -221,6 +234,7 @@ SUITES: dict[str, Suite] = BY_DEFAULT | {
     "resets": _resets,
     "copies": _copies,
     "ppo": _ppo,
+    "own": _own,
     "cfr": _cfr,
     "startup": _startup,
     "commands": _commands,

@@ -11,6 +11,7 @@ from euchre_env.agents.memory import Memories
 from euchre_env.agents.rulebased.columbus import Columbus
 from euchre_env.agents.search.rollouts import roll_out
 
+from support.manual import file_shown
 from support.playing import RARE_GAMES, random_actions, reshuffled, scattered
 from support.remembering import Witness, WitnessInWorlds, play_by_hand
 
@@ -189,6 +190,14 @@ def test_what_cannot_honour_a_memory_refuses():
     ):
         with pytest.raises(EuchreError, match=message):
             attempt()
+
+
+def test_the_manuals_agent_beats_itself_with_its_memory_wiped(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "trapper.py").write_text(file_shown("trapper.py"), encoding="utf-8")
+    population = agents.mix(["trapper.py:Bidder:passes=true", "trapper.py:Bidder:passes=false"])
+    candidates = ["trapper.py:Trapper", "trapper.py:Trapper:wiped=true"]
+    assert experiments.zero_shot(candidates, ["heuristic"], population, matches=2000).differences[0, 1].low > 0
 
 
 class Counter:
