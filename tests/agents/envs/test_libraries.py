@@ -2,8 +2,13 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
+import gymnasium
 import pytest
+
+import euchre_env
+from euchre_env import agents
 
 from support.manual import PAGES, blocks
 from support.paths import ROOT
@@ -13,6 +18,12 @@ CHECKS = {
     "MaskablePPO": """
 assert envs.get_attr("batch")[0].modes["forfeits"] == False
 assert result.ci95[0] > 0, result.ci95
+""",
+    "Self-play with MaskablePPO": """
+assert tables.envs.batch.modes["forfeits"] == False
+assert result.ci95[0] > 0.4, result.ci95
+assert all((partner.policy.state_dict()[name] == weights).all() for name, weights in snapshots[-1].items())
+assert not (opponents.policy.action_net.weight == snapshots[0]["action_net.weight"]).all()
 """,
     "TorchRL": """
 assert table.batch.modes["forfeits"] == False
@@ -46,3 +57,38 @@ def test_it_trains_with_no_illegal_action(library, tmp_path):
     done = subprocess.run([sys.executable, "example.py"], cwd=tmp_path, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stderr
     print(done.stdout)
+
+
+class PaysTheMover(gymnasium.Env):
+    """All the seats' moves as one episode, each with its own mover's reward, as the manual warns against."""
+
+    def __init__(self):
+        self.table = euchre_env.env(episode="hand")
+        self.observation_space = self.table.observation_space("player_0")["observation"]
+        self.action_space = self.table.action_space("player_0")
+
+    def reset(self, seed=None, options=None):
+        self.table.reset(seed=seed)
+        return self.table.last()[0]["observation"], {}
+
+    def step(self, action):
+        mover = self.table.agent_selection
+        self.table.step(action)
+        return self.table.last()[0]["observation"], self.table.rewards[mover], self.table.terminations[mover], False, {}
+
+    def action_masks(self):
+        return self.table.last()[0]["action_mask"]
+
+
+@pytest.mark.slow
+def test_paying_only_the_last_mover_loses_badly_to_passer():
+    from sb3_contrib import MaskablePPO
+    from stable_baselines3.common.env_util import make_vec_env
+
+    def act(view):
+        return model.predict(view.observation(), action_masks=view.action_mask, deterministic=True)[0]
+
+    envs = make_vec_env(PaysTheMover, n_envs=16, seed=0)
+    model = MaskablePPO("MlpPolicy", envs, 2e-3, n_steps=128, batch_size=256, n_epochs=4, seed=0, device="cpu")
+    model.learn(20_480)
+    assert agents.match(SimpleNamespace(act=act), "passer", deals=2000).ci95[1] < -1
