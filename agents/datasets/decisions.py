@@ -22,7 +22,7 @@ MAX_BYTES = 2**31  # the limit on the observations held in memory
 Arrays = dict[str, Array]
 
 
-class Seating:
+class SeatedAgents:
     """The agent in each seat, from one spec for the whole table, one for each side, or one for each seat.
 
     Attributes
@@ -71,7 +71,7 @@ class Seating:
         return found
 
 
-def play_batch(batch: BatchEnv, seating: Seating, skip_forced: bool, room: int) -> tuple[Arrays, Arrays]:
+def play_batch(batch: BatchEnv, seating: SeatedAgents, skip_forced: bool, room: int) -> tuple[Arrays, Arrays]:
     """Play a batch of consecutive episodes out. Raise if the observations exceed ``room`` bytes.
 
     Returns the decisions, by episode and then by time; and each seat's ``agent`` and ``return``, as ``[table, seat]``.
@@ -89,7 +89,7 @@ def play_batch(batch: BatchEnv, seating: Seating, skip_forced: bool, room: int) 
     return {name: array[order] for name, array in arrays.items()}, by_seat
 
 
-def _decisions(batch: BatchEnv, seating: Seating, skip_forced: bool, returns: Array) -> Iterator[Arrays]:
+def _decisions(batch: BatchEnv, seating: SeatedAgents, skip_forced: bool, returns: Array) -> Iterator[Arrays]:
     """Yield the decisions of the running tables at each step, and add the rewards to ``returns``."""
     step = batch.observe()
     for turn in play_out(batch, seating.players, np.tile(seating.seats, (len(batch), 1))):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from euchre_env.agents.datasets.decisions import MAX_BYTES, Seating, joined, play_batch
+from euchre_env.agents.datasets.decisions import MAX_BYTES, SeatedAgents, joined, play_batch
 from euchre_env.agents.datasets.minari_folder import Played, require_minari, saved_minari_header, write_minari
 from euchre_env.agents.datasets.npz import write_npz
 from euchre_env.agents.evaluation.provenance import provenance
@@ -172,7 +172,7 @@ def export(
         require_minari(path)
     elif path:
         require_free(path, overwrite=True)
-    seating = Seating(agent, rules, seed, threads)
+    seating = SeatedAgents(agent, rules, seed, threads)
     settings = {
         unit: units,
         "skip_forced": skip_forced,
