@@ -11,6 +11,7 @@ from .exact.equilibria import EquilibriumResult as EquilibriumResult
 from .exact.equilibria import equilibrium as equilibrium
 from .exact.exploiting import ExploitabilityResult as ExploitabilityResult
 from .exact.exploiting import exploitability as exploitability
+from .language.agent import TextAgent as TextAgent
 from .openspiel import OpenSpielAgent as OpenSpielAgent
 from .openspiel import OpenSpielBot as OpenSpielBot
 from .search.beliefs import Beliefs as Beliefs

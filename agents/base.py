@@ -53,6 +53,8 @@ class Agent:
         table. If so, one result can be reused for views that are otherwise equal.
     is_network
         Whether a single network makes all its choices, and therefore also ranks the actions that it does not take.
+    is_slow
+        Whether its decisions take long however many are batched. If so, `match` plays a few games at a time.
     spec
         The text that `load` made it from, or None if it did not come from text.
     has_fixed_rules
@@ -64,6 +66,7 @@ class Agent:
     sampled = False
     repeatable = False
     is_network = False
+    is_slow = False
     spec: str | None = None
     has_fixed_rules = False
 

@@ -7,6 +7,7 @@ from functools import cache
 from euchre_env.errors import EuchreError
 
 RANKS = "789TJQKA"
+RANK_WORDS = ("seven", "eight", "nine", "ten", "jack", "queen", "king", "ace")
 SUIT_LETTERS = "cdhs"
 SUITS = ("clubs", "diamonds", "hearts", "spades")
 CONTRACTS = (*SUITS, "no-trump", "low-trump")
@@ -26,6 +27,11 @@ def card_names(deck: int, joker: bool = False) -> tuple[str, ...]:
     ranks = RANKS[-6:] if deck == 48 else RANKS[-deck // 4 :]
     names = tuple(rank + suit for rank in ranks for suit in SUIT_LETTERS)
     return (*names, JOKER) if joker else names
+
+
+def is_card(action: str) -> bool:
+    """Whether an action's name is a card. Only cards have two-character names."""
+    return len(action) == 2
 
 
 def parse_card(text: str) -> str:

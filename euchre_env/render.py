@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from euchre_env.cards import SUIT_LETTERS
+from euchre_env.state.prompt import in_display_order
 from euchre_env.state.situation import Move, Situation
 
 SUIT_SIGNS = "♣♦♥♠"
@@ -11,11 +12,6 @@ SUIT_SIGNS = "♣♦♥♠"
 def card_face(card: str, signs: str = SUIT_SIGNS) -> str:
     """Return a card other than the joker as it is printed: ``Tc`` becomes ``10♣``."""
     return card[0].replace("T", "10") + signs[SUIT_LETTERS.index(card[1])]
-
-
-def in_display_order(seen: Situation, cards: Iterable[str]) -> list[str]:
-    """Sort cards by suit with trump first, and from high to low within a suit."""
-    return sorted(cards, key=lambda card: (seen.suit(card) != seen.trump, seen.suit(card), -seen.power(card)))
 
 
 def render_text(seen: Situation) -> str:

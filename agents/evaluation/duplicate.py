@@ -4,22 +4,28 @@ A *unit* is one deal or one match, together with its replays from the other side
 """
 
 import os
+import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.evaluation.call_rates import CallCounts
-from euchre_env.agents.evaluation.identity import same_player
+from euchre_env.agents.evaluation.identity import agents_within, same_player
 from euchre_env.agents.evaluation.intervals import SHARE, Bounds, Estimate, Tally
+from euchre_env.agents.evaluation.pacing import batches
 from euchre_env.agents.evaluation.payoffs import hand_bounds, match_bounds
 from euchre_env.agents.evaluation.playout import deal_episodes, play_out
 from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.evaluation.recorder import Recorder
 from euchre_env.agents.evaluation.tensorboard_log import Board
-from euchre_env.agents.specs import AgentLike, load
+from euchre_env.agents.language.agent import TextAgent
+from euchre_env.agents.language.counts import ReplyCounts, counting_replies
+from euchre_env.agents.specs import AgentLike, for_each_seat, load
+from euchre_env.agents.user_code.agent import Custom
 from euchre_env.envs.batch import MAX_TABLES, Episode, Purpose
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.records import require_recordable
@@ -33,6 +39,7 @@ DEFAULT_BATCH = 4096
 MAX_UNITS = 10**9
 
 Side = AgentLike | Sequence[AgentLike]
+_BothCounts = tuple[CallCounts, CallCounts]  # A's and B's
 
 
 @dataclass(frozen=True)
@@ -114,15 +121,20 @@ class Duplicate:
     schedule: Schedule
     a: list[Agent]  # one for each seat of a side
     b: list[Agent]  # for the other seats, clockwise
-    call_counts: tuple[CallCounts, CallCounts] = field(default_factory=lambda: (CallCounts(), CallCounts()))  # A's, B's
+    call_counts: _BothCounts = field(default_factory=lambda: (CallCounts(), CallCounts()))
     truncated: int = 0  # the matches that reached `max_hands`
     recorder: Recorder | None = None
+    replies: dict[Agent, ReplyCounts] = field(default_factory=dict)  # of each text agent
+    steady: bool = False  # whether slow agents play small batches, so that an interruption loses little
+    replays_agree: bool = True  # whether all the replays of each unit have had the same moves
 
     @property
     def against_itself(self) -> bool:
-        """Whether A and B are the same agents, so that every replay of a deal is identical."""
+        """Whether A and B are the same agents, and every replay was identical. A user's agent may play at random."""
         players = self.a + self.b
-        return all(same_player(*(players[index] for index in seat)) for seat in self._seating(players).T)
+        return self.replays_agree and all(
+            same_player(*(players[index] for index in seat)) for seat in self._seating(players).T
+        )
 
     def record(self, folder: str | os.PathLike[str]) -> None:
         """Arrange for the games to be written to ``folder`` as EGN files while they are played."""
@@ -135,13 +147,20 @@ class Duplicate:
 
         Both are averaged over the sides from which A played the unit.
         """
-        plan, sides = self.schedule, self.schedule.rules.sides
-        per_batch = max(plan.batch_size // sides, 1)
-        for first in range(0, plan.units, per_batch):
-            units = np.arange(first, min(first + per_batch, plan.units))
-            yield self._play_units(units, progress)
+        plan = self.schedule
+        most = max(plan.batch_size // plan.rules.sides, 1)
+        for units in batches(plan.units, most, self.a + self.b if self.steady else []):
+            counts = deepcopy(self.call_counts)  # a batch that is cut short must not be counted
+            with counting_replies() as replies:
+                outcome = self._play_units(units, counts, progress)
+            self.call_counts = counts
+            for agent, more in replies.items():
+                self.replies.setdefault(agent, ReplyCounts()).add(more)
+            yield outcome
+            if self.recorder:
+                self.recorder.write()
 
-    def _play_units(self, units: Array, progress: Progress | None) -> tuple[Array, Array]:
+    def _play_units(self, units: Array, counts: _BothCounts, progress: Progress | None) -> tuple[Array, Array]:
         plan, sides = self.schedule, self.schedule.rules.sides
         batch = deal_episodes(plan.rules, np.repeat(units, sides), plan.seed, plan.purpose, plan.threads, plan.episode)
         rows, side = np.arange(len(batch)), np.tile(np.arange(sides), len(units))
@@ -150,29 +169,30 @@ class Duplicate:
         for turn in play_out(batch, players, self._seating(players)[side]):
             step = turn.play()
             rewards += step.rewards[rows, side]
-            if step.hand_over.any() and (plan.episode == "match" or self.recorder):
-                self._count(batch.finished(step.hand_over), side[step.hand_over])
+            ended = step.terminated | step.truncated
+            if self.replays_agree:
+                self.replays_agree = not np.ptp(turn.actions.reshape(-1, sides), axis=1).any()
+            if (over := step.hand_over).any() and (plan.episode == "match" or self.recorder):
+                self._count(hands := batch.finished(over), side[over], counts)
+                if self.recorder:
+                    self.recorder.add(hands, side[over], ended[over])
             if progress:
-                progress((units[0] + np.sum(step.terminated | step.truncated) / sides) / plan.units)
+                progress((units[0] + np.sum(ended) / sides) / plan.units)
         self.truncated += int(step.truncated.sum())
         last_hands = batch.finished()
-        if self.recorder:
-            self.recorder.write(int(units[-1]) + 1)
-        elif plan.episode == "hand":  # each table played one hand, and counting them all at once is quicker
-            self._count(last_hands, side)
+        if plan.episode == "hand" and not self.recorder:  # counting the tables' single hands all at once is quicker
+            self._count(last_hands, side, counts)
 
         winners = last_hands.winners | ~last_hands.winners.any(axis=1, keepdims=True)  # no winner counts as a draw
         shares = winners[rows, side] / winners.sum(axis=1)
         # Round away the float32 error in rewards such as 1/3 and 1/5, so that identical agents tie exactly.
         return rewards.reshape(-1, sides).mean(axis=1).round(6) + 0.0, shares.reshape(-1, sides).mean(axis=1).round(12)
 
-    def _count(self, hands: Finished, side: Array) -> None:
-        """Add finished hands to the call counts and the records. ``side`` is the side that A played in each."""
+    def _count(self, hands: Finished, side: Array, counts: _BothCounts) -> None:
+        """Add finished hands to the call counts. ``side`` is the side that A played in each."""
         by_a = hands.maker % self.schedule.rules.sides == side
-        self.call_counts[0].add(hands, by_a)
-        self.call_counts[1].add(hands, ~by_a)
-        if self.recorder:
-            self.recorder.add(hands, side)
+        counts[0].add(hands, by_a)
+        counts[1].add(hands, ~by_a)
 
     def _seating(self, players: list[Agent]) -> Array:
         """Return ``[A's side, seat]``: the index in ``players`` of the agent in that seat when A plays that side."""
@@ -197,11 +217,14 @@ class MatchResult:
     wins
         A's win rate with its 95% interval, or None if single deals were played. A draw or a truncated match counts as a
         win shared among the sides.
+    played
+        The number of duplicate deals or matches. It is less than was asked for only in a partial result.
     """
 
     contest: Duplicate = field(repr=False)
     reward: Estimate
     wins: Estimate | None
+    played: int
 
     @property
     def points_per_hand(self) -> float | None:
@@ -223,6 +246,23 @@ class MatchResult:
         """The names of A and B. A side's different agents are joined by ``&``."""
         a, b = (" & ".join(dict.fromkeys(agent.label for agent in side)) for side in (self.contest.a, self.contest.b))
         return a, b
+
+    @property
+    def replies(self) -> dict[str, ReplyCounts]:
+        """The counts of calls, bad replies and fallbacks for each `TextAgent` that played, by its name."""
+        return {name: self.contest.replies.get(agent, ReplyCounts()) for name, agent in self.text_agents.items()}
+
+    @property
+    def text_agents(self) -> dict[str, TextAgent]:
+        """Each `TextAgent` that played, by its name. If a name repeats, a number follows it."""
+        agents = agents_within([*self.contest.a, *self.contest.b, *self.contest.replies])
+        found: dict[str, TextAgent] = {}
+        specs = {id(agent.policy): agent.name for agent in agents if isinstance(agent, Custom)}
+        for agent in agents:
+            if isinstance(agent, TextAgent) and (agent.has_fixed_rules or agent in self.contest.replies):
+                name = specs.get(id(agent), agent.name)
+                found[f"{name} ({len(found) + 1})" if name in found else name] = agent
+        return found
 
     def to_dict(self) -> dict[str, Any]:
         """Convert the result to plain data.
@@ -256,19 +296,21 @@ class MatchResult:
         }
         if contest.recorder:
             metrics["records"] = sorted(map(str, contest.recorder.files))
-        return metrics | sides | contest.schedule.describe()
+        if text_agents := self.text_agents:
+            metrics["replies"] = {
+                name: counts.to_dict() | {"fallback": text_agents[name].fallback.label}
+                for name, counts in self.replies.items()
+            }
+        if self.played < contest.schedule.units:
+            metrics["planned"] = contest.schedule.units
+        return metrics | sides | replace(contest.schedule, units=self.played).describe()
 
 
 def line_up(schedule: Schedule, a: Side, b: Side) -> Duplicate:
     """Load the agents for A's seats and B's, and return a contest that is ready to play."""
-    rules, seated = schedule.rules, []
+    rules = schedule.rules
     a_seats = rules.seats // rules.sides
-    for name, side, seats in (("A", a, a_seats), ("B", b, rules.seats - a_seats)):
-        specs: list[Any] = list(side) if isinstance(side, list | tuple) else [side]
-        if len(specs) not in (1, seats):
-            raise EuchreError(f"in {rules} {name} has {seats} seats: give one agent or {seats}, not {len(specs)}")
-        seated += specs * (seats // len(specs))
-    players = schedule.load_each(seated)
+    players = schedule.load_each([*for_each_seat(a, a_seats), *for_each_seat(b, rules.seats - a_seats)])
     return Duplicate(schedule, a=players[:a_seats], b=players[a_seats:])
 
 
@@ -294,7 +336,8 @@ def match(
     Parameters
     ----------
     a, b
-        An agent in any form that `load` accepts, or a list with one for each of that side's seats.
+        An agent in any form that `load` accepts, or a list with one for each of that side's seats. A list of another
+        length is a population.
     deals
         The number of single deals. The default is 10,000, unless ``matches`` is given.
     matches
@@ -306,7 +349,7 @@ def match(
     purpose
         ``"training"``, ``"tuning"`` or ``"reporting"``. For the same seed, each purpose has independent deals.
     batch_size
-        The number of tables played at once. It changes no result.
+        The most tables to play at once. It changes no result. Slow agents play fewer, to finish games steadily.
     threads
         The most threads to use; None is every core. It changes no result.
     logdir
@@ -326,23 +369,49 @@ def match(
     EuchreError
         If both ``deals`` and ``matches`` are given, an argument is invalid, an agent cannot be loaded, or ``record`` is
         given for a game that EGN cannot describe.
+
+    Notes
+    -----
+    If an exception or Ctrl-C stops the play, the games that have ended are written to ``record``, and the exception
+    has an attribute ``partial``: the `MatchResult` of the batches that were finished, or None if there were none.
     """
     schedule = Schedule.of(rules, deals, matches, seed, purpose, batch_size, threads)
     if record is not None:
         require_recordable(schedule.rules)
-    contest = line_up(schedule, a, b)
+    contest = replace(line_up(schedule, a, b), steady=True)
     if record is not None:
         contest.record(record)
     with Board(logdir) as board:
-        rewards, shares = Tally(), Tally()
-        for batch_rewards, batch_shares in contest.play(progress):
-            rewards.add(batch_rewards)
-            shares.add(batch_shares)
-        itself, by_deal = contest.against_itself, matches is None
-        reward = rewards.estimate(schedule.bounds if by_deal else match_bounds(schedule.rules), itself)
-        result = MatchResult(contest, reward, None if by_deal else shares.estimate(SHARE, itself))
+        result = _play_to_result(contest, progress)
         board.estimate("match/win_rate" if result.wins else "match/points_per_hand", result.wins or result.reward)
         for key, counts in zip("ab", contest.call_counts, strict=True):
             board.scalars(counts.rates(), group=f"rates_{key}")
         board.record("match", result.to_dict)
     return result
+
+
+def _play_to_result(contest: Duplicate, progress: Progress | None) -> MatchResult:
+    """Play the contest. If it is cut short, save its finished games, and attach their result to the exception."""
+    schedule, rewards, shares, played = contest.schedule, Tally(), Tally(), 0
+
+    def so_far() -> MatchResult:
+        itself, by_deal = contest.against_itself, schedule.episode == "hand"
+        reward = rewards.estimate(schedule.bounds if by_deal else match_bounds(schedule.rules), itself)
+        return MatchResult(contest, reward, None if by_deal else shares.estimate(SHARE, itself), played)
+
+    try:
+        for batch_rewards, batch_shares in contest.play(progress):
+            rewards.add(batch_rewards)
+            shares.add(batch_shares)
+            played += len(batch_rewards)
+    except BaseException as error:
+        vars(error)["partial"] = so_far() if played else None
+        if played:
+            error.add_note(f"This exception's .partial has the result of the first {played:,} {schedule.unit_name}.")
+        if contest.recorder:
+            try:
+                contest.recorder.keep()
+            except EuchreError as problem:
+                warnings.warn(f"not every finished game could be recorded: {problem}", stacklevel=3)
+        raise
+    return so_far()

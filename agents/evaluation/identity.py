@@ -5,7 +5,16 @@ from collections.abc import Hashable, Sequence
 from euchre_env.agents.base import Agent
 from euchre_env.agents.built_ins import pinned
 from euchre_env.agents.composed import Composed
+from euchre_env.agents.language.agent import TextAgent
 from euchre_env.agents.populations import Mix
+
+
+def agents_within(agents: Sequence[Agent]) -> list[Agent]:
+    """List the agents and all those that they hold, at any depth, once each."""
+    found = list(dict.fromkeys(agents))
+    for agent in found:  # the list grows as it is read
+        found += [inner for inner in dict.fromkeys(agent.delegates()) if inner not in found]
+    return found
 
 
 def _identity(agent: Agent) -> Hashable:
@@ -18,8 +27,9 @@ def _identity(agent: Agent) -> Hashable:
 
 
 def same_player(*agents: Agent) -> bool:
-    """Return whether all the agents are known to play identically."""
-    return len(set(map(_identity, agents))) == 1
+    """Return whether all the agents are known to play identically. A language model is not, even with itself."""
+    alike = len(set(map(_identity, agents))) == 1
+    return alike and not any(isinstance(agent, TextAgent) for agent in agents_within(agents))
 
 
 def members_of(agents: Sequence[Agent]) -> list[Agent]:

@@ -176,6 +176,7 @@ class Ismcts(Agent):
     Options = IsmctsOptions
     options: IsmctsOptions
     sampled = True
+    is_slow = True
 
     def choose(self, view: View) -> Array:
         """Search each row that has more than one legal action."""

@@ -46,6 +46,7 @@ class Pimc(Agent):
     Options = PimcOptions
     options: PimcOptions
     sampled = True
+    is_slow = True
 
     def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
         require_solvable(rules, name)

@@ -46,6 +46,7 @@ class RolloutSearch(Agent):
     Options = SearchOptions
     options: SearchOptions
     sampled = True
+    is_slow = True
 
     def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
         super().__init__(name, rules, seed, threads, options)

@@ -51,6 +51,7 @@ class Custom(Agent):
         if not (hasattr(self.policy, "act") or callable(self.policy)):
             raise EuchreError(f"{name} is not an agent: expected a spec, a function or an object with act(view)")
         self.sees_all = bool(getattr(self.policy, "sees_all", False))
+        self.is_slow = bool(getattr(self.policy, "is_slow", not hasattr(self.policy, "act")))
         if isinstance(self.policy, Agent):
             self.sampled, self.repeatable = self.policy.sampled, self.policy.repeatable
         if self.has_memory and not hasattr(self.policy, "act"):

@@ -11,7 +11,7 @@ from euchre_env.cards import SUITS
 from euchre_env.engine.table import NONE
 from euchre_env.layout import PILES
 from euchre_env.picture.canvas import GOLD, INK, PAPER, SCALE, Canvas, Point, text_width
-from euchre_env.render import in_display_order
+from euchre_env.state.prompt import in_display_order
 from euchre_env.state.situation import FACE_DOWN, Situation
 from euchre_env.state.view import View
 from euchre_env.util.types import Array

@@ -18,15 +18,18 @@ def summary(rules: RulesLike) -> str:
     return ", ".join([f"{game.seats} players{teams[game.teams]}", pack, *filter(None, labels), goal])
 
 
-def explain(rules: RulesLike) -> str:
-    """The whole game, as short unwrapped paragraphs of ASCII with a blank line between them."""
+def explain(rules: RulesLike, departures: bool = True) -> str:
+    """The whole game, as short unwrapped paragraphs of ASCII with a blank line between them.
+
+    ``departures`` adds notes on where the game differs from its source texts.
+    """
     game = Rules.of(rules)
     declared = declarations(type(game))
     unused = {name: _sentence(game, name) for name in declared}
     paragraphs = _outline(game, unused)
     for name, sentence in unused.items():
         paragraphs[declared[name].topic].append(sentence)
-    for topic, sentence in _departures(game):
+    for topic, sentence in _departures(game) if departures else ():
         paragraphs[topic].append(sentence)
     return "\n\n".join(f"{topic}. {' '.join(filter(None, sentences))}" for topic, sentences in paragraphs.items())
 

@@ -1,39 +1,25 @@
 """`Situation`: one table as one seat sees it, in names instead of ids."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from euchre_env.cards import CONTRACTS, SUITS, card_names, parse_card
+from euchre_env.cards import CONTRACTS
 from euchre_env.engine.game import game_of
 from euchre_env.engine.table import HIDDEN, NONE, UNDECIDED
-from euchre_env.errors import EuchreError, unknown
-from euchre_env.layout import PHASES, layout_of
+from euchre_env.layout import PHASES, PILES, layout_of
 from euchre_env.rules.definition import Rules
+from euchre_env.state.facts import Facts
+from euchre_env.state.facts import Move as Move
+from euchre_env.state.prompt import prompt_of
 from euchre_env.tactics import card_move
 from euchre_env.util.types import Array
 
 FACE_DOWN = "??"
 
 
-class Move(NamedTuple):
-    """One move of a hand.
-
-    Attributes
-    ----------
-    seat
-        The seat that made it.
-    action
-        The action's name, such as ``"pass"``, ``"hearts"`` or ``"Jh"``.
-    """
-
-    seat: int
-    action: str
-
-
 @dataclass(frozen=True)
-class Situation:
+class Situation(Facts):
     """What one player at the table knows, with cards and actions by name. `View.situation` returns this.
 
     Seats are numbered from 0, and a seat's side is ``seat % rules.sides``.
@@ -78,26 +64,13 @@ class Situation:
     dealt
         The player's cards as they were dealt, before any swap, pickup, discard or play. Cards that the player has not
         yet seen are left out.
+    covering
+        The face-up cards that lie on a face-down one, in the twelve-card games.
+    games_won
+        The games that each side has won so far in a series.
+    hands_played
+        The number of hands before this one in the match.
     """
-
-    rules: Rules
-    seat: int
-    dealer: int
-    phase: str
-    hand: tuple[str, ...]
-    upcard: str | None
-    score: tuple[int, ...]
-    bids: tuple[Move, ...]
-    tricks: tuple[tuple[Move, ...], ...]
-    trick: tuple[Move, ...]
-    tricks_won: tuple[int, ...]
-    trump: str | None
-    maker: int | None
-    alone: bool
-    sitting_out: tuple[int, ...]
-    face_up: tuple[tuple[str, ...], ...]
-    legal: tuple[str, ...]
-    dealt: tuple[str, ...]
 
     @property
     def position(self) -> int:
@@ -115,58 +88,15 @@ class Situation:
         others = [points for side, points in enumerate(self.score) if side != self.seat % self.rules.sides]
         return min(others) if self.rules.countdown else max(others)
 
-    def suit(self, card: str, trump: str | None = None) -> str:
-        """Return a card's effective suit, in which the left bower counts as a trump.
-
-        Parameters
-        ----------
-        card
-            A card's name, such as ``"Jd"``.
-        trump
-            One of `cards.CONTRACTS`. The default is this hand's trump.
+    def text(self) -> str:
+        """Describe the rules, the position and the legal moves in plain words, as a prompt for a language model.
 
         Returns
         -------
         str
-            One of `cards.SUITS`.
-
-        Raises
-        ------
-        EuchreError
-            If the card is not in this game's pack, or ``trump`` is unknown.
+            ASCII text that holds only what this player knows. On the player's turn, its last line asks for a move.
         """
-        return SUITS[self._look_up("suit_of", card, trump)]
-
-    def power(self, card: str, trump: str | None = None) -> int:
-        """Return a card's strength, for comparing and sorting cards.
-
-        Parameters
-        ----------
-        card
-            A card's name, such as ``"Jd"``.
-        trump
-            One of `cards.CONTRACTS`. The default is this hand's trump.
-
-        Returns
-        -------
-        int
-            A number that is higher for the stronger card of a suit, and higher for any trump than for any other card.
-
-        Raises
-        ------
-        EuchreError
-            If the card is not in this game's pack, or ``trump`` is unknown.
-        """
-        return self._look_up("power", card, trump)
-
-    def _look_up(self, table: str, card: str, trump: str | None) -> int:
-        trump = trump or self.trump
-        if trump and trump not in CONTRACTS:
-            raise unknown("trump", trump, CONTRACTS)
-        name, pack = parse_card(card), card_names(self.rules.deck, self.rules.joker)
-        if name not in pack:
-            raise EuchreError(f"{name} is not in the pack of {self.rules}")
-        return int(game_of(self.rules)[table][0, CONTRACTS.index(trump) if trump else UNDECIDED, pack.index(name)])
+        return prompt_of(self)
 
 
 def called_score(rules: Rules, progress: Array) -> Array:
@@ -224,6 +154,12 @@ def _dealt_cards(rules: Rules, table: np.void, seat: int, faces: int) -> list[in
     return sorted(card for card in cards if card >= 0)
 
 
+def _dealt_face_up(rules: Rules, table: np.void) -> int:
+    """Return the set of cards that were dealt face up in the twelve-card layout."""
+    _held, face_up, _covered = table["deck"][: rules.cards].reshape(rules.seats, 3, PILES).swapaxes(0, 1)
+    return sum(1 << card for card in face_up.ravel().tolist())
+
+
 def situation_of(rules: Rules, table: np.void, seat: int) -> Situation:
     """Build the `Situation` of ``seat`` from one table record of its view."""
     names, game = layout_of(rules).action_names, game_of(rules)[0]
@@ -254,4 +190,7 @@ def situation_of(rules: Rules, table: np.void, seat: int) -> Situation:
         face_up=tuple(named(hand & face_up) for hand in hands[: rules.seats]),
         legal=tuple(names[action] for action in members(int(table["legal"]))) if seat == table["player"] else (),
         dealt=tuple(names[card] for card in _dealt_cards(rules, table, seat, faces)),
+        covering=named((hands[0] | hands[1]) & _dealt_face_up(rules, table)) if rules.covered else (),
+        games_won=tuple(table["games"].tolist()[: rules.sides]),
+        hands_played=int(table["hand_number"]),
     )

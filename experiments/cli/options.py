@@ -16,7 +16,7 @@ Seed = Annotated[int, Parameter(help="Chooses the deals, and the agents' random 
 Deals = Annotated[int | None, Parameter(help="Duplicate deals to play; 10,000 by default.")]
 Matches = Annotated[int | None, Parameter(help="Play this many duplicate matches instead of single deals.")]
 Threads = Annotated[int | None, Parameter(help="Threads to use; one for each core by default. It changes no result.")]
-BatchSize = Annotated[int, Parameter(help="Tables played at once. It changes no result.")]
+BatchSize = Annotated[int, Parameter(help="The most tables played at once. It changes no result.")]
 Logdir = Annotated[Path | None, Parameter(help="Also log the result to TensorBoard in this folder.")]
 Address = Annotated[str | None, Parameter(help="Run on the Ray cluster at this address. It must see the same files.")]
 Json = Annotated[bool, Parameter(help="Print the result as one JSON value.")]

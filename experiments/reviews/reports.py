@@ -6,7 +6,7 @@ from euchre_env.experiments.report.rows import TextTable
 from euchre_env.experiments.reviews.appraisals import Value
 from euchre_env.experiments.reviews.reviewed_deals import PlayerTotals, ReviewedDeal, ReviewedMove
 from euchre_env.records import Decision, Record
-from euchre_env.records.egn import MOST_NOTES, RecordedDeal
+from euchre_env.records.annotations import annotate
 from euchre_env.util.files import printable
 
 MARKS = {"blunder": "??", "mistake": "?", "dubious": "?!"}  # EGN's labels
@@ -95,7 +95,7 @@ def annotated(original: Record, deals: Sequence[ReviewedDeal]) -> Record:
         ]
         if deal.labels:
             notes.append((deal.moves[-1].decision, f"Outcome: {label_names(deal)}."))
-        _annotate(recorded, notes)
+        annotate(recorded, notes, _SIGNATURE)
     return record
 
 
@@ -111,19 +111,3 @@ def page(template: str, **reviewed: object) -> str:
 
 def _played(move: Decision, names: Sequence[str]) -> str:
     return f"{names[move.seat]}, {when(move)}, {move.action}"
-
-
-def _annotate(recorded: RecordedDeal, notes: Sequence[tuple[Decision, str]]) -> None:
-    def merged(earlier: dict[str, list[str]] | None, in_play: bool) -> dict[str, list[str]] | None:
-        kept = {at: [text for text in texts if not text.endswith(_SIGNATURE)] for at, texts in (earlier or {}).items()}
-        for move, text in notes:
-            if bool(move.trick) == in_play:
-                kept.setdefault(str(move.place), []).append(text + _SIGNATURE)
-        empty_before = {at for at, texts in (earlier or {}).items() if not texts}
-        kept = {at: texts[:MOST_NOTES] for at, texts in kept.items() if texts or at in empty_before}
-        return kept if kept or earlier == {} else None
-
-    if bidding := recorded.bidding:
-        bidding.call_annotations = merged(bidding.call_annotations, in_play=False)
-    if play := recorded.play:
-        play.play_annotations = merged(play.play_annotations, in_play=True)

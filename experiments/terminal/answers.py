@@ -1,14 +1,9 @@
 """Parsing what a person types into a legal move."""
 
-from euchre_env.cards import JOKER, SUIT_LETTERS, SUITS, parse_card
+from euchre_env.cards import JOKER, SUIT_LETTERS, SUITS, is_card, parse_card
 from euchre_env.errors import EuchreError
-from euchre_env.render import in_display_order
+from euchre_env.state.prompt import in_display_order, why_illegal
 from euchre_env.state.situation import Situation
-
-
-def is_card(action: str) -> bool:
-    """Whether an action's name is a card. Only cards have two-character names."""
-    return len(action) == 2
 
 
 def menu(seen: Situation) -> dict[str, str]:
@@ -29,7 +24,7 @@ def understand(typed: str, seen: Situation) -> str:
         return menu(seen)[text]
     if is_card(seen.legal[0]) and (card := _card_in(typed)):
         if card not in seen.legal:
-            raise EuchreError(_why_illegal(card, seen))
+            raise EuchreError(why_illegal(seen, card))
         return card
     if text in seen.legal:
         return text
@@ -55,16 +50,3 @@ def _move_words(seen: Situation) -> dict[str, str]:
     if seen.phase in ("alone", "defend"):
         words |= {"yes": "alone", "no": "partner"}
     return words
-
-
-def _why_illegal(card: str, seen: Situation) -> str:
-    if card not in seen.hand:
-        return f"You do not hold {card}."
-    if seen.phase == "discard":
-        return "You may not discard the upcard."
-    if seen.phase == "give":
-        return f"{card} may not go under."
-    if not seen.trick:
-        return "You must lead a trump."
-    bower = f", and {card} is a trump" * (seen.suit(card) == seen.trump and card[0] == "J")
-    return f"You must follow {seen.suit(seen.trick[0].action)}{bower}."

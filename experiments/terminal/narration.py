@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from rich.console import Console
 from rich.text import Text
 
-from euchre_env.cards import JOKER, SUIT_LETTERS
-from euchre_env.experiments.terminal.answers import is_card, menu
-from euchre_env.render import SUIT_SIGNS, card_face, in_display_order
+from euchre_env.cards import JOKER, SUIT_LETTERS, is_card
+from euchre_env.experiments.terminal.answers import menu
+from euchre_env.render import SUIT_SIGNS, card_face
 from euchre_env.rules.definition import Rules
 from euchre_env.state.finished import Finished
+from euchre_env.state.prompt import in_display_order
 from euchre_env.state.situation import FACE_DOWN, Move, Situation
 
 PERSON = 0
@@ -43,7 +44,8 @@ _TWO_SEAT_PHRASES = {"alone": "promised every trick", "partner": "did not promis
 _VERBS = {"order": "ordered up", "name": "named", "discard": "discarded", "call-partner": "called", "give": "put under"}
 
 
-def _player_names(rules: Rules) -> tuple[str, ...]:
+def player_names(rules: Rules) -> tuple[str, ...]:
+    """Return what the person calls each seat, such as "Left" or "Partner"."""
     names = ["You", *_SEAT_NAMES[rules.seats]]
     for seat in range(rules.sides, rules.seats, rules.sides):
         names[seat] = "Partner" if rules.seats == 4 else f"{'Left' if seat == 2 else 'Right'} partner"
@@ -54,7 +56,7 @@ class Narrator:
     """Prints the moves, the table and the questions to a console. ``names`` holds each seat's name."""
 
     def __init__(self, rules: Rules, console: Console) -> None:
-        self.rules, self.console, self.names = rules, console, _player_names(rules)
+        self.rules, self.console, self.names = rules, console, player_names(rules)
         self.side_names = ("We", "They") if rules.sides < rules.seats else self.names
         self._suits = SUIT_SIGNS if console.encoding.startswith("utf") else SUIT_LETTERS
         self._after_blank_line = False

@@ -174,7 +174,10 @@ def test_a_sitting_that_is_killed_keeps_its_hands_and_can_be_started_again(tmp_p
     assert sorted(contents(tmp_path)) == ["mine.egn", "mine.unfinished-1.egn", "whole.egn"]
     deals, kept = records.read(tmp_path / "mine.egn").deals, records.read(tmp_path / "mine.unfinished-1.egn").deals
     assert 2 <= len(kept) < len(deals) == len(whole.hands)
-    assert kept == deals[: len(kept)]
+    untimed = {"phases": {"__all__": {"call_annotations", "play_annotations"}}}
+    assert [each.model_dump(exclude=untimed) for each in kept] == [
+        each.model_dump(exclude=untimed) for each in deals[: len(kept)]
+    ]
 
 
 def test_a_sitting_on_a_full_disk_plays_on_and_saves_once_there_is_room(tmp_path):

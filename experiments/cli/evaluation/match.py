@@ -23,6 +23,8 @@ def match(
 ) -> None:
     """Play A against B on duplicate deals, and report A's result with its 95% interval.
 
+    After an error or Ctrl-C, it reports and records the games that were finished.
+
     Parameters
     ----------
     specs
@@ -36,25 +38,35 @@ def match(
         raise EuchreError(f"give {counts} agents, one for each side or for each seat, not {len(specs)}")
     a = specs[:: game.sides]
     b = [spec for seat, spec in enumerate(specs) if seat % game.sides]
-    with working("playing") as progress:
-        result = agents.match(
-            a,
-            b,
-            deals=deals,
-            matches=matches,
-            rules=game,
-            seed=seed,
-            batch_size=batch_size,
-            threads=threads,
-            logdir=logdir,
-            record=record,
-            progress=progress,
-        )
+    try:
+        with working("playing") as progress:
+            result = agents.match(
+                a,
+                b,
+                deals=deals,
+                matches=matches,
+                rules=game,
+                seed=seed,
+                batch_size=batch_size,
+                threads=threads,
+                logdir=logdir,
+                record=record,
+                progress=progress,
+            )
+    except BaseException as error:
+        if partial := getattr(error, "partial", None):
+            _print(partial, json)
+        raise
+    _print(result, json)
+
+
+def _print(result: agents.MatchResult, json: bool) -> None:
     if json:
         print_json(result.to_dict())
         return
-    contest = result.contest
-    print(f"{result.names[0]} against {result.names[1]}: {contest.schedule}")
+    contest, game = result.contest, result.contest.schedule.rules
+    stopped = f"stopped after {result.played:,} of " if result.played < contest.schedule.units else ""
+    print(f"{result.names[0]} against {result.names[1]}: {stopped}{contest.schedule}")
     if result.wins:
         print(f"matches won: {result.wins:.1%} (95% interval; even is {1 / game.sides:.1%})")
         if game.money:
@@ -63,8 +75,10 @@ def match(
             print(f"{contest.truncated:,} games reached the cap of {game.max_hands} hands, and count as draws")
     else:
         print(f"points a hand: {result.reward} (95% interval)")
+    for name, counts in result.replies.items():
+        print(f"{name}: {counts}; the fallback is {result.text_agents[name].fallback.label}")
     if contest.recorder:
-        print(f"{len(contest.recorder.files):,} records written to {record}")
+        print(f"{len(contest.recorder.files):,} records written to {contest.recorder.folder}")
     print()
     rows = []
     for name, totals in zip(result.names, contest.call_counts, strict=True):

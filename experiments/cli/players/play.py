@@ -15,6 +15,7 @@ def play(
     *specs: str,
     partner: str | None = None,
     hints: str | None = None,
+    blind: bool = False,
     record: Path | None = None,
     pause: float | None = None,
     rules: RulesOption = "standard",
@@ -32,9 +33,12 @@ def play(
     partner
         The agent for your partner, if it differs from your opponents'.
     hints
-        The agent that gives hints. By default champion, or ismcts where champion cannot play the rules.
+        The agent that gives hints, or none. By default champion, or ismcts where champion cannot play the rules.
+    blind
+        Keep the agents' names and the seed off the screen. The record and --json still have them.
     record
-        Save the finished hands to this .egn file. A crash leaves them in NAME.unfinished-1.egn.
+        Save the finished hands to this .egn file, with the time of each move and any hint taken. A crash leaves them in
+        NAME.unfinished-1.egn.
     pause
         Seconds before each move that is not yours; 0.5 in a terminal.
     seed
@@ -44,7 +48,15 @@ def play(
         pause = _PAUSE if sys.stdin.isatty() else 0
     with redirect_stdout(sys.stderr if json else sys.stdout):
         result = experiments.play(
-            *specs, partner=partner, hints=hints, rules=rules, seed=seed, record=record, pause=pause, threads=threads
+            *specs,
+            partner=partner,
+            hints=hints,
+            blind=blind,
+            rules=rules,
+            seed=seed,
+            record=record,
+            pause=pause,
+            threads=threads,
         )
     if json:
         print_json(result.to_dict())

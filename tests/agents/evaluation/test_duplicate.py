@@ -74,6 +74,30 @@ def test_each_seat_has_its_own_agent():
     assert agents.match(["heuristic", "random"], ["heuristic", "random"], deals=50).ci95 == (0, 0)
 
 
+def test_a_list_that_does_not_fit_the_seats_is_a_population():
+    members = ["heuristic", "passer", "random"]
+    assert figures(agents.match(members, "passer", deals=50)) == figures(
+        agents.match(agents.mix(members), "passer", deals=50)
+    )
+    with pytest.raises(EuchreError, match="population has from 1"):
+        agents.match([], "passer")
+
+
+def test_a_users_agent_ties_with_itself_exactly_only_if_every_replay_was_the_same():
+    rng = np.random.default_rng(0)
+
+    def steady(seen):
+        return seen.legal[0]
+
+    def careless(seen):
+        return rng.choice(seen.legal) if seen.phase == "play" and len(seen.tricks) >= 1 else seen.legal[0]
+
+    assert agents.match(steady, steady, deals=3).ci95 == (0, 0)
+    results = [agents.match(careless, careless, deals=3, seed=seed) for seed in range(5)]
+    assert any(result.points_per_hand == 0 for result in results)
+    assert all(result.ci95[0] < result.ci95[1] for result in results)
+
+
 def test_truncated_matches_are_counted_as_draws():
     result = agents.match("passer", "passer", matches=3, rules="columbus:max_hands=5")
     assert (result.win_rate, result.to_dict()["truncated"]) == (0.5, 6)

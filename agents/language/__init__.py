@@ -1,0 +1,1 @@
+"""Language models as agents: asking for a move, reading the reply, and counting the bad ones."""
