@@ -61,7 +61,7 @@ def test_finished_deals_are_recorded_and_the_match_can_be_run_again(tmp_path):
 
     for _ in range(2):
         with pytest.raises(EuchreError) as stopped:
-            run(1800, "cut")
+            run(2100, "cut")
     kept, played = contents(tmp_path / "cut"), stopped.value.partial.played
     run(None, "whole")
     assert played > 100
