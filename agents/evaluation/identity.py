@@ -26,10 +26,14 @@ def _identity(agent: Agent) -> Hashable:
     return (pinned(agent.spec), agent.seed, repr(agent.describe() | {"name": None})) if agent.spec else agent
 
 
+def same_agent(*agents: Agent) -> bool:
+    """Return whether the agents are all one object, or copies of one."""
+    return len(set(map(_identity, agents))) == 1
+
+
 def same_player(*agents: Agent) -> bool:
     """Return whether all the agents are known to play identically. A language model is not, even with itself."""
-    alike = len(set(map(_identity, agents))) == 1
-    return alike and not any(isinstance(agent, TextAgent) for agent in agents_within(agents))
+    return same_agent(*agents) and not any(isinstance(agent, TextAgent) for agent in agents_within(agents))
 
 
 def members_of(agents: Sequence[Agent]) -> list[Agent]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from euchre_env.agents.base import Agent
 from euchre_env.agents.built_ins import BUILT_INS
 from euchre_env.agents.composed import Composed
-from euchre_env.agents.evaluation.identity import members_of, same_player
+from euchre_env.agents.evaluation.identity import members_of, same_agent
 from euchre_env.agents.run_status import runs_in, unfinished
 from euchre_env.agents.specs import AgentLike
 from euchre_env.agents.toml_files import shipped
@@ -103,4 +103,4 @@ def _is_copy(one: Agent, other: Agent) -> bool:
         return all(map(_is_copy, one.parts, other.parts))
     if one.is_network and other.is_network:
         return bool(one.describe()["sha256"] == other.describe()["sha256"])
-    return same_player(one, other)
+    return same_agent(one, other)
