@@ -21,6 +21,13 @@ def _parse_none(value: Any) -> Any:
     return None if isinstance(value, str) and value.strip().lower() in ("", "none") else value
 
 
+def _as_plays(value: Any) -> Any:
+    """Read true as greedy play, which is how a run's agent plays, and false as no measurement."""
+    if isinstance(value, bool):
+        return ["greedy"] if value else []
+    return value.split(",") if isinstance(value, str) else value
+
+
 PathOrText = Annotated[str, BeforeValidator(_as_text)]
 FrozenSpec = Annotated[PathOrText | None, BeforeValidator(_parse_none)]
 # The limits are far outside what is useful, and keep the arithmetic well within float32.
@@ -58,12 +65,19 @@ class FrozenConfig(Settings):
 
 
 class EvaluationConfig(Settings):
-    """The ``evaluation`` keys: the baselines to play against, how often, and on how many deals."""
+    """The ``evaluation`` keys: what to measure during a run, how often, and on how many deals."""
 
     against: Annotated[tuple[PathOrText, ...], OneOrMore] = ("passer", "heuristic")
     every_seconds: float = Field(default=20.0, ge=1e-3, le=1e12)
     deals: Deals = 1000
     final_deals: Deals = 20_000
+    # The ways of playing whose exact exploitability is measured.
+    exploitability: Annotated[tuple[Literal["greedy", "sampled"], ...] | bool | None, BeforeValidator(_as_plays)] = None
+
+    @property
+    def exploited_plays(self) -> tuple[str, ...]:
+        """The ``exploitability`` key, as a tuple."""
+        return self.exploitability if isinstance(self.exploitability, tuple) else ()
 
 
 class CommonConfig(Settings):

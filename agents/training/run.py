@@ -14,6 +14,7 @@ from euchre_env.agents.composed import ROLES
 from euchre_env.agents.evaluation.duplicate import MatchResult, match
 from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.evaluation.tensorboard_log import Board
+from euchre_env.agents.exact.exploiting import exploitability, require_exploitable
 from euchre_env.agents.nn.mlp import torch_threads
 from euchre_env.agents.run_status import Budget, Clock
 from euchre_env.agents.specs import load, weights_of
@@ -51,6 +52,8 @@ class TrainResult:
         The latest match against each baseline, by the baseline's spec.
     measured_at
         How many decisions the run had trained on when ``strength`` was measured.
+    exploitability
+        The exact exploitability at that time, by way of playing, if ``evaluation.exploitability`` asks for it.
     algorithm
         For a user's own algorithm, its class and the files that it has loaded.
     """
@@ -60,6 +63,7 @@ class TrainResult:
     clock: Clock
     strength: dict[str, MatchResult] = field(default_factory=dict)
     measured_at: int = 0
+    exploitability: dict[str, float] = field(default_factory=dict)
     algorithm: Code | None = None
 
     @property
@@ -101,6 +105,7 @@ class TrainResult:
             "folder": str(self.folder),
             **asdict(self.clock),
             "strength": {name: result.to_dict() for name, result in self.strength.items()},
+            **({"exploitability": self.exploitability} if self.exploitability else {}),
             "measured_at": self.measured_at,
             **({"algorithm_code": self.algorithm.files.describe()} if self.algorithm else {}),
             **provenance(self.config.rules, self.config.seed),
@@ -158,6 +163,8 @@ def train(
         if not resume:
             trainer.refuse_unused(asked_keys(*asked))
         baselines = {spec: load(spec, resolved.games[0], 0, trainer.threads) for spec in resolved.evaluation.against}
+        if resolved.evaluation.exploitability:
+            require_exploitable(trainer.side()[0])
         if not resuming:
             trainer.start_from_init()
 
@@ -250,6 +257,7 @@ class _Run:
         self.trainer, self.folder, self.baselines, self.progress = trainer, folder, baselines, progress
         self.config, self.clock = trainer.config, trainer.learner.clock
         self.result = TrainResult(folder.path, self.config, self.clock, algorithm=trainer.code)
+        self.origin = 0.0  # the time at which training would have begun, had it never paused
 
     def finish(self) -> TrainResult:
         with Board(self.folder.path, resume_at=self.clock.decisions + 1) as self.board:
@@ -310,8 +318,19 @@ class _Run:
                 side, baseline, deals=deals, rules=baseline.rules, purpose=purpose, threads=self.trainer.threads
             )
             self.board.estimate(f"{group}/{name}", result.reward, self.clock.decisions)
+        if not self.result.exploitability or self.result.measured_at != self.clock.decisions:
+            self._measure_exploitability()
         self.result.measured_at = self.clock.decisions
         self.board.scalars({f"{group}/seconds": self.clock.seconds}, self.clock.decisions)
+
+    def _measure_exploitability(self) -> None:
+        """Log the exact exploitability. That may take longer than the training between, so the clock leaves it out."""
+        for play in self.config.evaluation.exploited_plays:
+            started, agent = time.perf_counter(), self.trainer.side(sample=play == "sampled")[0]
+            value = exploitability(agent, agent.rules, threads=self.trainer.threads).exploitability
+            self.result.exploitability[play] = value
+            self.board.scalars({f"exploitability/{play}": value}, self.clock.decisions)
+            self.origin += time.perf_counter() - started
 
     def _save(self) -> None:
         self._save_weights()

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import ROLES, Composed
-from euchre_env.agents.nn.agent import NetworkAgent
+from euchre_env.agents.nn.agent import NetworkAgent, NetworkOptions
 from euchre_env.agents.nn.frozen import freeze
 from euchre_env.agents.nn.mlp import Mlp, pick_device, seeded
 from euchre_env.agents.nn.weights import Weights
@@ -183,10 +183,11 @@ class Trainer(nn.Module):
         network: Weights = self.learner.weights()
         return replace(network, frozen=next(parts, None))
 
-    def side(self) -> list[Agent]:
+    def side(self, sample: bool = False) -> list[Agent]:
         """Return an agent for each seat of the learner's side, with any frozen agents, under the run's first rules."""
         rules, frozen = self.config.games[0], self.games[0].frozen
-        agent: Agent = NetworkAgent(self.learner.weights(), "trained agent", rules, self.config.seed, self.threads)
+        context = (rules, self.config.seed, self.threads, NetworkOptions(sample=sample))
+        agent: Agent = NetworkAgent(self.learner.weights(), "trained agent", *context)
         if "bidder" in frozen or "player" in frozen:
             agent = Composed(frozen.get("bidder", agent), frozen.get("player", agent))
         return [agent] + [frozen.get("partner", agent)] * (rules.seats // rules.sides - 1)

@@ -24,7 +24,7 @@ def algorithms_reading(keys: Iterable[str]) -> list[str]:
 
 def unused_keys(config: TrainConfig) -> dict[str, str]:
     """Return the keys that have no effect on this run, each with the reason."""
-    ppo, frozen, unused = config.ppo, config.frozen, dict[str, str]()
+    ppo, frozen, evaluation, unused = config.ppo, config.frozen, config.evaluation, dict[str, str]()
     has_entropy = (ppo.entropy and not frozen.player) or (ppo.bidding_entropy and not frozen.bidder)
     for applies, keys, reason in (
         (config.episode != "match", "unroll", "each episode is one hand"),
@@ -35,9 +35,10 @@ def unused_keys(config: TrainConfig) -> dict[str, str]:
         (not has_entropy, "ppo.entropy_decisions", "there is no entropy bonus"),
         (config.vine.floor == 1, "vine.reach", "with vine.floor=1 every action is rolled out"),
         (config.dmc.epsilon == 1, "dmc.temperature dmc.temperature_decisions", "with dmc.epsilon=1 play is random"),
+        (not evaluation.against, "evaluation.deals evaluation.final_deals", "evaluation.against is empty"),
         (
-            not config.evaluation.against,
-            "evaluation.every_seconds evaluation.deals evaluation.final_deals",
+            not (evaluation.against or evaluation.exploitability),
+            "evaluation.every_seconds",
             "evaluation.against is empty",
         ),
         (

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -12,7 +12,7 @@ from pydantic import Field
 from euchre_env.agents.nn.policy import OneOrMore
 from euchre_env.agents.training.config import CONFIG_FORMAT, TrainConfig, flattened
 from euchre_env.agents.training.own_algorithms import import_algorithm, with_every_option
-from euchre_env.agents.training.resolve import resolve
+from euchre_env.agents.training.resolve import read_config, resolve
 from euchre_env.errors import EuchreError
 from euchre_env.util.options import Settings
 
@@ -31,6 +31,7 @@ class SweepConfig(Settings):
     random: dict[str, Any] = Field(default_factory=dict)  # config keys, each with one of `_DRAWS`
     samples: int = Field(default=1, ge=1, le=MAX_TRIALS)  # random draws at each point of the grid
     seed: int = Field(default=0, ge=0)  # seeds those draws
+    rank_by: Literal["points_per_hand", "exploitability"] = "points_per_hand"
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,11 @@ def trials_of(sweep: SweepConfig, stored: bool = False) -> list[SweepTrial]:
     ]
 
     def config(values: dict[str, Any], seed: int) -> TrainConfig:
-        layers = ({"format": sweep.format, "threads": 1}, sweep.base, values, {"seed": seed})
+        measured = {"evaluation.exploitability": True} if sweep.rank_by == "exploitability" else {}
+        base, values = dict(sweep.base), dict(values)
+        if not isinstance(name := values.pop("config", base.pop("config", None)), str | None):
+            raise EuchreError(f"a sweep's config is the name of a training config or its file, not {name!r}")
+        layers = ({"format": sweep.format, "threads": 1} | measured, read_config(name), base, values, {"seed": seed})
         return resolve(stored=layers) if stored else resolve(*layers)
 
     return [

@@ -37,7 +37,7 @@ def sweep(
     """
     # Imported here, since loky and PyTorch would slow --help.
     from euchre_env.experiments.common.jobs import Failure
-    from euchre_env.experiments.sweeps.run import label_of
+    from euchre_env.experiments.sweeps.results import label_of
 
     with working("sweeping") as progress:
         result = experiments.sweep(
@@ -46,11 +46,14 @@ def sweep(
     if json:
         print_json(result.to_dict())
     else:
-        print(f"Points a hand against {result.baseline}, on tuning deals. The runs are in {result.folder}\n")
+        measure, ci95, number = f"Points a hand against {result.baseline}, on tuning deals", "ci95", "+.3f"
+        if result.rank_by == "exploitability":
+            measure, ci95, number = "Exact exploitability, in points a hand", "exploitability_ci95", ".4f"
+        print(f"{measure}. The runs are in {result.folder}\n")
         rows = []
         for each in result.settings():
-            interval = "[{:+.3f}, {:+.3f}]".format(*each["ci95"]) if each["ci95"] else ""
-            rows.append([label_of(each), str(len(each["runs"])), f"{each['points_per_hand']:+.3f}", interval])
+            interval = f"[{each[ci95][0]:{number}}, {each[ci95][1]:{number}}]" if each[ci95] else ""
+            rows.append([label_of(each), str(len(each["runs"])), f"{each[result.rank_by]:{number}}", interval])
         print_table(["setting", "seeds", "mean", "95% interval over seeds"], rows)
     failed = defaultdict(list)  # the trials, by cause
     for trial, outcome in zip(result.trials, result.outcomes, strict=True):

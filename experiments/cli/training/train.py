@@ -62,6 +62,8 @@ def train(
         print_json(result.to_dict())
         return
     print(f"{result.decisions:,} decisions in {result.seconds:.0f} s. The agent is {result.agent}\n")
+    for play, value in result.exploitability.items():
+        print(f"Exact exploitability of its {play} play: {value:.4f} points a hand\n")
     if partner := result.config.frozen.partner:
         print(f"With {partner} as its partner:")
     print_table(
@@ -94,7 +96,9 @@ def training() -> Iterator[Callable[["TrainResult"], None]]:
 def _note(run: "TrainResult") -> str:
     """Return the progress bar's text: the decisions so far, and the latest scores unless they predate any training."""
     note = f"{run.decisions / 1e6:.2f}M decisions"
-    if not (run.measured_at and run.strength):
+    scores = [f"{result.reward} on {name}" for name, result in run.strength.items()]
+    scores += [f"{play} exploitability {value:.4f}" for play, value in run.exploitability.items()]
+    if not (run.measured_at and scores):
         return note
     when = "" if run.measured_at == run.decisions else f" at {run.measured_at / 1e6:.2f}M:"
-    return f"{note};{when} " + ", ".join(f"{result.reward} on {name}" for name, result in run.strength.items())
+    return f"{note};{when} " + ", ".join(scores)

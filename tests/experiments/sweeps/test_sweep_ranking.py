@@ -7,7 +7,7 @@ import pytest
 
 from euchre_env import EuchreError, experiments
 from euchre_env.experiments.common import jobs
-from euchre_env.experiments.sweeps.run import label_of
+from euchre_env.experiments.sweeps.results import label_of
 
 from support.tiny import RUN
 
