@@ -248,7 +248,7 @@ def test_a_best_response_starts_from_the_champion_and_faces_the_target(tmp_path)
     assert printed["ci95"][0] > 0.5
     assert printed["ci95"] == list(agents.match(printed["agent"], "passer", deals=300).ci95)
     assert "lower bound" in euchre("exploit", "passer", *words, "--resume")
-    assert "give that run as --init" in mistake("exploit", "passer", "--rules", "classic")
+    assert "cannot play classic" in mistake("exploit", "passer", "--rules", "classic", "--init", "champion")
 
 
 def test_a_sweep_of_the_first_format_resumes_with_its_own_defaults(tmp_path):
