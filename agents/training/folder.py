@@ -1,6 +1,5 @@
 """The run folder: a training run's config, record, checkpoint and weights, and the lock on them."""
 
-import errno
 import json
 import time
 from collections.abc import Iterator, Mapping
@@ -11,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import tomli_w
-from filelock import FileLock, SoftFileLease, Timeout
 from pydantic import TypeAdapter
 
 from euchre_env.agents.migrations import upgrade_checkpoint
@@ -23,10 +21,10 @@ from euchre_env.agents.training.resolve import read_config, resolve
 from euchre_env.agents.training.trainer import Trainer
 from euchre_env.agents.user_code.trust import is_trusted, trust
 from euchre_env.errors import EuchreError
-from euchre_env.util.files import PathLike, draft_of, mark_finished, user_path, write_atomically, writing
+from euchre_env.util.files import PathLike, draft_of, mark_finished, user_path, write_atomically
+from euchre_env.util.folder_lock import LOCK_NAMES, locked
 
 CHECKPOINT_FORMAT = 2
-_LEASE_SECONDS = 10.0
 
 
 class RunFolder:
@@ -38,7 +36,6 @@ class RunFolder:
         self.record = self.path / RECORD_NAME
         self.checkpoint = self.path / CHECKPOINT_NAME
         self.weights = self.path / WEIGHTS_NAME
-        self._lock, self._lease = self.path / "run.lock", self.path / "run.lease"
         self._report_due = self.path / ".report.unfinished"
 
     @classmethod
@@ -63,7 +60,7 @@ class RunFolder:
         first_file = first_file or self.config
         if first_file.exists():
             raise EuchreError(f"{self.path} already holds a run: add --resume to continue it, or name a new folder")
-        leftovers = {self._lock.name, self._lease.name, draft_of(first_file).name}  # from a run killed as it started
+        leftovers = {*LOCK_NAMES, draft_of(first_file).name}  # from a run killed as it started
         if self.path.exists() and (self.path.is_file() or {file.name for file in self.path.iterdir()} - leftovers):
             raise EuchreError(f"{self.path} is not an empty folder: name a new one for the run")
 
@@ -100,26 +97,9 @@ class RunFolder:
         yield
         mark_finished(self._report_due)
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        """Lock the folder against other runs. The lock is released even if the process is killed."""
-        with writing(self.path):
-            self.path.mkdir(parents=True, exist_ok=True)
-            try:
-                held = self._acquire()
-            except Timeout:
-                raise EuchreError(f"{self.path} is in use by another run") from None
-        with held:
-            yield
-
-    def _acquire(self) -> AbstractContextManager[object]:
-        try:
-            return FileLock(self._lock, fallback_to_soft=False).acquire(timeout=0)
-        except OSError as error:
-            if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
-                raise
-        # Some network file systems have no locks. Use a lease, which expires when its holder stops renewing it.
-        return SoftFileLease(self._lease, lease_duration=_LEASE_SECONDS).acquire(timeout=1.5 * _LEASE_SECONDS)
+    def claimed(self) -> AbstractContextManager[None]:
+        """Lock the folder against other runs."""
+        return locked(self.path)
 
     def write_config(self, config: TrainConfig) -> None:
         """Write ``config.toml``."""

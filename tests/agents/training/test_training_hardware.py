@@ -14,7 +14,6 @@ import torch
 
 from euchre_env import EuchreError, agents
 from euchre_env.agents.nn.mlp import pick_device
-from euchre_env.agents.training import folder as folders
 from euchre_env.agents.training.resolve import resolve
 from euchre_env.agents.training.trainer import Trainer
 
@@ -93,7 +92,7 @@ def no_locks(monkeypatch):
         raise OSError(errno.ENOLCK, "No locks available")
 
     monkeypatch.setattr("fcntl.flock", flock)
-    monkeypatch.setattr(folders, "_LEASE_SECONDS", 1.0, raising=False)
+    monkeypatch.setattr("euchre_env.util.folder_lock._LEASE_SECONDS", 1.0)
 
 
 def test_a_disk_without_locks_holds_one_run_at_a_time(tmp_path, no_locks):
