@@ -148,6 +148,8 @@ class SavedAttributes:
             return "array" if isinstance(value, np.ndarray) else "scalar", number
         if isinstance(value, Rules):
             return "rules", str(value)
+        if isinstance(value, Enum) and self._classes.get(name) is type(value):
+            return "member", [name, value.name]
         if made and (isinstance(value, _CONSTANT) or inspect.isroutine(value)):
             return "constant", None
         if isinstance(value, dict) and can_build:
@@ -211,6 +213,8 @@ class SavedAttributes:
                 value = np.empty(shape, np.lib.format.descr_to_dtype(description)) if value is None else value
                 for at, cell in zip(np.ndindex(value.shape), cells, strict=True):
                     value[at] = self._value(cell)
+            case "member":
+                return self._classes[content[0]][content[1]]
             case "rules":
                 return Rules.of(content)
             case "dict":

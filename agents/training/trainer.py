@@ -52,7 +52,8 @@ class Trainer(nn.Module):
             shared = (self.threads, learner.hardware, learner.policy, self.equity)
             self.games = [TrainingTables(config, game, *shared) for game in range(len(config.rules))]
         self.tables = nn.ModuleList(tables.saved for tables in self.games)
-        memories = [memory.values for tables in self.games for memory in tables.memories.values()]
+        in_matches = self.games if config.episode == "match" else []  # otherwise every hand starts them afresh
+        memories = [memory.values for tables in in_matches for memory in tables.memories.values()]
         self._attributes, self._is_checked = SavedAttributes(learner, memories), False
 
     def _new_learner(self) -> Algorithm:

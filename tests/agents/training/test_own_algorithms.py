@@ -30,7 +30,7 @@ def here(tmp_path, monkeypatch):
 
 def written(body, above=""):
     """Save a subclass of the manual's algorithm, and return its name."""
-    imports = "import collections, copy, dataclasses, random, typing\nimport numpy as np, torch\nimport euchre_env\n"
+    imports = "import collections, copy, dataclasses, enum, random, typing\nimport numpy as np, torch\nimport euchre_env\n"
     parts = [imports, file_shown("reinforce.py"), textwrap.dedent(above), "class Mine(Reinforce):"]
     Path("mine.py").write_text("\n".join([*parts, textwrap.indent(textwrap.dedent(body), "    ")]), encoding="utf-8")
     return "mine.py:Mine"
@@ -118,6 +118,9 @@ class Step(typing.NamedTuple):
 class Note:
     value: float
 
+class Stage(enum.Enum):
+    EARLY, LATE = 1, 2
+
 class Ring:
     def __init__(self):
         self.rows, self.next = np.zeros(3), 0
@@ -130,6 +133,7 @@ class Counter(torch.nn.Module):
 # Each is what `setup` does, what `learn` does, and a number that then scales the loss.
 STATES = {
     "number": ("self.n = 0", "self.n += 1", "self.n"),
+    "enum": ("self.stage = Stage.EARLY", "was, self.stage = self.stage, Stage.LATE", "was.value"),
     "made later": ("pass", "self.n = getattr(self, 'n', np.float32(1)) * 2", "self.n"),
     "tensor": ("self.t = torch.zeros(2)", "self.t = torch.cat([self.t, torch.rand(1)])", "self.t.sum()"),
     "two names": ("self.a = self.b = np.zeros(1)", "self.a += 1", "self.b[0]"),
