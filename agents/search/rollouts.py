@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed, Delegator
 from euchre_env.agents.evaluation.intervals import Means, weighted_means
+from euchre_env.agents.evaluation.lineups import Lineup
 from euchre_env.agents.evaluation.playout import finish
 from euchre_env.agents.memory import Memories, memory_by_seat
 from euchre_env.agents.search.beliefs import DEFAULT_NOISE, beliefs, effective_size
@@ -352,18 +353,6 @@ def _roll_out_in_pieces(worlds: BatchEnv, starts: Array, plans: Array, agent: Ag
     return np.concatenate([points.astype(np.int8) for points in ended])
 
 
-class _Sides(Delegator):
-    """One agent for the seats of ``side``, and another for the rest."""
-
-    def __init__(self, side: int, ours: Agent, theirs: Agent) -> None:
-        super().__init__(f"{ours.name} against {theirs.name}", ours.rules, ours.seed, ours.threads)
-        self.side = side
-        self.use([ours, theirs])
-
-    def part_deciding(self, view: View) -> Array:
-        return np.asarray(view.seat % self.rules.sides != self.side, np.int64)
-
-
 def _line_ups(
     view: View, ours: Agent, opponents: AgentLike | None, play: AgentLike | None, seed: int, threads: int
 ) -> Sequence[tuple[Agent, Array]]:
@@ -375,7 +364,7 @@ def _line_ups(
     line_ups = [(ours, np.arange(len(view)))]
     if opponents is not None and (theirs := load(opponents, rules, seed, threads)) is not ours:
         sides = view.seat % rules.sides
-        line_ups = [(_Sides(side, ours, theirs), np.flatnonzero(sides == side)) for side in range(rules.sides)]
+        line_ups = [(Lineup(ours, ours, theirs, side), np.flatnonzero(sides == side)) for side in range(rules.sides)]
     if play is None:
         return line_ups
     player = load(play, rules, seed, threads)

@@ -12,6 +12,10 @@ from euchre_env.errors import EuchreError
 RulesOption = Annotated[
     str, Parameter(help="The game: a preset with any options, as in standard:stick_the_dealer=false")
 ]
+Partner = Annotated[str | None, Parameter(help="The agent or population in your partner's seat; by default --agent.")]
+Opponents = Annotated[
+    str | None, Parameter(help="The agent or population in the opponents' seats; by default --agent.")
+]
 Seed = Annotated[int, Parameter(help="Chooses the deals, and the agents' random choices.")]
 Deals = Annotated[int | None, Parameter(help="Duplicate deals to play; 10,000 by default.")]
 Matches = Annotated[int | None, Parameter(help="Play this many duplicate matches instead of single deals.")]

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import textwrap
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -14,6 +15,7 @@ from rich.progress import BarColumn, Progress, Task, TaskProgressColumn, TextCol
 from rich.table import Column, Table
 
 _UNWRAPPED = 1000  # a width at which nothing wraps, for output that is not a terminal
+_PARAGRAPH_WIDTH = 100
 _LOG_SECONDS = 5.0  # the shortest time between progress lines, when standard error is not a terminal
 _SILENT_SECONDS = 30.0  # the longest time between them
 
@@ -44,6 +46,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
     for row in rows:
         table.add_row(*row)
     console().print(table)
+
+
+def print_paragraphs(*paragraphs: str) -> None:
+    """Print each paragraph wrapped, after a blank line. A table's key is printed like this, below the table."""
+    for paragraph in paragraphs:
+        print(f"\n{textwrap.fill(paragraph, _PARAGRAPH_WIDTH, break_on_hyphens=False, break_long_words=False)}")
 
 
 @contextmanager

@@ -30,7 +30,9 @@ def here(tmp_path, monkeypatch):
 
 def written(body, above=""):
     """Save a subclass of the manual's algorithm, and return its name."""
-    imports = "import collections, copy, dataclasses, enum, random, typing\nimport numpy as np, torch\nimport euchre_env\n"
+    imports = (
+        "import collections, copy, dataclasses, enum, random, typing\nimport numpy as np, torch\nimport euchre_env\n"
+    )
     parts = [imports, file_shown("reinforce.py"), textwrap.dedent(above), "class Mine(Reinforce):"]
     Path("mine.py").write_text("\n".join([*parts, textwrap.indent(textwrap.dedent(body), "    ")]), encoding="utf-8")
     return "mine.py:Mine"
