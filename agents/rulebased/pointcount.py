@@ -68,7 +68,7 @@ class AtScore(Settings):
 class System(Settings):
     """A point-count bidding system: a hand calls, or goes alone, when its count reaches a threshold.
 
-    The constructor takes the attributes as keywords, with dicts for the tables. docs/bidding.md explains each key.
+    The constructor takes the attributes as keywords, with dicts for the tables. docs/point-counts.md explains them.
 
     Attributes
     ----------
