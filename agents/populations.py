@@ -80,13 +80,18 @@ class Mix(Delegator):
         """The agents of the population, once it has been loaded."""
         return self.parts
 
+    @property
+    def ends(self) -> Array:
+        """The cumulative `shares`. A seat gets the first member whose end is not below its uniform number."""
+        ends = self.shares.cumsum()
+        return np.asarray(ends / ends[-1])
+
     def member_of(self, view: View) -> Array:
         """Return the index of the member that plays in each row's seat."""
         self._check_game(view)
         draws = np.empty(len(view))
         _draws(self.key, view.tables, view.seat, draws)
-        ends = self.shares.cumsum()
-        return np.searchsorted(ends / ends[-1], draws)
+        return np.searchsorted(self.ends, draws)
 
     def part_deciding(self, view: View) -> Array:
         """Return `member_of`."""

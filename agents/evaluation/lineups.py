@@ -34,17 +34,21 @@ class Lineup(Delegator):
     @property
     def own(self) -> Agent:
         """The agent in ``seat``."""
-        return self._from_seat(0)
+        return self.in_seat(self.seat)
 
     @property
     def partner(self) -> Agent:
         """The agent in the other seats of that side, or `own` in a game with no fixed partners."""
-        return self._from_seat(self.rules.sides)
+        return self.in_seat(self.seat + self.rules.sides)
 
     @property
     def opponents(self) -> Agent:
         """The agent in the seats of the other sides."""
-        return self._from_seat(1)
+        return self.in_seat(self.seat + 1)
+
+    def in_seat(self, seat: int) -> Agent:
+        """Return the agent in a seat, which may be counted on past the last."""
+        return self.parts[int(self.seating[seat % self.rules.seats])]
 
     def part_deciding(self, view: View) -> Array:
         """Return the index of the agent in each row's seat."""
@@ -53,9 +57,6 @@ class Lineup(Delegator):
     def describe(self) -> dict[str, Any]:
         """Return the usual description, plus that of the agent in each role."""
         return super().describe() | {role: getattr(self, role).describe() for role in ("own", "partner", "opponents")}
-
-    def _from_seat(self, places: int) -> Agent:
-        return self.parts[int(self.seating[(self.seat + places) % self.rules.seats])]
 
 
 def lineup(own: Agent, partner: AgentLike | None = None, opponents: AgentLike | None = None, seat: int = 0) -> Agent:

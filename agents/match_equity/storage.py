@@ -11,6 +11,7 @@ from platformdirs import user_cache_path
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.built_ins import pinned
+from euchre_env.agents.evaluation.lineups import Lineup
 from euchre_env.errors import EuchreError
 from euchre_env.rules.definition import Rules
 from euchre_env.util.files import new_file
@@ -33,16 +34,17 @@ def shipped_counts(agent: Agent) -> Array | None:
 
 
 class HandCache:
-    """A cache of an agent's self-play: for each episode number, the net points of the dealer's side.
+    """A cache of an agent's play: for each episode number, the net points of the dealer's side.
 
-    It is kept on disk only if the agent came from a spec, since its description then includes the hashes of its files.
-    For a function or an object, there would be no way to notice that it had been edited.
+    It is kept on disk only if the agent, or each agent of a line-up, came from a spec, since its description then
+    includes the hashes of its files. For a function or an object, there would be no way to notice an edit.
     """
 
     def __init__(self, agent: Agent, seed: int) -> None:
         key = [_CACHE_FORMAT, agent.describe(), agent.rules.model_dump(), seed, agent.seed if agent.sampled else None]
         digest = hashlib.sha256(json.dumps(key, sort_keys=True, default=str).encode()).hexdigest()
-        self._file = user_cache_path("euchre-env") / "equity" / f"{digest[:32]}.npz" if agent.spec else None
+        has_spec = all(part.spec for part in agent.parts) if isinstance(agent, Lineup) else agent.spec
+        self._file = user_cache_path("euchre-env") / "equity" / f"{digest[:32]}.npz" if has_spec else None
         self.clear()
         if self._file:
             with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(self._file) as stored:

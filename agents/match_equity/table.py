@@ -3,15 +3,19 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
+from math import lcm
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.evaluation.intervals import SHARE, Bounds, Estimate, Means, mean_interval
+from euchre_env.agents.evaluation.intervals import SHARE, Z95, Bounds, Estimate, Means, mean_interval
+from euchre_env.agents.evaluation.lineups import Lineup, agents_described
 from euchre_env.agents.evaluation.payoffs import match_bounds
 from euchre_env.agents.evaluation.provenance import provenance
+from euchre_env.agents.match_equity.score_chain import ScoreChain
+from euchre_env.agents.match_equity.seatings import Seatings
 from euchre_env.agents.search.rollouts import Rollouts
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.rules.definition import Rules
@@ -19,6 +23,7 @@ from euchre_env.util.types import Array
 
 MAX_TARGET = 30
 WIN_PROBABILITY_PER_POINT = 0.05  # roughly what one point adds to the probability of winning, early in a game
+_VISITS_AT_ONCE = 2**22
 
 Unit = Literal["win_probability", "money"]
 
@@ -44,21 +49,25 @@ def require_equity(rules: Rules) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Equity:
-    """A match equity table: the value of each score when both sides play as ``agent`` does.
+    """A match equity table: the value of each score when ``agent`` plays every seat.
 
-    An *entry* is a score with the dealer's side first, and has the index ``dealers * target + others``. Any mean of
-    values from the table is a constant plus a weighted sum of its entries. Those weights are called the mean's
-    *exposure*, and `error` computes from them how much of the table's sampling error the mean inherits.
+    An *entry* is a score with the dealer's side first, and has the index ``dealers * target + others``. For unequal
+    teams there is one such block of entries for each of the `dealers`. Any mean of values from the table is a constant
+    plus a weighted sum of its entries. Those weights are called the mean's *exposure*, and `error` computes from them
+    how much of the table's sampling error the mean inherits.
+
+    A population keeps each seat's member for the whole match. So each way of seating the members is solved apart, as a
+    *stratum* with entries of its own, and the table is the mean of the strata.
 
     Attributes
     ----------
     agent
-        The agent whose self-play was measured.
+        The agent whose play was measured: one in every seat, or a line-up of several.
     seed
         The seed of the deals.
     counts
-        ``[entry, most + margin]``: the number of hands at that score in which the dealer's side won a net ``margin``
-        points, where ``most`` is the most points that a hand can score.
+        ``[stratum * entries + entry, most + margin]``: the number of hands at that score in which the dealer's side won
+        a net ``margin`` points, where ``most`` is the most points that a hand can score.
     unit
         What the values are: ``"win_probability"``, or ``"money"`` for the expected winnings.
     """
@@ -74,9 +83,38 @@ class Equity:
         return self.agent.rules.target or 0
 
     @property
+    def dealers(self) -> int:
+        """How many dealers the table tells apart: 1 if the sides are alike, 2 if partners are, and else every seat."""
+        if not isinstance(self.agent, Lineup):
+            return 1
+        return 2 if self.agent.partner is self.agent.own else self.agent.rules.seats
+
+    @property
+    def entries(self) -> int:
+        """The number of entries."""
+        return self.dealers * self.target**2
+
+    @cached_property
+    def seatings(self) -> Seatings:
+        """The ways in which the seats can be filled. There is only one unless a population plays."""
+        return Seatings.of(self.agent, self.seed)
+
+    @cached_property
+    def strata(self) -> Array:
+        """The weight of each stratum. A seating has one for each turn of the table that `dealers` does not show."""
+        turns = lcm(self.seatings.period, self.dealers) // self.dealers
+        return np.repeat(self.seatings.shares / turns, turns)
+
+    @cached_property
+    def hands_by_entry(self) -> Array:
+        """The number of hands at each entry, counting only as many as give every stratum its share."""
+        played = self.counts.sum(axis=1).reshape(-1, self.entries)
+        return np.asarray((played / self.strata[:, None]).min(axis=0).round(6), np.int64)
+
+    @property
     def hands(self) -> int:
         """The smallest number of hands that were played at any score."""
-        return int(self.counts.sum(axis=1).min())
+        return int(self.hands_by_entry.min())
 
     @cached_property
     def wins(self) -> "Equity":
@@ -105,18 +143,24 @@ class Equity:
 
     @property
     def dealing(self) -> Array:
-        """``[dealers, others]``: the value to the dealer's side, indexed by its score and then the other side's."""
-        return np.asarray(self._even + self._advantages[: self.target, : self.target])
+        """``[ours, theirs]``: the value to our side when it deals."""
+        return self.before(np.arange(self.target)[:, None], np.arange(self.target))
 
-    def before(self, ours: ArrayLike, theirs: ArrayLike, dealing: ArrayLike) -> Array:
+    def before(
+        self, ours: ArrayLike, theirs: ArrayLike, dealing: ArrayLike = True, *, dealer: ArrayLike | None = None
+    ) -> Array:
         """Look up our side's value at the start of a hand. The arguments broadcast together.
+
+        With unequal teams, our side is that of the line-up's own agent.
 
         Parameters
         ----------
         ours, theirs
             The two sides' scores, which may be at or past the target.
         dealing
-            Whether our side deals.
+            Whether our side deals. If it matters which of a side's seats deals, the value is the mean over them.
+        dealer
+            Instead of ``dealing``: the seat that deals, counted to the left from ours, which is 0.
 
         Returns
         -------
@@ -128,8 +172,8 @@ class Equity:
         EuchreError
             If a score is negative or is not an integer.
         """
-        dealers, others, sign = self._from_the_dealer(ours, theirs, dealing)
-        return np.asarray(self._even + sign * self._advantages[dealers, others])
+        dealers = self._dealers_meant(dealing, dealer)
+        return np.asarray(np.mean([self._value(ours, theirs, each, 0) for each in dealers], axis=0))
 
     def after(self, points: ArrayLike, score: ArrayLike, dealer: ArrayLike, seat: ArrayLike = 0) -> Array:
         """Look up a side's value after a hand, once its points are added and the deal has passed on.
@@ -150,7 +194,7 @@ class Equity:
         numpy.ndarray
             The values.
         """
-        return self.before(*_next_hand(points, score, dealer, seat))
+        return self._value(*self._next_hand(points, score, dealer, seat))
 
     def of_rollouts(self, played: Rollouts) -> Array:
         """Look up the value to the mover's side after each rollout.
@@ -200,12 +244,7 @@ class Equity:
         numpy.ndarray
             ``(..., entries)``: the derivative of each sum with respect to each entry.
         """
-        dealers, others, sign = self._from_the_dealer(*_next_hand(points, score, dealer, seat))
-        playing_on, entries = np.maximum(dealers, others) < self.target, self.target**2
-        sums = np.arange(sign[..., 0].size).reshape(*sign.shape[:-1], 1)
-        places = sums * entries + (dealers * self.target + others) * playing_on
-        totals = np.bincount(places.ravel(), (sign * weights * playing_on).ravel(), sums.size * entries)
-        return totals.reshape(*sign.shape[:-1], entries)
+        return self._exposure(*self._next_hand(points, score, dealer, seat), weights)
 
     def exposure_of_rollouts(self, played: Rollouts, over: Array | None = None) -> Array:
         """Compute the `exposure` of each option's mean value.
@@ -258,7 +297,12 @@ class Equity:
         numpy.ndarray
             ``(..., entries)``: the standard error that each entry would contribute if it had only one hand.
         """
-        return np.asarray(np.abs(np.einsum("...e,es->...s", exposure, self._visits)) * self._deviations)
+        means = exposure.reshape(-1, self.entries)
+        influence, at_once = np.empty(means.shape), max(_VISITS_AT_ONCE // len(self.counts), 1)
+        for first in range(0, len(means), at_once):
+            variances = np.square(self._visits(means[first : first + at_once]) * self._deviations[..., None])
+            influence[first : first + at_once] = np.sqrt(np.einsum("s,sem->me", self.strata, variances))
+        return influence.reshape(exposure.shape)
 
     def error(self, exposure: Array) -> Array:
         """Compute the standard error that a mean inherits from this table, by the delta method.
@@ -273,17 +317,22 @@ class Equity:
         numpy.ndarray
             A standard error for each mean.
         """
-        return np.asarray(np.sqrt((np.square(self.influence(exposure)) / self.counts.sum(axis=1)).sum(axis=-1)))
+        variance = (np.square(self.influence(exposure)) / self.hands_by_entry).sum(axis=-1)
+        if self.seatings.is_sample:  # the spread of the seatings' own means includes the error of their hands
+            seatings = len(self.seatings.shares)
+            values = self._chain.values.reshape(seatings, -1, self.entries).mean(axis=1)
+            variance = np.maximum(variance, np.einsum("...e,se->...s", exposure, values).var(-1, ddof=1) / seatings)
+        return np.asarray(np.sqrt(variance))
 
-    def estimate(self, ours: int, theirs: int, dealing: bool = True) -> Estimate:
+    def estimate(self, ours: int, theirs: int, dealing: bool = True, *, dealer: int | None = None) -> Estimate:
         """Look up our side's value at one score, with its confidence interval.
 
         Parameters
         ----------
         ours, theirs
             The two sides' scores.
-        dealing
-            Whether our side deals.
+        dealing, dealer
+            As for `before`.
 
         Returns
         -------
@@ -297,18 +346,27 @@ class Equity:
         """
         for points in (ours, theirs):
             whole_number("a score", points, 0, self.target - 1)
-        entry = ours * self.target + theirs if dealing else theirs * self.target + ours
-        values = self._even + (1 if dealing else -1) * self._outcomes[entry]
-        variances = np.square(self._visits[entry] * self._deviations) / self.counts.sum(axis=1)
+        dealers = self._dealers_meant(dealing, dealer)
+        exposure = self._exposure(ours, theirs, dealers, 0, 1 / len(dealers))
+        if len(dealers) > 1 or len(self.strata) > 1:  # a mean of several entries, which is close to normal
+            mean, margin = float(self.before(ours, theirs, dealing, dealer=dealer)), Z95 * float(self.error(exposure))
+            return Estimate(mean, mean - margin, mean + margin).within(self.bounds)
+        entry = np.flatnonzero(exposure)[0]
+        values, visits = (
+            self._even + exposure[entry] * self._chain.outcomes[entry],
+            self._visits(exposure[None]).ravel(),
+        )
+        variances = np.square(visits * self._deviations[0]) / self.hands_by_entry
         # `mean_interval` covers the first visit to this entry, so keep only the variance that return visits add.
-        variances[entry] *= 1 - 1 / max(self._visits[entry, entry] ** 2, 1)
+        variances[entry] *= 1 - 1 / max(visits[entry] ** 2, 1)
         later_error, bounds = float(np.sqrt(variances.sum())), Bounds(values.min(), values.max())
         return mean_interval(values, bounds, counts=self.counts[entry], other_error=later_error).within(self.bounds)
 
     @property
     def widest_margin(self) -> float:
         """The largest 95% margin of any entry."""
-        return max(self.estimate(*score).margin for score in np.ndindex(self.target, self.target))
+        entries = np.ndindex(self.target, self.target, self.dealers)
+        return max(self.estimate(ours, theirs, dealer=dealer).margin for ours, theirs, dealer in entries)
 
     def rows(self) -> list[dict[str, Any]]:
         """List the table as records, which `pandas.DataFrame` accepts.
@@ -317,14 +375,18 @@ class Equity:
         -------
         list of dict
             Two records for each score, with and without the deal. Each has ``us``, ``them``, ``dealing``,
-            ``win_probability`` and ``ci95``. In a game with stakes it also has ``money`` and ``money_ci95``.
+            ``win_probability`` and ``ci95``. In a game with stakes it also has ``money`` and ``money_ci95``. With a
+            partner unlike ourselves there is a record for each ``dealer`` instead, as `before` counts them.
         """
         rows = []
-        for us, them, dealing in product(range(self.target), range(self.target), (True, False)):
-            wins = self.wins.estimate(us, them, dealing)
-            row = {"us": us, "them": them, "dealing": dealing, "win_probability": wins.mean, "ci95": list(wins.ci95)}
+        for us, them, dealer in product(range(self.target), range(self.target), range(max(self.dealers, 2))):
+            wins = self.wins.estimate(us, them, dealer=dealer)
+            row: dict[str, Any] = {"us": us, "them": them, "dealing": dealer % 2 == 0}
+            if self.dealers > 2:
+                row["dealer"] = dealer
+            row |= {"win_probability": wins.mean, "ci95": list(wins.ci95)}
             if self.objective.unit == "money":
-                money = self.objective.estimate(us, them, dealing)
+                money = self.objective.estimate(us, them, dealer=dealer)
                 row |= {"money": money.mean, "money_ci95": list(money.ci95)}
             rows.append(row)
         return rows
@@ -335,11 +397,11 @@ class Equity:
         Returns
         -------
         dict
-            The `rows` under ``scores``, with the agent, the numbers of hands and the provenance.
+            The `rows` under ``scores``, with who sat where, the numbers of hands and the provenance.
         """
         return {
             "scores": self.rows(),
-            "agent": self.agent.describe(),
+            **agents_described(self.agent),
             "hands_per_score": self.hands,
             "total_hands": int(self.counts.sum()),
             **provenance(self.agent.rules, self.seed),
@@ -355,83 +417,100 @@ class Equity:
         """The value of an even game. An *advantage* is a value minus this, so the two sides' advantages sum to 0."""
         return 0.0 if self.unit == "money" else 0.5
 
-    def _from_the_dealer(self, ours: ArrayLike, theirs: ArrayLike, dealing: ArrayLike) -> tuple[Array, Array, Array]:
-        """Return the dealer's side's score, the other's, and the sign that turns the dealer's advantage into ours."""
-        ours, theirs, dealing = np.broadcast_arrays(ours, theirs, dealing)
+    def _dealers_meant(self, dealing: ArrayLike, dealer: ArrayLike | None) -> Array:
+        """Convert the arguments of `before` to the seats that may be dealing, along a new first axis."""
+        if dealer is None:
+            return np.add.outer(np.arange(0, self.dealers, 2), np.logical_not(dealing))
+        seats = np.asarray(dealer)
+        if seats.dtype.kind not in "iu" or ((seats < 0) | (seats >= self.agent.rules.seats)).any():
+            raise EuchreError(f"the dealer must be a seat from 0 to {self.agent.rules.seats - 1}")
+        return seats[None]
+
+    def _next_hand(
+        self, points: ArrayLike, score: ArrayLike, dealer: ArrayLike, seat: ArrayLike
+    ) -> tuple[Array, Array, Array, Array]:
+        """Convert the arguments of `after` to those of `_value`."""
+        total, own = np.asarray(score, np.int64) + np.asarray(points), self._own_seat
+        second = np.asarray(seat) % 2 == 1
+        ours, theirs = np.where(second, total[..., 1], total[..., 0]), np.where(second, total[..., 0], total[..., 1])
+        return ours, theirs, np.asarray(dealer, np.int64) + 1 - own, np.asarray(seat, np.int64) - own
+
+    @property
+    def _own_seat(self) -> int:
+        return self.agent.seat if isinstance(self.agent, Lineup) else 0
+
+    def _from_the_dealer(
+        self, ours: ArrayLike, theirs: ArrayLike, dealer: ArrayLike, seat: ArrayLike
+    ) -> tuple[tuple[Array, Array, Array], Array]:
+        """Return an index into `_advantages`, and the sign that turns that advantage into the one of ``seat``.
+
+        ``ours`` is the score of that seat's side, and the seats are counted from the line-up's own.
+        """
+        ours, theirs, dealer, seat = np.broadcast_arrays(ours, theirs, dealer, seat)
         if ours.dtype.kind not in "iu" or theirs.dtype.kind not in "iu" or (np.minimum(ours, theirs) < 0).any():
             raise EuchreError("scores must be whole numbers, and not negative")
-        ours, theirs = (np.minimum(score, len(self._advantages) - 1).astype(np.int64) for score in (ours, theirs))
-        return np.where(dealing, ours, theirs), np.where(dealing, theirs, ours), np.where(dealing, 1, -1)
+        ours, theirs = (np.minimum(score, len(self._final) - 1).astype(np.int64) for score in (ours, theirs))
+        dealing = dealer % 2 == seat % 2
+        index = dealer % self.dealers, np.where(dealing, ours, theirs), np.where(dealing, theirs, ours)
+        return index, np.where(dealing, 1, -1)
+
+    def _value(self, ours: ArrayLike, theirs: ArrayLike, dealer: ArrayLike, seat: ArrayLike) -> Array:
+        index, sign = self._from_the_dealer(ours, theirs, dealer, seat)
+        return np.asarray(self._even + sign * self._advantages[index])
+
+    def _exposure(
+        self, ours: ArrayLike, theirs: ArrayLike, dealer: ArrayLike, seat: ArrayLike, weights: Array | float
+    ) -> Array:
+        """Return the exposure of a weighted sum of `_value`, along the last axis."""
+        (block, dealers, others), sign = self._from_the_dealer(ours, theirs, dealer, seat)
+        playing_on, entries = np.maximum(dealers, others) < self.target, self.entries
+        sums = np.arange(sign[..., 0].size).reshape(*sign.shape[:-1], 1)
+        places = sums * entries + ((block * self.target + dealers) * self.target + others) * playing_on
+        totals = np.bincount(places.ravel(), (sign * weights * playing_on).ravel(), sums.size * entries)
+        return totals.reshape(*sign.shape[:-1], entries)
 
     @cached_property
-    def _next_scores(self) -> tuple[Array, Array]:
-        """Two ``[entry, margin]`` arrays: the scores after that hand, of the next dealer's side and of the other."""
-        dealers, others = np.divmod(np.arange(self.target**2)[:, None], self.target)
-        margins = np.arange(-self._most, self._most + 1)
-        return others + np.maximum(-margins, 0), dealers + np.maximum(margins, 0)
-
-    @cached_property
-    def _solution(self) -> Array:
-        """The result of backward induction, indexed by ``[dealers, others]``, including scores past the target.
-
-        Along the last axis, index 0 is the advantage of the dealer's side, and the rest is that score's row of
-        `_visits`.
-        """
-        rules, target, entries = self.agent.rules, self.target, self.target**2
-        lead = np.subtract(*np.indices((target + self._most,) * 2))
-        solved = np.zeros((*lead.shape, 1 + entries))
+    def _final(self) -> Array:
+        """``[dealers, others]``: the advantage of the dealer's side at each score that ends the game, and else 0."""
+        rules, scores = self.agent.rules, np.indices((self.target + self._most,) * 2)
+        lead = (scores[0] - scores[1]) * (scores.max(axis=0) >= self.target)
         stakes = np.sign(lead) * rules.stake_per_game + lead * rules.stake_per_point
-        solved[..., 0] = stakes if self.unit == "money" else np.sign(lead) / 2
-        shares = self.counts / self.counts.sum(axis=1, keepdims=True)
-        thrown_in, shares[:, self._most] = shares[:, self._most].copy(), 0
+        return np.asarray(stakes if self.unit == "money" else np.sign(lead) / 2, np.float64)
 
-        def by_scoring(entry: int) -> Array:
-            """Return the terms of an entry's solution from its own visit and from the hands that are not thrown in."""
-            reached = solved[self._next_scores[0][entry], self._next_scores[1][entry]]
-            return np.asarray((np.arange(-1, entries) == entry) - (shares[entry, :, None] * reached).sum(axis=0))
-
-        for dealers, others in sorted(np.ndindex(target, target), key=sum, reverse=True):
-            # A thrown-in hand passes the deal at the same score, and a second one passes it back. So this entry and
-            # its mirror image depend on each other, and their two equations are solved together.
-            here, there = dealers * target + others, others * target + dealers
-            ends = 1 - thrown_in[here] * thrown_in[there]
-            solved[dealers, others] = (by_scoring(here) - thrown_in[here] * by_scoring(there)) / (ends or 1)
-        return solved
+    @cached_property
+    def _chain(self) -> ScoreChain:
+        shape = (len(self.seatings.shares), -1, self.target, self.target, self.counts.shape[1])
+        return ScoreChain(self.counts.reshape(shape), self._final)
 
     @cached_property
     def _advantages(self) -> Array:
-        """``[dealers, others]``: the advantage of the dealer's side, clipped to the possible range."""
-        least, most = self.bounds
-        return np.asarray(np.clip(self._solution[..., 0], least - self._even, most - self._even))
+        """``[dealer, dealers, others]``: the advantage of the dealer's side, including scores past the target."""
+        values = np.einsum("s,se->e", self.strata, self._chain.values.reshape(-1, self.entries))
+        advantages = np.tile(self._final, (self.dealers, 1, 1))
+        advantages[:, : self.target, : self.target] = values.reshape(-1, self.target, self.target)
+        return np.asarray(np.clip(advantages, self.bounds.least - self._even, self.bounds.most - self._even))
 
-    @cached_property
-    def _visits(self) -> Array:
-        """``[entry, later entry]``: the expected visits to the later one, negative if the other side deals there."""
-        return self._solution[: self.target, : self.target, 1:].reshape(self.target**2, -1)
-
-    @cached_property
-    def _outcomes(self) -> Array:
-        """``[entry, margin]``: the advantage of the dealer's side after a hand with that margin."""
-        return np.asarray(-self._advantages[self._next_scores])
+    def _visits(self, exposures: Array) -> Array:
+        """Return ``[stratum, entry, mean]``: `ScoreChain.visits` for ``[mean, entry]`` exposures, per unit weight."""
+        starts = np.tile(exposures.T, (len(self.strata), 1))
+        return self._chain.visits(starts).reshape(len(self.strata), self.entries, -1)
 
     @cached_property
     def _deviations(self) -> Array:
-        """The standard deviation of each entry's `_outcomes`.
+        """``[stratum, entry]``: the standard deviation of the value after one hand.
 
-        One best and one worst hand are added to the counts, so that a small sample does not give zero.
+        Two hands are added to the counts, so that a small sample does not give zero. They are one best and one worst
+        hand, blended with the other strata's hands at that entry.
         """
-        counts = self.counts.copy()
-        counts[:, [0, -1]] += 1
-        means = np.average(self._outcomes, axis=1, weights=counts, keepdims=True)
-        return np.asarray(np.sqrt(np.average(np.square(self._outcomes - means), axis=1, weights=counts)))
-
-
-def _next_hand(points: ArrayLike, score: ArrayLike, dealer: ArrayLike, seat: ArrayLike) -> tuple[Array, Array, Array]:
-    """Convert the arguments of `Equity.after` to those of `Equity.before`."""
-    total = np.asarray(score, np.int64) + np.asarray(points)
-    second = np.asarray(seat) % 2 == 1
-    ours, theirs = np.where(second, total[..., 1], total[..., 0]), np.where(second, total[..., 0], total[..., 1])
-    return ours, theirs, (np.asarray(dealer) % 2 == 1) != second
+        counts = self.counts.reshape(len(self.strata), self.entries, -1)
+        added = counts.sum(axis=0) - counts
+        added[..., [0, -1]] += 1
+        weights, outcomes = (
+            counts + 2 * added / added.sum(-1, keepdims=True),
+            self._chain.outcomes.reshape(counts.shape),
+        )
+        means = np.average(outcomes, axis=-1, weights=weights, keepdims=True)
+        return np.asarray(np.sqrt(np.average(np.square(outcomes - means), axis=-1, weights=weights)))
 
 
 def _hands_of(played: Rollouts) -> tuple[Array, Array, Array, Array]:

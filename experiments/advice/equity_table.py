@@ -1,5 +1,6 @@
 """The `equity` function, which measures a match equity table to a given precision."""
 
+from euchre_env.agents.evaluation.lineups import lineup
 from euchre_env.agents.match_equity.measure import MAX_HANDS, equity_of, measured, precise
 from euchre_env.agents.match_equity.table import Equity, require_equity
 from euchre_env.agents.specs import AgentLike, load
@@ -15,6 +16,8 @@ FINEST, COARSEST = 0.001, 0.5
 def equity(
     agent: AgentLike = DEFAULT_AGENT,
     *,
+    partner: AgentLike | None = None,
+    opponents: AgentLike | None = None,
     precision: float | None = None,
     hands: int | None = None,
     rules: RulesLike = "standard",
@@ -22,14 +25,16 @@ def equity(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Equity:
-    """Measure the chance of winning the match from every score, when one agent plays every seat.
+    """Measure the chance of winning the match from every score, for equal or unequal teams.
 
     The built-in agents' tables ship with the package. Hands that are played for other tables are cached on disk.
 
     Parameters
     ----------
     agent
-        The agent that plays every seat.
+        The agent in our own seat, and by default in every seat.
+    partner, opponents
+        The agent or population in our partner's seat, and in the opponents' seats.
     precision
         Play until every 95% interval has at most this half-width. From 0.001 to 0.5; 0.01 by default.
     hands
@@ -51,13 +56,14 @@ def equity(
     Raises
     ------
     EuchreError
-        If the game has no equity table, if both ``precision`` and ``hands`` are given, or if either is out of range.
+        If the game has no equity table or no partner to seat, if an agent has memory, if both ``precision`` and
+        ``hands`` are given, or if either is out of range.
     """
     require_equity(Rules.of(rules))
-    if hands is None:
-        precision = real_number("precision", DEFAULT_PRECISION if precision is None else precision, FINEST, COARSEST)
-        return precise(equity_of(load(agent, rules, seed, threads), seed), precision, progress)
-    if precision is not None:
+    if precision is not None and hands is not None:
         raise EuchreError("give a precision or a number of hands, not both")
-    hands = whole_number("hands", hands, 10, MAX_HANDS)
-    return measured(load(agent, rules, seed, threads), hands, seed, progress)
+    table = lineup(load(agent, rules, seed, threads), partner, opponents)
+    if hands is not None:
+        return measured(table, whole_number("hands", hands, 10, MAX_HANDS), seed, progress)
+    precision = real_number("precision", DEFAULT_PRECISION if precision is None else precision, FINEST, COARSEST)
+    return precise(equity_of(table, seed), precision, progress)
