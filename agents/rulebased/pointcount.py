@@ -18,13 +18,16 @@ from euchre_env.agents.rulebased.pointcount_terms import (
     Seat,
     SideValues,
     TrumpValues,
+    add_up,
+    after_each_discard,
     call_of,
+    cards_held,
     cards_of_term,
     seat_of,
     term_counts,
 )
 from euchre_env.agents.toml_files import read_toml
-from euchre_env.cards import SUITS
+from euchre_env.cards import SUITS, card_names
 from euchre_env.engine.table import ALONE, NAME, NO_TRUMP, ORDER
 from euchre_env.errors import EuchreError
 from euchre_env.rules.definition import Rules, RulesLike
@@ -35,6 +38,7 @@ from euchre_env.util.options import Settings
 from euchre_env.util.types import Array
 
 Scores = Annotated[tuple[Annotated[int, Field(ge=0, le=200)], ...], Field(min_length=1)]
+Aim = Literal["call", "alone"]  # what a threshold is for
 
 
 class BySeat(Settings):
@@ -52,6 +56,17 @@ class Thresholds(Settings):
     order: BySeat
     next: BySeat
     green: BySeat
+
+    @classmethod
+    def of(cls, table: Array) -> Self:
+        """Build the thresholds from an array laid out as `table` is."""
+        by_seat = [BySeat(**dict(zip(SEATS, row, strict=True))) for row in table.tolist()]
+        return cls(**dict(zip(CALLS, by_seat, strict=True)))
+
+    @property
+    def table(self) -> Array:
+        """The thresholds, indexed as `CALLS` and then as `SEATS`."""
+        return np.array([[getattr(getattr(self, call), seat) for seat in SEATS] for call in CALLS], np.float64)
 
 
 class AtScore(Settings):
@@ -178,7 +193,7 @@ class System(Settings):
         Raises
         ------
         EuchreError
-            Unless the game has two teams of two, an upcard and no duplicate cards.
+            If the game has no upcard.
         """
         return PointCount(self, name, Rules.of(rules))
 
@@ -189,9 +204,27 @@ class System(Settings):
 
 
 def require_countable(rules: Rules, what: str) -> None:
-    """Raise `EuchreError` if point counts do not apply to the game. ``what`` is the subject of the message."""
+    """Raise `EuchreError` unless the game has two pairs, an upcard and a single pack. ``what`` starts the message."""
     if (rules.seats, rules.teams, rules.bidding) != (4, "fixed", "upcard") or rules.deck == 48:
         raise EuchreError(f"{what} is for two pairs, an upcard and a single pack, not for {rules}")
+
+
+def score_adjustment(system: System, to: Aim, call: Array, seat: Array, us: Array, them: Array) -> Array:
+    """Return what the system's score rules add to a threshold, for each kind of call, seat and score."""
+    added = np.zeros(call.shape)
+    for rule in system.score:
+        applies = np.isin(SEATS, rule.seats)[seat] & np.isin(CALLS, rule.calls)[call]
+        for points, listed in ((us, rule.us), (them, rule.them)):
+            applies &= listed is None or np.isin(points, listed)
+        added += getattr(rule, to) * applies
+    return added
+
+
+def _us_and_them(view: View) -> tuple[Array, Array]:
+    """Return the score of the mover's side, and that of the other side that is nearest to winning."""
+    score, rows, sides = view.score, np.arange(len(view)), view.rules.sides
+    others = score[rows[:, None], (view.player[:, None] + np.arange(1, sides)) % sides]
+    return score[rows, view.player % sides], others.min(axis=1) if view.rules.countdown else others.max(axis=1)
 
 
 class PointCount(Heuristic):
@@ -199,7 +232,8 @@ class PointCount(Heuristic):
 
     def __init__(self, system: System, name: str, rules: Rules, seed: int = 0, threads: int = 1) -> None:
         super().__init__(name, rules, seed, threads)
-        require_countable(rules, f"the point count {name}")
+        if rules.bidding != "upcard":
+            raise EuchreError(f"the point count {name} is for games with an upcard, not for {rules}")
         self.system = system
         self._weights = system.weights
 
@@ -220,43 +254,30 @@ class PointCount(Heuristic):
 
     def kept(self, view: View, trump: Array) -> Array:
         """Return the cards to count, as bit sets. A dealer who would pick up keeps the upcard and discards best."""
-        hands: Array = view.tables["hand"][np.arange(len(view)), view.player]
-        takes = (view.tables["phase"] == ORDER) & (view.player == view.tables["dealer"])
-        upcards = 1 << view.tables["upcard"].astype(np.int64)
-        hands = np.where(takes, hands | upcards, hands)
+        hands = cards_held(view)
         if len(rows := np.flatnonzero(np.bitwise_count(hands) > self.rules.hand_size)):
-            dealers, spare, options = view[rows], hands[rows] & ~upcards[rows], []
-            for _ in range(self.rules.hand_size):
-                options.append(hands[rows] ^ spare & -spare)  # discard the lowest set bit of `spare`
-                spare &= spare - 1
-            counts = [self._total(term_counts(dealers, trump[rows], option)) for option in options]
-            hands[rows] = np.array(options)[np.argmax(counts, axis=0), np.arange(len(rows))]
+            options = after_each_discard(dealers := view[rows])
+            counts = [add_up(term_counts(dealers, trump[rows], option), self._weights) for option in options]
+            hands[rows] = options[np.argmax(counts, axis=0), np.arange(len(rows))]
         return hands
 
     def count(self, view: View, trump: Array) -> Array:
         """Return the point count of each player to move, supposing that the row's ``trump`` is made."""
-        return self._total(term_counts(view, trump, self.kept(view, trump)))
+        return add_up(term_counts(view, trump, self.kept(view, trump)), self._weights)
 
-    def needed(self, view: View, trump: Array, to: Literal["call", "alone"]) -> Array:
+    def needed(self, view: View, trump: Array, to: Aim) -> Array:
         """Return the count that each player to move needs to call or to go alone, at that position and score."""
         thresholds: Thresholds | None = getattr(self.system, to)
         if thresholds is None:
             return np.full(len(view), np.inf)
-        seat, call, rows = seat_of(view), call_of(view, trump), np.arange(len(view))
-        table = np.array([[getattr(getattr(thresholds, kind), place) for place in SEATS] for kind in CALLS], np.float64)
-        needed, score = table[call, seat], view.score
-        us, them = score[rows, view.player % 2], score[rows, 1 - view.player % 2]
-        for rule in self.system.score:
-            applies = np.isin(SEATS, rule.seats)[seat] & np.isin(CALLS, rule.calls)[call]
-            for points, listed in ((us, rule.us), (them, rule.them)):
-                applies &= listed is None or np.isin(points, listed)
-            needed += getattr(rule, to) * applies
+        call, seat = call_of(view, trump), seat_of(view)
+        needed = thresholds.table[call, seat] + score_adjustment(self.system, to, call, seat, *_us_and_them(view))
         return np.asarray(needed.round(6))
 
     def explain(self, view: View, row: int = 0) -> list[dict[str, Any]]:
         """Itemise the count on one row: a dict for each suit that the player could call, or has just called."""
         self._check(view)
-        seen, names, records = view[row], self.action_names, []
+        seen, records = view[row], []
         situation = seen.situation()
         options: tuple[str | None, ...] = ()
         if self._is_calling(seen)[0]:
@@ -270,9 +291,7 @@ class PointCount(Heuristic):
             terms = [
                 {
                     "term": ".".join(TERMS[term]),
-                    "cards": [names[card] for card in members(int(hand[0] & earning[term]))]
-                    if term < CARD_TERMS
-                    else [],
+                    "cards": self._names(hand[0] & earning[term]) if term < CARD_TERMS else [],
                     "times": int(counts[term]),
                     "points": float(counts[term] * self._weights[term]),
                 }
@@ -283,7 +302,7 @@ class PointCount(Heuristic):
                 {
                     "trump": suit,
                     "call": CALLS[call_of(seen, trump)[0]],
-                    "cards": [names[card] for card in members(int(hand[0]))],
+                    "cards": self._names(hand[0]),
                     "terms": terms,
                     "count": float(self.count(seen, trump)[0]),
                     "to_call": float(self._needed_to_call(seen, trump)[0]),
@@ -296,8 +315,10 @@ class PointCount(Heuristic):
         """Return what a result records about this agent, including the whole system."""
         return super().describe() | {"system": self.system.model_dump(mode="json")}
 
-    def _total(self, counts: Array) -> Array:
-        return np.asarray((counts * self._weights).sum(axis=1).round(6))  # rounded, or 0.1 + 0.7 would miss 0.8
+    def _names(self, cards: int) -> list[str]:
+        """Name the cards of a bit set, from the lowest rank up. A card that is held twice is named twice."""
+        names = card_names(self.rules.deck, self.rules.joker)
+        return [names[face] for face in sorted(card % len(names) for card in members(int(cards)))]
 
     def _is_calling(self, view: View) -> Array:
         """Return the rows that choose trump by the count. A dealer who turns up the joker chooses without looking."""
