@@ -9,6 +9,7 @@ BUILT_INS = {
     "passer": "baselines:Passer",
     "heuristic": "rulebased.heuristic.agent:Heuristic",
     "heuristic-v1": "rulebased.heuristic.agent:Heuristic",
+    "casual": "rulebased.casual.agent:Casual",
     "columbus": "rulebased.columbus:Columbus",
     "pimc": "search_agents.pimc:Pimc",
     "ismcts": "search_agents.ismcts:Ismcts",

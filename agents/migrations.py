@@ -127,4 +127,5 @@ def _recorded(folder: Path, role: Role, spec: str) -> dict[str, Any]:
 
 
 def _is_built_in(spec: str) -> bool:
-    return spec.partition(":")[0].strip().lower() in (*BUILT_INS, *shipped("bidding"))
+    """Return whether the spec named a built-in agent in the older formats, when ``casual`` could only be a path."""
+    return spec.partition(":")[0].strip().lower() in {*BUILT_INS, *shipped("bidding")} - {"casual"}

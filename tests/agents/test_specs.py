@@ -42,7 +42,8 @@ def bot(tmp_path):
 
 
 def honest_agents(rules):
-    specs = ["random", "passer", "heuristic", "ismcts:iterations=30"]
+    specs = ["random", "passer", "heuristic", "casual", "ismcts:iterations=30"]
+    specs += ["balanced"] * (Rules.of(rules).bidding == "upcard")
     specs += ["pimc:worlds=2"] * (Rules.of(rules).teams == "fixed")
     return specs + ["columbus", "champion", "champion:sample=true"] * (rules in PRESETS[:2])
 

@@ -1,5 +1,7 @@
 """The heuristic's decisions before the card play. It calls when its side expects half of the tricks plus a margin."""
 
+from math import inf
+
 from euchre_env.agents.rulebased.heuristic.hand_value import least_useful, own_tricks
 from euchre_env.agents.rulebased.heuristic.inference import could_hold, rivals, surplus_pays, they_need, we_need
 from euchre_env.engine.bitsets import add_cards, bit, has, remove_card
@@ -84,7 +86,7 @@ def choose_call(game: Game, table: Table, choices: int) -> int:
         bid = lowest(choices & ~bit(game.pass_action))
         worth_it = choices != bit(game.pass_action) and bid - game.first_bid_action + 1 <= tricks + AUCTION_DARING
         return bid if worth_it or not has(choices, game.pass_action) else game.pass_action
-    if trump != NONE and (not has(choices, game.pass_action) or _worth_calling(game, table, trump, tricks)):
+    if trump != NONE and (not has(choices, game.pass_action) or call_surplus(game, table, trump, tricks) >= 0):
         return game.trump_action[trump]
     return game.under_action if choices & bit(game.under_action) else game.pass_action
 
@@ -149,13 +151,13 @@ def hand_after_pickup(game: Game, table: Table, trump: int) -> int:
 
 
 @inlined
-def _worth_calling(game: Game, table: Table, trump: int, tricks: float) -> bool:
-    """Return whether ``tricks`` clears the margin for this seat, round, hand and score."""
+def call_surplus(game: Game, table: Table, trump: int, tricks: float) -> float:
+    """Return by how much ``tricks`` clears the margin for this seat, round, hand and score."""
     seat = position(game, table, table.player)
     margin = NAME_MARGIN
     if table.phase == ORDER:
         if game.canadian_loner and seat == SECOND_SEAT:
-            return goes_alone(game, table, trump)
+            return lone_surplus(game, table, trump)
         margin = DEALER_MARGIN if seat == DEALER else ORDER_MARGIN
         if seat == THIRD_SEAT and game.sides == 2:
             margin += THIRD_SEAT_MARGIN
@@ -171,21 +173,28 @@ def _worth_calling(game: Game, table: Table, trump: int, tricks: float) -> bool:
         margin += NO_PARTNER_MARGIN * (MAX_SEATS - game.seats)
     elif _partners(game) == 2:
         margin += TWO_PARTNERS_MARGIN
-    return tricks >= game.hand_size / 2 + margin
+    return tricks - (game.hand_size / 2 + margin)
 
 
 @rule
 def goes_alone(game: Game, table: Table, trump: int) -> bool:
     """Return whether the mover would play alone if he made this trump."""
+    return lone_surplus(game, table, trump) >= 0
+
+
+@rule
+def lone_surplus(game: Game, table: Table, trump: int) -> float:
+    """Return the tricks that the mover expects beyond those needed to go alone, or -inf if a loner can gain nothing."""
     seat, ordered = table.player, table.picked_up or table.phase == ORDER
     if game.lone_march_points <= game.march_points or not _needs_more_than(game, table, game.march_points):
-        return False
+        return -inf
     if ordered and upcard_stops_march(game, table, trump):
-        return False
+        return -inf
     shortfall = SWEEP_SHORTFALL if game.seats == 2 else CALL_ACE_SHORTFALL if game.teams == CALL_ACE else LONE_SHORTFALL
     if game.seats > 2 and position(game, table, seat) == FIRST_SEAT:
         shortfall += LONE_ON_LEAD
-    return _tricks_in_hand(game, table, trump, ordered, True) >= game.hand_size - shortfall * min(game.hand_size / 5, 1)
+    needed = game.hand_size - shortfall * min(game.hand_size / 5, 1)
+    return _tricks_in_hand(game, table, trump, ordered, True) - needed
 
 
 @inlined
