@@ -19,12 +19,13 @@ from euchre_env.util.types import Array
 
 TABLES_FORMAT = 1
 _CACHE_FORMAT = 1
-SHIPPED = Path(__file__).with_name("tables")  # a file for each agent, written by `build_tables.py`
+SHIPPED = Path(__file__).with_name("tables")  # a file for each agent or line-up, written by `build_tables.py`
 
 
 def shipped_counts(agent: Agent) -> Array | None:
-    """Return the `Equity.counts` that ship for a built-in agent under its rules, or None if there are none."""
-    name = pinned(agent.spec or "").strip().lower().removesuffix(":transfer=true")
+    """Return the `Equity.counts` that ship for a built-in agent or line-up under its rules, or None if none do."""
+    roles = (agent.own, agent.partner, agent.opponents) if isinstance(agent, Lineup) else (agent,)
+    name = ",".join(pinned(role.spec or "").strip().lower().removesuffix(":transfer=true") for role in roles)
     files = {file.stem: file for file in SHIPPED.glob("*.json")}
     if file := files.get("heuristic-v1" if name == "heuristic" else name):
         for rules, counts in json.loads(file.read_bytes())["counts"].items():

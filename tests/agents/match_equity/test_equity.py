@@ -7,7 +7,7 @@ import pytest
 
 from euchre_env import BatchEnv, EuchreError, agents, experiments
 from euchre_env.agents.match_equity import measure as measuring
-from euchre_env.agents.match_equity.build_tables import games_of
+from euchre_env.agents.match_equity.build_tables import games_of, player_named
 from euchre_env.agents.match_equity.storage import SHIPPED, shipped_counts
 from euchre_env.agents.match_equity.table import Equity
 
@@ -55,13 +55,14 @@ def test_the_tables_error_in_a_gain_is_its_spread_over_resampled_hands():
 def test_the_champions_table_ships_and_is_precise(played):
     assert experiments.equity().widest_margin <= 0.002
     assert experiments.equity("heuristic", rules="columbus").widest_margin <= 0.005
+    assert experiments.equity(partner="cautious", opponents="cautious").widest_margin <= 0.005
     assert not played
 
 
 @pytest.mark.parametrize("name", SHIPPED_AGENTS)
 def test_each_shipped_table_is_like_its_agents_hands(name):
     for rules in games_of(name):
-        agent = agents.load(name, rules)
+        agent = player_named(name, rules)
         counts, fresh = shipped_counts(agent), measuring.measured(agent, 4, seed=1).counts
         expected = (counts / counts.sum(axis=1, keepdims=True) * 4).sum(axis=0)
         assert (np.abs(fresh.sum(axis=0) - expected) <= 4 * np.sqrt(expected) + 2).all()
