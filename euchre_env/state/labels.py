@@ -39,12 +39,18 @@ def label_hands(finished: Tables, cards: Array, euchred: Array) -> dict[str, Arr
     # The labels that depend on the maker's seat apply only to the four-player partnership game.
     seat = np.where(played & (rules.seats == 4) & (rules.sides == 2), (maker - finished.dealer) % 4, NONE)
     coup_order = finished.picked_up & facts[:, _COUP_HAND]
-    coup = coup_order & ((seat == FIRST_SEAT) | (seat == THIRD_SEAT))
-    their_score = tables["score"][rows, (maker + 1) % 2]
+    our_score, their_score = (tables["score"][rows, side % rules.sides] for side in (maker, maker + 1))
+    # A coup gives up a euchre to stop a loner, so there must be loners, and the euchre must not lose the game.
+    can_donate = rules.loners & ~finished.alone & (their_score + rules.euchre_points < (rules.target or np.inf))
+    coup = coup_order & can_donate & ((seat == FIRST_SEAT) | (seat == THIRD_SEAT))
+    march_is_enough = our_score + rules.march_points >= (rules.target or np.inf)
+    loner_pays = rules.loners & (~march_is_enough | rules.money | rules.lapping)
     named_suit = ~finished.picked_up & (finished.upcard != NONE) & (finished.trump < NO_TRUMP)
     named_next = finished.trump == (finished.upcard & 3) ^ 3
     brownstown = rules.brownstown & (tables["lone_defender"] == NONE)
     taken_of_first_four = taken - facts[:, _TOOK_LAST_TRICK]
+    must_march = finished.alone & (rules.alone_must_march or rules.seats == 2)
+    three_tricks_settle = ~must_march & (rules.bidding != "auction" and rules.march_tricks in (None, size))
     low_cards = (games["under_low"][0] >> cards & 1).astype(np.bool_)
     return {
         "pass_hand": (maker == NONE) & (tables["forfeiter"] == NONE),
@@ -55,14 +61,17 @@ def label_hands(finished: Tables, cards: Array, euchred: Array) -> dict[str, Arr
         "hoosier_loner": hoosier,
         "louisiana_loner": hoosier & ~made,
         "kentucky_loner": hoosier & facts[:, _WASTED_HELP],
-        "pennsylvania_loner": partnered & (own == size) & rules.loners,
+        "pennsylvania_loner": partnered & (own == size) & loner_pays,
         "coup": coup,
         "bubinski": coup & (their_score < (rules.target or 0) - rules.lone_march_points),
         "rushville_stroke": coup & made,
         "gnawbone_gaffe": coup_order & (seat == SECOND_SEAT),
         "going_green": named_suit & np.where(named_next, seat == SECOND_SEAT, seat == FIRST_SEAT),
         "brownstown_maneuver": loner & finished.picked_up & (seat == THIRD_SEAT) & brownstown,
-        "chris_trick": played & (size == 5) & ((taken_of_first_four == 1) | (taken_of_first_four == 3)),
+        "chris_trick": played
+        & (size == 5)
+        & three_tricks_settle
+        & ((taken_of_first_four == 1) | (taken_of_first_four == 3)),
         "at_the_bridge": (tables["score"][:, : rules.sides] + 1 == rules.target).any(axis=1),
         "farmers_hand": low_cards.all(axis=2).any(axis=1) & (size == 5),
         "shoot_the_moon": played & (tables["bid"] == size) & made,
