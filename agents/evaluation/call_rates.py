@@ -16,8 +16,8 @@ def call_outcomes(hands: Finished, *names: str) -> Array:
     return np.stack([getattr(hands, OUTCOMES[name]) for name in names])
 
 
-def count_by_seat(hands: Finished, side: Array, *names: str) -> Array:
-    """Count the bidding of one side, by round and by seat. ``side`` gives the side to count in each hand.
+def count_by_seat(hands: Finished, counted: Array, *names: str) -> Array:
+    """Count some seats' bidding, by round and by seat. ``counted`` is an ``(n, seats)`` mask of those seats.
 
     The result's shape is ``(rounds, seats, 2 + len(names))``, with the seats in the order of bidding. Its last axis
     holds the number of turns to bid, the number of calls, and the number of calls with each of the named `OUTCOMES`.
@@ -29,7 +29,7 @@ def count_by_seat(hands: Finished, side: Array, *names: str) -> Array:
     counts = np.zeros((len(rounds), rules.seats, 2 + len(names)), np.int64)
     for place in range(rules.seats):
         seat = (hands.dealer + 1 + place) % rules.seats
-        ours, is_maker = seat % rules.sides == side, hands.maker == seat
+        ours, is_maker = counted[rows, seat], hands.maker == seat
         for number, (passed, made_then) in enumerate(rounds):
             called = ours & made_then & is_maker
             had_turn = called | ours & passed[rows, seat]

@@ -87,7 +87,8 @@ class Schedule:
         return [loaded[key] for key in keys]
 
     def __str__(self) -> str:
-        return f"{self.units:,} duplicate {self.unit_name} of {self.rules}, seed {self.seed}"
+        purpose = "" if self.purpose == "reporting" else f"{self.purpose} "
+        return f"{self.units:,} duplicate {purpose}{self.unit_name} of {self.rules}, seed {self.seed}"
 
     @property
     def metric(self) -> str:

@@ -9,6 +9,7 @@ from euchre_env.agents.composed import Delegator
 from euchre_env.agents.evaluation.identity import same_agent
 from euchre_env.agents.specs import AgentLike, load
 from euchre_env.errors import EuchreError
+from euchre_env.rules.definition import Rules
 from euchre_env.state.view import View
 from euchre_env.util.types import Array
 
@@ -59,14 +60,20 @@ class Lineup(Delegator):
         return super().describe() | {role: getattr(self, role).describe() for role in ("own", "partner", "opponents")}
 
 
+def require_partners(rules: Rules) -> None:
+    """Raise `EuchreError` unless the game has a partner's seat in which to put an agent."""
+    if rules.seats == rules.sides:
+        raise EuchreError(f"a partner needs fixed partnerships, which {rules} does not have")
+
+
 def lineup(own: Agent, partner: AgentLike | None = None, opponents: AgentLike | None = None, seat: int = 0) -> Agent:
     """Return an agent for the whole table: a `Lineup`, or ``own`` itself if it has every seat.
 
     ``partner`` and ``opponents`` are loaded for the game of ``own``, and each is ``own`` by default.
     """
     rules, loaded = own.rules, [own]
-    if partner is not None and rules.seats == rules.sides:
-        raise EuchreError(f"a partner needs fixed partnerships, which {rules} does not have")
+    if partner is not None:
+        require_partners(rules)
     for spec in (partner, opponents):
         agent = own if spec is None else load(spec, rules, own.seed, own.threads)
         loaded.append(next((earlier for earlier in loaded if same_agent(earlier, agent)), agent))

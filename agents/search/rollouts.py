@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed, Delegator
 from euchre_env.agents.evaluation.intervals import Means, weighted_means
-from euchre_env.agents.evaluation.lineups import Lineup
+from euchre_env.agents.evaluation.lineups import Lineup, require_partners
 from euchre_env.agents.evaluation.playout import finish
 from euchre_env.agents.memory import Memories, memory_by_seat
 from euchre_env.agents.search.beliefs import DEFAULT_NOISE, beliefs, effective_size
@@ -182,6 +182,7 @@ def rollouts(
     count: int = 64,
     *,
     actions: Array | None = None,
+    partner: AgentLike | None = None,
     opponents: AgentLike | None = None,
     play: AgentLike | None = None,
     memory: ArrayLike | None = None,
@@ -206,6 +207,8 @@ def rollouts(
         The number of worlds in which each action is played out.
     actions
         Booleans shaped like ``view.action_mask``, to try only some of the legal actions.
+    partner
+        An agent to replace ``policy`` in the other seats of the mover's side.
     opponents
         An agent to replace ``policy`` in the seats of the other sides.
     play
@@ -252,7 +255,7 @@ def rollouts(
     done, at_once = 0, max(_POOL_AT_ONCE // pool, 1)
     ours = load(policy, rules, seed, threads)
     given = None if memory is None else memory_by_seat(ours, memory, len(view))
-    for agent, seated in _line_ups(view, ours, opponents, play, seed, threads):
+    for agent, seated in _line_ups(view, ours, partner, opponents, play, seed, threads):
         for first in range(0, len(seated), at_once):
             rows = seated[first : first + at_once]
             at_deal = None if given is None else _as_memory_of(agent, ours, given[rows])
@@ -354,17 +357,29 @@ def _roll_out_in_pieces(worlds: BatchEnv, starts: Array, plans: Array, agent: Ag
 
 
 def _line_ups(
-    view: View, ours: Agent, opponents: AgentLike | None, play: AgentLike | None, seed: int, threads: int
+    view: View,
+    ours: Agent,
+    partner: AgentLike | None,
+    opponents: AgentLike | None,
+    play: AgentLike | None,
+    seed: int,
+    threads: int,
 ) -> Sequence[tuple[Agent, Array]]:
     """Combine the agents into ones that play every seat, and pair each with the rows of the view that it is for.
 
-    There is one for each side if the opponents differ from ``ours``, and otherwise one for all the rows.
+    There is one for each seat if the partner differs from ``ours``, one for each side if only the opponents do, and
+    otherwise one for all the rows.
     """
     rules = view.rules
     line_ups = [(ours, np.arange(len(view)))]
-    if opponents is not None and (theirs := load(opponents, rules, seed, threads)) is not ours:
-        sides = view.seat % rules.sides
-        line_ups = [(Lineup(ours, ours, theirs, side), np.flatnonzero(sides == side)) for side in range(rules.sides)]
+    beside, theirs = (ours if spec is None else load(spec, rules, seed, threads) for spec in (partner, opponents))
+    if partner is not None:
+        require_partners(rules)
+    if beside is not ours or theirs is not ours:
+        places = rules.sides if beside is ours else rules.seats
+        line_ups = [
+            (Lineup(ours, beside, theirs, seat), np.flatnonzero(view.seat % places == seat)) for seat in range(places)
+        ]
     if play is None:
         return line_ups
     player = load(play, rules, seed, threads)

@@ -11,9 +11,12 @@ from euchre_env.agents.evaluation.duplicate import Schedule
 from euchre_env.agents.evaluation.playout import bidding_is_over, deal_episodes, finish, play_out
 from euchre_env.agents.nn.repeated_rows import distinct_rows
 from euchre_env.envs.batch import BatchEnv
+from euchre_env.rules.definition import Rules
 from euchre_env.state.finished import Finished
 from euchre_env.state.view import View
 from euchre_env.util.types import Array
+
+OPPONENT, POLICY, PARTNER = range(3)
 
 
 class PolicyBids(NamedTuple):
@@ -24,46 +27,61 @@ class PolicyBids(NamedTuple):
     actions: Array
 
 
-def dealt(schedule: Schedule, deals: Array) -> tuple[BatchEnv, Array]:
-    """Deal one table for each deal and side, and return the batch and the side that the policy takes at each table.
+def places_taken(rules: Rules, partner: Agent | None) -> int:
+    """Return how often each deal is played: with the policy on each side, or with a partner in each seat."""
+    return rules.sides if partner is None else rules.seats
 
-    Of each deal's tables, the first has the policy on the dealer's side.
+
+def dealt(schedule: Schedule, deals: Array, partner: Agent | None = None) -> tuple[BatchEnv, Array]:
+    """Deal one table for each deal and place, and return the batch and the policy's place at each table.
+
+    A *place* is a side, or with a ``partner`` a seat. Of each deal's tables, the first has the policy dealing.
     """
-    rules = schedule.rules
-    batch = deal_episodes(rules, np.repeat(deals, rules.sides), schedule.seed, schedule.purpose, schedule.threads)
-    return batch, (batch.dealer + np.arange(len(batch))) % rules.sides
+    rules, places = schedule.rules, places_taken(schedule.rules, partner)
+    batch = deal_episodes(rules, np.repeat(deals, places), schedule.seed, schedule.purpose, schedule.threads)
+    return batch, (batch.dealer + np.arange(len(batch))) % places
 
 
-def bid(batch: BatchEnv, side: Array, policy: Agent, opponents: Agent) -> Iterator[PolicyBids]:
+def roles(rules: Rules, place: Array, partner: Agent | None) -> Array:
+    """Return ``(n, seats)``: who bids in each seat, as `OPPONENT`, `POLICY` or `PARTNER`."""
+    from_policy = np.arange(rules.seats) - place[:, None]
+    ours = np.where(from_policy % places_taken(rules, partner) == 0, POLICY, PARTNER)
+    return np.where(from_policy % rules.sides == 0, ours, OPPONENT)
+
+
+def bid(
+    batch: BatchEnv, place: Array, policy: Agent, opponents: Agent, partner: Agent | None = None
+) -> Iterator[PolicyBids]:
     """Play every table up to its opening lead, and yield the policy's decisions on the way."""
-    seating = _seating(batch, side)
-    for turn in play_out(batch, [opponents, policy], seating, until=bidding_is_over):
-        if (ours := seating[turn.rows, turn.batch.player] == 1).any():
+    seating = roles(batch.rules, place, partner)
+    for turn in play_out(batch, [opponents, policy, partner or policy], seating, until=bidding_is_over):
+        if (ours := seating[turn.rows, turn.batch.player] == POLICY).any():
             yield PolicyBids(turn.rows[ours], turn.batch.view(rows=ours), turn.actions[ours])
 
 
-def _seating(batch: BatchEnv, side: Array) -> Array:
-    """Return 1 for the seats of each table's ``side``, and 0 for the rest."""
-    return np.asarray(np.arange(batch.rules.seats) % batch.rules.sides == side[:, None], np.int64)
-
-
 def play_deals(
-    batch: BatchEnv, side: Array, policies: Sequence[Agent], opponents: Agent, players: Sequence[Agent]
+    batch: BatchEnv,
+    place: Array,
+    policies: Sequence[Agent],
+    opponents: Agent,
+    players: Sequence[Agent],
+    partner: Agent | None = None,
 ) -> Iterator[list[Finished]]:
     """Bid the batch with each policy, then yield for each card player a list of each policy's finished hands."""
-    copies, bidders = [batch[:] for _ in policies], _seating(batch, side)
+    copies, bidders = [batch[:] for _ in policies], roles(batch.rules, place, partner)
     for copy, policy in zip(copies, policies, strict=True):
-        finish(copy, [opponents, policy], bidders, until=bidding_is_over)
+        finish(copy, [opponents, policy, partner or policy], bidders, until=bidding_is_over)
     at_lead = BatchEnv.concatenate(copies)
 
     # A Brownstown discard comes after the opening lead, but the bidding policy still makes it. So tables where one
     # is pending count as identical only if the same agent will discard.
-    we_deal = np.tile(batch.dealer % batch.rules.sides == side, len(policies))
-    discarder = (at_lead.discard_pending & we_deal) * np.repeat(1 + np.arange(len(policies)), len(batch))
+    discarders, dealing = [opponents, *policies, *filter(None, [partner])], bidders[np.arange(len(batch)), batch.dealer]
+    by_policy = [np.choose(dealing, (0, 1 + index, len(discarders) - 1)) for index in range(len(policies))]
+    discarder = at_lead.discard_pending * np.concatenate(by_policy)
     deals = np.column_stack([at_lead.episode_numbers, discarder]).view(np.uint8)
     different, same_as = distinct_rows(deals, at_lead.history().actions.astype(np.uint8))
     seating = np.repeat(discarder[different, None], batch.rules.seats, axis=1)
     for player in players:
         playing = at_lead[different]
-        finish(playing, [Composed(bidder, player) for bidder in (opponents, *policies)], seating)
+        finish(playing, [Composed(bidder, player) for bidder in discarders], seating)
         yield [playing.finished(rows) for rows in same_as.reshape(len(policies), -1)]

@@ -10,11 +10,12 @@ from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
 from euchre_env.agents.evaluation.duplicate import DEFAULT_BATCH, DEFAULT_DEALS, Schedule, line_up
 from euchre_env.agents.evaluation.identity import same_player
+from euchre_env.agents.evaluation.lineups import require_partners
 from euchre_env.agents.search.rollouts import rewards_of
 from euchre_env.agents.specs import AgentLike
 from euchre_env.envs.batch import Purpose
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.experiments.bidding_benchmark.auctions import dealt, play_deals
+from euchre_env.experiments.bidding_benchmark.auctions import POLICY, dealt, places_taken, play_deals, roles
 from euchre_env.experiments.bidding_benchmark.losses import find_losses
 from euchre_env.experiments.bidding_benchmark.rates import Rates
 from euchre_env.experiments.bidding_benchmark.report import FILES, write_report
@@ -40,7 +41,9 @@ _MATCH_COST, _WORLD_COST = 36, 12  # for the progress bar: about how many deals 
 def bidding(
     policies: AgentLike | Sequence[AgentLike],
     *more: AgentLike,
-    against: AgentLike = DEFAULT_AGENT,
+    partner: AgentLike | None = None,
+    opponents: AgentLike | None = None,
+    against: AgentLike | None = None,
     play: AgentLike = DEFAULT_AGENT,
     check_play: AgentLike = "heuristic",
     deals: int = DEFAULT_DEALS,
@@ -63,15 +66,18 @@ def bidding(
     ----------
     policies, *more
         Up to 20 bidding policies, as a list or as separate arguments.
-    against
-        The agent that bids for the opponents.
+    partner
+        The agent or population that bids in the partner's seat. By default each policy is its own partner.
+    opponents, against
+        Two names for the agent or population that bids for the opponents, which is `champion` by default.
     play
         The agent that plays the cards in every seat.
     check_play
         A second card player, which should infer nothing from the bids. It checks that the ranking does not depend on
         ``play``.
     deals
-        The number of duplicate deals for each policy. Each deal is played once with the policy on each side.
+        The number of duplicate deals for each policy. Each deal is played once with the policy on each side, or
+        with a ``partner`` in each seat.
     matches
         The number of duplicate matches that measure the chance of winning, or 0 for none. By default one for every 20
         deals, but from 20 to 2,000.
@@ -105,7 +111,7 @@ def bidding(
     ------
     EuchreError
         If a number is out of range, policies times deals is over 30 million, an agent cannot be loaded for these rules,
-        or ``out`` already holds a report.
+        the game has no partner to seat, ``opponents`` and ``against`` differ, or ``out`` already holds a report.
     """
     schedule = Schedule.of(rules, deals, None, seed, purpose, batch_size, threads)
     specs = [*policies, *more] if isinstance(policies, list | tuple) else [policies, *more]
@@ -117,17 +123,23 @@ def bidding(
     matches = _sample_size("matches", matches, usual_matches, _MOST_RESULTS // len(specs))
     lost_deals = min(_sample_size("lost_deals", lost_deals, DEFAULT_LOST_DEALS, _MOST_LOST_DEALS), deals)
     worlds = whole_number("worlds", worlds, 8, _MOST_WORLDS)
-    *bidders, opponents, player, checker = schedule.load_each([*specs, against, play, check_play])
+    others = [_opponents_named(opponents, against), play, check_play]
+    if partner is not None:
+        require_partners(schedule.rules)
+        others.append(partner)
+    loaded = schedule.load_each([*specs, *others])
+    bidders, (theirs, player, checker, *partners) = loaded[: len(specs)], loaded[len(specs) :]
+    beside = next(iter(partners), None)
     folder = None if out is None else claim_folder(out, FILES)
 
-    shape = deals, schedule.rules.sides
+    shape = deals, places_taken(schedule.rules, beside)
     results = [
-        PolicyResult(name, agent, np.zeros(shape, HAND), Rates(schedule.rules), same_player(agent, opponents))
+        PolicyResult(name, agent, np.zeros(shape, HAND), Rates(schedule.rules), same_player(agent, theirs, *partners))
         for name, agent in zip(_distinct_names(bidders), bidders, strict=True)
     ]
     cards = np.zeros((deals, schedule.rules.seats, schedule.rules.hand_size), np.int8)
     benchmark = Benchmark(
-        results, schedule, opponents, player, checker, matches, worlds, cards, np.zeros(deals, np.int8)
+        results, schedule, theirs, player, checker, matches, worlds, cards, np.zeros(deals, np.int8), beside
     )
     match_cost, rollout_cost = _MATCH_COST * matches, _WORLD_COST * worlds * lost_deals
     stages = Stages(progress, len(specs) * (deals + match_cost + rollout_cost))
@@ -135,14 +147,23 @@ def bidding(
     for result in results:
         if matches:
             plan = replace(schedule, episode="match", units=matches)
-            contest = line_up(plan, Composed(result.agent, player), Composed(opponents, player))
+            side = [result.agent, *partners * (plan.rules.seats // plan.rules.sides - 1)]
+            contest = line_up(plan, [Composed(bidder, player) for bidder in side], Composed(theirs, player))
             result.match_shares = np.concatenate([shares for _, shares in contest.play(stages.next(match_cost))])
         if lost_deals:
             report = stages.next(rollout_cost)
-            result.losses = find_losses(schedule, result.agent, opponents, player, lost_deals, worlds, report)
+            result.losses = find_losses(schedule, result.agent, theirs, player, lost_deals, worlds, report, beside)
     if folder:
         write_report(benchmark, folder)
     return benchmark
+
+
+def _opponents_named(opponents: AgentLike | None, against: AgentLike | None) -> AgentLike:
+    if opponents is None:
+        return DEFAULT_AGENT if against is None else against
+    if against is not None and against != opponents:
+        raise EuchreError("opponents and against are two names for one option: give only one of them")
+    return opponents
 
 
 def _sample_size(name: str, given: int | None, default: int, most: int) -> int:
@@ -166,24 +187,25 @@ def _play_hands(benchmark: Benchmark, progress: Progress) -> None:
     """Play every deal, and fill in the benchmark's cards and each policy's hands and rates."""
     schedule, results = benchmark.schedule, benchmark.policies
     rules, players = schedule.rules, list(dict.fromkeys([benchmark.play, benchmark.check_play]))
-    at_once = max(schedule.batch_size // rules.sides, 1)
+    partner, places = benchmark.partner, places_taken(rules, benchmark.partner)
+    at_once = max(schedule.batch_size // places, 1)
     for first in range(0, schedule.units, at_once):
         deals = np.arange(first, min(first + at_once, schedule.units))
-        batch, side = dealt(schedule, deals)
-        ended = list(play_deals(batch, side, [result.agent for result in results], benchmark.against, players))
+        batch, place = dealt(schedule, deals, partner)
+        ended = list(play_deals(batch, place, [each.agent for each in results], benchmark.against, players, partner))
         for result, hands, with_check_play in zip(results, ended[0], ended[-1], strict=True):
             records = np.zeros(len(hands), HAND)
-            records["points"], records["checked"] = _rewards(hands, side), _rewards(with_check_play, side)
+            records["points"], records["checked"] = _rewards(hands, place), _rewards(with_check_play, place)
             records["maker"] = np.where(hands.maker < 0, -1, hands.place_of(hands.maker))  # in bidding order
             records["trump"], records["alone"] = hands.trump, hands.alone
-            result.hands[deals] = records.reshape(-1, rules.sides)
-            result.rates.add(hands, side)
-        one_per_deal = hands[:: rules.sides]
+            result.hands[deals] = records.reshape(-1, places)
+            result.rates.add(hands, roles(rules, place, partner) == POLICY)
+        one_per_deal = hands[::places]
         in_bidding_order = (one_per_deal.dealer[:, None] + 1 + np.arange(rules.seats)) % rules.seats
         benchmark.cards[deals] = np.take_along_axis(one_per_deal.cards, in_bidding_order[..., None], axis=1)
         benchmark.upcards[deals] = one_per_deal.upcard
         progress((deals[-1] + 1) / schedule.units)
 
 
-def _rewards(hands: Finished, side: Array) -> Array:
-    return rewards_of(hands.points[:, None], side)[:, 0]
+def _rewards(hands: Finished, place: Array) -> Array:
+    return rewards_of(hands.points[:, None], place)[:, 0]

@@ -17,7 +17,7 @@ from euchre_env.agents.evaluation.intervals import Bounds, Estimate, Tally
 from euchre_env.agents.evaluation.payoffs import hand_bounds
 from euchre_env.agents.search.rollouts import Rollouts, rollouts
 from euchre_env.cards import JOKER, SUITS
-from euchre_env.experiments.bidding_benchmark.auctions import PolicyBids, bid, dealt
+from euchre_env.experiments.bidding_benchmark.auctions import PolicyBids, bid, dealt, places_taken
 from euchre_env.rules.definition import Rules
 from euchre_env.state.seats import seat_names
 from euchre_env.state.situation import Situation
@@ -80,11 +80,12 @@ class SuspectDecision(NamedTuple):
 
 @dataclass(frozen=True)
 class Losses:
-    """A policy's losses, in points per hand, over the first ``deals`` deals."""
+    """A policy's losses, in points per hand, over the first ``deals`` deals, each played from so many ``places``."""
 
     deals: int
     rules: Rules
     suspects: list[SuspectDecision]
+    places: int
 
     @property
     def total(self) -> Estimate:
@@ -129,7 +130,7 @@ class Losses:
         """Estimate the points per hand that these decisions lose."""
         by_deal = np.zeros(self.deals)
         for suspect in suspects:
-            by_deal[suspect.deal] += suspect.gain / 2 / self.rules.sides  # average over halves and sides
+            by_deal[suspect.deal] += suspect.gain / 2 / self.places  # average over halves and places
         # Only rollout noise makes a loss negative, so the sample gives the lower bound. A large loss may be too rare
         # to appear in the sample, so the upper bound is at least the most that a hand can score.
         largest = float(np.abs(by_deal).max())
@@ -141,28 +142,36 @@ class Losses:
 
 
 def find_losses(
-    schedule: Schedule, policy: Agent, opponents: Agent, player: Agent, deals: int, worlds: int, progress: Progress
+    schedule: Schedule,
+    policy: Agent,
+    opponents: Agent,
+    player: Agent,
+    deals: int,
+    worlds: int,
+    progress: Progress,
+    partner: Agent | None = None,
 ) -> Losses:
     """Roll out every option at each of the policy's decisions before the opening lead, on the first ``deals`` deals.
 
     In the rollouts the policy makes its own later bids, and ``player`` plays all the cards.
     """
-    sides, suspects = schedule.rules.sides, list[SuspectDecision]()
+    places, suspects = places_taken(schedule.rules, partner), list[SuspectDecision]()
     for first in range(0, deals, _DEALS_AT_ONCE):
         numbers = np.arange(first, min(first + _DEALS_AT_ONCE, deals))
-        for decisions in bid(*dealt(schedule, numbers), policy, opponents):
+        for decisions in bid(*dealt(schedule, numbers, partner), policy, opponents, partner):
             played = rollouts(
                 decisions.view,
                 policy,
                 worlds,
+                partner=partner,
                 opponents=opponents,
                 play=player,
                 seed=schedule.seed,
                 threads=schedule.threads,
             )
-            suspects += _suspect_decisions(played, decisions, numbers[decisions.rows // sides])
+            suspects += _suspect_decisions(played, decisions, numbers[decisions.rows // places])
         progress((numbers[-1] + 1) / deals)
-    return Losses(deals, schedule.rules, suspects)
+    return Losses(deals, schedule.rules, suspects, places)
 
 
 def _suspect_decisions(played: Rollouts, decisions: PolicyBids, deals: Array) -> Iterator[SuspectDecision]:

@@ -23,9 +23,9 @@ class Rates:
         rounds = 2 if rules.bidding == "upcard" else 1
         self._counts = np.zeros((rounds, rules.seats, 2 + len(_OF_CALLS)), np.int64)
 
-    def add(self, hands: Finished, side: Array) -> None:
-        """Count the turns, calls and outcomes of the policy, which played each hand as ``side``."""
-        self._counts += count_by_seat(hands, side, *_OF_CALLS)
+    def add(self, hands: Finished, seats: Array) -> None:
+        """Count the turns, calls and outcomes of the policy, whose ``seats`` are an ``(n, seats)`` mask."""
+        self._counts += count_by_seat(hands, seats, *_OF_CALLS)
 
     def rows(self) -> list[dict[str, Any]]:
         """Return a record for each seat and round, with its counts, rates and intervals.

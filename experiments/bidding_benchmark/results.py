@@ -39,11 +39,11 @@ class PolicyResult:
         The policy.
     hands
         A `HAND` record for each deal and side, with shape ``(deals, sides)``. In the first column the policy is on the
-        dealer's side.
+        dealer's side. With a partner there is a column for each seat instead, starting with the dealer's.
     rates
         Its counts of calls and their outcomes, by seat and round.
     against_itself
-        Whether the opponents are the same agent.
+        Whether the opponents, and any partner, are the same agent.
     match_shares
         Its share of the wins in each duplicate match, or None if no matches were played.
     losses
@@ -59,7 +59,7 @@ class PolicyResult:
     losses: Losses | None = field(default=None, repr=False)
 
     def by_deal(self, column: str = "points") -> Array:
-        """Return a field of `HAND` for each deal, averaged over the sides that the policy took."""
+        """Return a field of `HAND` for each deal, averaged over the sides or seats that the policy took."""
         # Rounding removes the floating-point error of thirds and fifths, so that equal policies tie exactly.
         return np.asarray(self.hands[column].mean(axis=1).round(9) + 0.0)
 
@@ -163,6 +163,8 @@ class Benchmark:
         The cards dealt, with shape ``(deals, seats, hand_size)`` and the seats in bidding order.
     upcards
         Each deal's upcard, or -1 if the game has none.
+    partner
+        The agent that bid in the partner's seat, or None if each policy was its own partner.
     """
 
     policies: list[PolicyResult]
@@ -174,6 +176,7 @@ class Benchmark:
     worlds: int
     cards: Array = field(repr=False)
     upcards: Array = field(repr=False)
+    partner: Agent | None = field(default=None, repr=False)
 
     @property
     def ranking(self) -> list[PolicyResult]:
@@ -240,7 +243,9 @@ class Benchmark:
         """
         rules = self.schedule.rules
         names, seats = layout_of(rules).action_names, seat_names(rules)
-        roles = ["dealing", "not dealing"] if rules.sides == 2 else [f"as {seat}" for seat in (seats[-1], *seats[:-1])]
+        roles = [f"as {seat}" for seat in (seats[-1], *seats[:-1])]
+        if rules.sides == 2 and not self.partner:
+            roles = ["dealing", "not dealing"]
         means = [policy.by_deal() for policy in self.policies]
         for deal, upcard in enumerate(self.upcards.tolist()):
             row: dict[str, Any] = {"deal": deal, "upcard": "" if upcard < 0 else names[upcard]}
@@ -305,6 +310,8 @@ class Benchmark:
             "ranking": [policy.name for policy in self.ranking],
             "differences": self.differences(),
             "ranking_check": self.ranking_check(),
+            "partner": self.partner and self.partner.describe(),
+            "opponents": self.against.describe(),
             "against": self.against.describe(),
             "play": self.play.describe(),
             "matches": self.matches,

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -19,6 +19,10 @@ Opponents = Annotated[
 Seed = Annotated[int, Parameter(help="Chooses the deals, and the agents' random choices.")]
 Deals = Annotated[int | None, Parameter(help="Duplicate deals to play; 10,000 by default.")]
 Matches = Annotated[int | None, Parameter(help="Play this many duplicate matches instead of single deals.")]
+PurposeOption = Annotated[
+    Literal["reporting", "tuning", "training"],
+    Parameter(help="Which deals to draw. Choose among agents on tuning deals, so that the reporting ones stay unseen."),
+]
 Threads = Annotated[int | None, Parameter(help="Threads to use; one for each core by default. It changes no result.")]
 BatchSize = Annotated[int, Parameter(help="The most tables played at once. It changes no result.")]
 Logdir = Annotated[Path | None, Parameter(help="Also log the result to TensorBoard in this folder.")]

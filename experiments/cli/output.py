@@ -4,7 +4,7 @@ import json
 import sys
 import textwrap
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from datetime import timedelta
 from typing import Any, Protocol
@@ -38,20 +38,38 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
-    """Print a table whose first ``text_columns`` columns are left-aligned, and the rest right-aligned."""
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1, key: Sequence[str] = ()
+) -> None:
+    """Print a table and its ``key``. The first ``text_columns`` are left-aligned, and the rest right-aligned."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for index, name in enumerate(header):
         table.add_column(name, justify="left" if index < text_columns else "right", overflow="fold")
     for row in rows:
         table.add_row(*row)
     console().print(table)
+    print_paragraphs(*key)
 
 
 def print_paragraphs(*paragraphs: str) -> None:
     """Print each paragraph wrapped, after a blank line. A table's key is printed like this, below the table."""
     for paragraph in paragraphs:
-        print(f"\n{textwrap.fill(paragraph, _PARAGRAPH_WIDTH, break_on_hyphens=False, break_long_words=False)}")
+        print(f"\n{wrapped(paragraph)}")
+
+
+def print_meanings(title: str, meanings: Mapping[str, str]) -> None:
+    """Print a titled list of names and their meanings, after a blank line. With no names, print nothing."""
+    if meanings:
+        print(f"\n{title}:")
+    for name, meaning in meanings.items():
+        print(wrapped(f"  {name}: {meaning}", hanging=4))
+
+
+def wrapped(text: str, hanging: int = 0) -> str:
+    """Break text into lines, and indent all but the first by ``hanging`` spaces."""
+    return textwrap.fill(
+        text, _PARAGRAPH_WIDTH, subsequent_indent=" " * hanging, break_on_hyphens=False, break_long_words=False
+    )
 
 
 @contextmanager

@@ -18,14 +18,19 @@ class Adviser(NamedTuple):
     is_search: bool = False  # it is the fallback search agent, which is much slower than a network
 
 
+def require_fair(agent: Agent) -> None:
+    """Raise `EuchreError` if the agent sees all hands."""
+    if agent.sees_all:
+        raise EuchreError(f"{agent.name} sees all hands, so it cannot judge from what a player knows")
+
+
 def adviser_for(
     rules: Rules, seed: int, threads: int | None, chosen: AgentLike | None = None, search: str = "ismcts"
 ) -> Adviser:
     """Load the ``chosen`` agent. The default is `champion`, or the ``search`` spec for rules that it cannot play."""
     if chosen is not None:
         agent = load(chosen, rules, seed, threads)
-        if agent.sees_all:
-            raise EuchreError(f"{agent.name} sees all hands, so it cannot judge from what a player knows")
+        require_fair(agent)
         return Adviser(agent)
     if layout_of(rules) != layout_of(Rules()):
         return Adviser(

@@ -10,7 +10,7 @@ from euchre_env.experiments.contests.standings import Standings
 from euchre_env.experiments.report.csv import csv_text
 from euchre_env.experiments.report.latex import latex_text, tabular
 from euchre_env.experiments.report.rows import TextTable
-from euchre_env.util.files import write_together
+from euchre_env.util.files import printable, write_together
 
 FILES = ("ratings.csv", "results.csv", "differences.csv", "ratings.tex", "results.tex", "heatmap.png", "result.json")
 
@@ -46,16 +46,19 @@ def ratings_table(standings: Standings) -> TextTable:
     """Tabulate the ratings, best first. Candidates also get their paired difference from the best."""
     style, order = _style(standings), standings.ranking
     columns = {"rating": [f"{standings.ratings[row]:{style}}" for row in order]}
+    key = f"rating: {printable(_rating_in_words(standings))}. In brackets is its 95% interval."
     if standings.ratings_over_partners:
+        key += " over partners: a wider interval, which takes these partners as a sample of those one might meet."
         columns["over partners"] = [_interval(standings.ratings_over_partners[row], style) for row in order]
     if standings.partners and len(order) > 1:
+        key += " gap to the best: its rating minus the first's, paired by deal."
         signed = "+" + style.lstrip("+")
         columns["gap to the best"] = ["", *(f"{standings.differences[row, order[0]]:{signed}}" for row in order[1:])]
     rows = [
         [str(place + 1), standings.agents[row].label, *(cells[place] for cells in columns.values())]
         for place, row in enumerate(order)
     ]
-    return TextTable(["", "agent", *columns], rows, text_columns=2)
+    return TextTable(["", "agent", *columns], rows, 2, [key])
 
 
 def results_table(standings: Standings, named: bool = False) -> TextTable:
@@ -67,13 +70,20 @@ def results_table(standings: Standings, named: bool = False) -> TextTable:
         heading = [str(place), standings.agents[row].label] if named else [str(place)]
         rows.append([*heading, *(cells.get((row, column), "") for column in columns)])
     header = ["", "agent"] if named else [""]
-    return TextTable([*header, *columns.values()], rows, text_columns=len(header))
+    key = f"The agents are numbered as in the ratings. Each result is in {unit(standings)}, +/- its 95% interval."
+    return TextTable([*header, *columns.values()], rows, len(header), [key])
 
 
 def partner_key(standings: Standings) -> list[str]:
     """Return a line for each held-out partner, which says what its column in `results_table` is called."""
     headings = _columns(standings)
     return [f"{headings[column]}: {partner.label}" for column, partner in enumerate(standings.partners)]
+
+
+def _rating_in_words(standings: Standings) -> str:
+    if standings.against:
+        return f"the agent's mean result over its partners, in {unit(standings)} against {standings.against.label}"
+    return f"the agent's mean result against the whole field, itself included, in {unit(standings)}"
 
 
 def _columns(standings: Standings) -> dict[int, str]:
@@ -127,6 +137,7 @@ def _heat_map(standings: Standings) -> bytes:
         row_names=[standings.agents[row].label for row in order],
         column_names=[standings.columns[column].label for column in columns],
         title=f"The row {meeting(standings)}\n{standings.schedule}",
+        key=f"Blue is above even, and red below. ± is the 95% interval. The rating is {_rating_in_words(standings)}.",
         unit=unit(standings),
         centre=standings.schedule.even,
         style=_style(standings),

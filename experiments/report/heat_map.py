@@ -31,21 +31,27 @@ def heat_map(
     row_names: Sequence[str],
     column_names: Sequence[str],
     title: str,
+    key: str,
     unit: str,
     centre: float,
     style: str,
 ) -> bytes:
     """Return a PNG in which a cell is blue above ``centre``, red below it, and grey if it is None.
 
-    ``style`` is the format of a figure, such as ``"+.3f"``.
+    ``style`` is the format of a figure, such as ``"+.3f"``, and ``key`` is written below the picture.
     """
     row_names, column_names = ([_shortened(name) for name in names] for names in (row_names, column_names))
     rows, columns = len(row_names), len(column_names)
     labelled = max(rows, columns) <= _MOST_LABELLED
     cell_width, cell_height = _CELL if labelled else _SMALL_CELL
     width = max(cell_width * (columns + 1) + _LETTER * max(map(len, row_names)) + 1.5, 5.5)
-    lines = [part for line in title.splitlines() for part in textwrap.wrap(printable(line), int(width / _LETTER))]
-    height = max(cell_height * rows, 1.2) + 0.7 * _LETTER * max(map(len, column_names)) + 0.17 * len(lines) + 0.5
+    lines, key_lines = (
+        [part for line in text.splitlines() for part in textwrap.wrap(printable(line), int(width / _LETTER))]
+        for text in (title, key)
+    )
+    height = (
+        max(cell_height * rows, 1.2) + 0.7 * _LETTER * max(map(len, column_names)) + 0.17 * len(lines + key_lines) + 0.5
+    )
     reach = max(abs(cell.mean - centre) for row in cells for cell in row if cell) or 1
     scale = Normalize(centre - reach, centre + reach)
 
@@ -59,6 +65,7 @@ def heat_map(
         ticks = FuncFormatter(lambda value, _: f"{value:{style}}")
         figure.colorbar(image, ax=[matrix, margin], label=unit, format=ticks, aspect=5 * height, pad=0.02)
         figure.suptitle("\n".join(lines), fontsize="medium")
+        figure.supxlabel("\n".join(key_lines), fontsize=8)
         return png(figure)
 
 

@@ -1,5 +1,6 @@
 """Helpers that the experiments share for reporting: text tables, progress over stages, and estimates as fields."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from euchre_env.agents.evaluation.intervals import Estimate
@@ -12,6 +13,7 @@ class TextTable(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     text_columns: int = 1  # how many leading columns are left-aligned text; the rest are right-aligned numbers
+    key: Sequence[str] = ()  # paragraphs that say what the columns mean, to show below the table
 
 
 class Stages:

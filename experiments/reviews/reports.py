@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from euchre_env.experiments.report.rows import TextTable
 from euchre_env.experiments.reviews.appraisals import Value
+from euchre_env.experiments.reviews.label_meanings import LABELS
 from euchre_env.experiments.reviews.reviewed_deals import PlayerTotals, ReviewedDeal, ReviewedMove
 from euchre_env.records import Decision, Record
 from euchre_env.records.annotations import annotate
@@ -11,15 +12,15 @@ from euchre_env.util.files import printable
 
 MARKS = {"blunder": "??", "mistake": "?", "dubious": "?!"}  # EGN's labels
 JUDGED_BY = {"points": "points", "win_probability": "the chance of winning the game", "money": "the money won"}
+MATCH_KEY = (
+    "games: those that the player sat in. wins: those that his side won by reaching the target. "
+    "points: the sum of his side's final scores."
+)
 
 # A column heading and a number format for each field of `Value`.
 _COST_HEADINGS, _FORMATS = ("cost in points", "in win probability", "in money"), ("+.2f", ".1%", "+.2f")
 _SIGNATURE = " (euchre review)"  # ends each of our annotations, so that a later review can find and replace them
 _PHASES = {"order": "round 1", "name": "round 2", "alone": "lone call", "discard": "discard", "defend": "lone defence"}
-# The outcome labels that are written in lower case. The rest, most of them named after places, are capitalised.
-_LOWER_CASE_LABELS = {"farmers_hand": "farmer's hand"} | {
-    label: label.replace("_", " ") for label in ("pass_hand", "march", "euchre", "coup", "going_green", "at_the_bridge")
-}
 
 
 def when(move: Decision) -> str:
@@ -27,9 +28,9 @@ def when(move: Decision) -> str:
     return f"trick {move.trick}" if move.trick else _PHASES[move.phase]
 
 
-def label_names(deal: ReviewedDeal) -> str:
-    """Return the deal's outcome labels in words, joined by commas."""
-    return ", ".join(_LOWER_CASE_LABELS.get(label, label.replace("_", " ").capitalize()) for label in deal.labels)
+def label_meanings(deal: ReviewedDeal) -> str:
+    """Return the deal's outcome labels in words, each with its meaning."""
+    return "; ".join(f"{LABELS[label].name} ({LABELS[label].meaning})" for label in deal.labels)
 
 
 def outcome(deal: ReviewedDeal, names: Sequence[str]) -> str:
@@ -51,18 +52,25 @@ def value_in_words(value: Value) -> str:
     return ", ".join(f"{number:{style}}" for number, style in zip(value, _FORMATS, strict=True) if number is not None)
 
 
-def totals(players: Sequence[PlayerTotals]) -> TextTable:
+def totals(players: Sequence[PlayerTotals], names: Sequence[str] = ()) -> TextTable:
     """Return the table of each player's marked moves, and their cost in each measure that all the players have."""
     measures = sum(number is not None for number in Value.total([player.cost for player in players]))
     rows = [
         [
-            printable(player.name),
+            printable(name),
             *map(str, (player.valued, player.unknown, *reversed(player.grades.values()))),
             *(f"{number:{style.lstrip('+')}}" for number, style in zip(player.cost[:measures], _FORMATS, strict=False)),
         ]
-        for player in players
+        for player, name in zip(players, names or [player.name for player in players], strict=True)
     ]
-    return TextTable(["", "valued", "not valued", *reversed(MARKS.values()), *_COST_HEADINGS[:measures]], rows)
+    key = (
+        "valued: the player's choices that were judged. not valued: those for which the record lacks his cards. "
+        "?! dubious, ? mistake, ?? blunder: how many were marked so. cost: what the marked moves lost in all"
+    )
+    key += "; win probability is the chance of winning the game." if measures > 1 else "."
+    return TextTable(
+        ["", "valued", "not valued", *reversed(MARKS.values()), *_COST_HEADINGS[:measures]], rows, 1, [key]
+    )
 
 
 def cost_in_words(cost: Value) -> str:
@@ -94,7 +102,7 @@ def annotated(original: Record, deals: Sequence[ReviewedDeal]) -> Record:
             if move.grade
         ]
         if deal.labels:
-            notes.append((deal.moves[-1].decision, f"Outcome: {label_names(deal)}."))
+            notes.append((deal.moves[-1].decision, f"Outcome: {label_meanings(deal)}."))
         annotate(recorded, notes, _SIGNATURE)
     return record
 
@@ -104,9 +112,9 @@ def page(template: str, **reviewed: object) -> str:
     from euchre_env.experiments.report.html import render  # imports matplotlib
 
     words = {
-        each.__name__: each for each in (when, label_names, outcome, cost_in_words, value_in_words, totals, verdict)
+        each.__name__: each for each in (when, label_meanings, outcome, cost_in_words, value_in_words, totals, verdict)
     }
-    return render(template, marks=MARKS, judged_by=JUDGED_BY, **words, **reviewed)
+    return render(template, marks=MARKS, judged_by=JUDGED_BY, match_key=MATCH_KEY, **words, **reviewed)
 
 
 def _played(move: Decision, names: Sequence[str]) -> str:

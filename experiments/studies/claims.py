@@ -13,14 +13,16 @@ import numpy as np
 from euchre_env.agents.base import Agent
 from euchre_env.agents.evaluation.duplicate import Schedule, line_up
 from euchre_env.agents.evaluation.intervals import SHARE, Bounds
+from euchre_env.agents.evaluation.lineups import Lineup
 from euchre_env.agents.evaluation.playout import finish
 from euchre_env.cards import SUITS
 from euchre_env.envs.batch import BatchEnv
 from euchre_env.envs.replay import decks_of, make_moves, rewind
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.studies.deals import with_brownstown
-from euchre_env.experiments.studies.designs import BOOK, LONE_ACE, Design
+from euchre_env.experiments.studies.designs import BOOK, LONE_ACE, LONERS, Design, Needs, unmet
 from euchre_env.experiments.studies.trials import Arms, following
+from euchre_env.rules.definition import Rules
 from euchre_env.state.finished import Finished
 from euchre_env.state.situation import suit_sets
 from euchre_env.tactics import FIRST_SEAT, THIRD_SEAT
@@ -31,7 +33,7 @@ from euchre_env.util.types import Array
 class Claim:
     """One of the book's claims, and how to measure it.
 
-    Exactly one of the last three fields is set. Its function returns one value per case, and their mean is the share.
+    Exactly one of the ``in_`` fields is set. Its function returns one value per case, and their mean is the share.
 
     Attributes
     ----------
@@ -51,6 +53,8 @@ class Claim:
         A ploy's design, and a function that takes the arms of its trial.
     in_matches
         Takes the agent, and the number of duplicate matches to play.
+    needs
+        The values that some options of the rules must have for the claim to be tested, besides those of its trial.
     """
 
     name: str
@@ -62,6 +66,11 @@ class Claim:
     in_auctions: Callable[[BatchEnv, Agent], Array] | None = None
     in_trial: tuple[Design, Callable[[Arms], Array]] | None = None
     in_matches: Callable[[Agent, int], Array] | None = None
+    needs: Needs = ()
+
+    def unmet_by(self, rules: Rules) -> str | None:
+        """Return the options that the claim needs and these rules lack, or None."""
+        return unmet(self.in_trial[0].needs if self.in_trial else self.needs, rules)
 
 
 def _hand(batch: BatchEnv, seats: Array) -> Array:
@@ -156,7 +165,8 @@ def _opponents_march_alone(arms: Arms) -> Array:
 
 def _matches_won(opponent: str, agent: Agent, matches: int) -> Array:
     schedule = Schedule.of(agent.rules, matches=matches, seed=agent.seed, threads=agent.threads)
-    return np.concatenate([shares for _, shares in line_up(schedule, agent, opponent).play()])
+    side = [agent.own, agent.partner] if isinstance(agent, Lineup) else [agent]
+    return np.concatenate([shares for _, shares in line_up(schedule, side, opponent).play()])
 
 
 _LISTED = (
@@ -167,6 +177,7 @@ _LISTED = (
         above=1 / 3,
         below=1 / 2,
         in_auctions=_thrown_in,
+        needs=(("stick_the_dealer", False),),
     ),
     Claim(
         "programs_need_a_bower",
@@ -196,6 +207,7 @@ _LISTED = (
         below=0,
         bounds=SHARE.of_difference,
         in_auctions=_third_seat_minus_first,
+        needs=LONERS,
     ),
     Claim(
         "brownstown_stops_loners",
@@ -204,6 +216,7 @@ _LISTED = (
         below=0,
         bounds=SHARE.of_difference,
         in_auctions=_effect_of_brownstown,
+        needs=LONERS,
     ),
     Claim(
         "coups_often_score",

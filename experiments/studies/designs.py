@@ -12,12 +12,17 @@ from euchre_env.agents.rulebased.ploys.moment import NOT_APPLICABLE
 from euchre_env.agents.user_code.agent import run_user_code
 from euchre_env.errors import EuchreError
 from euchre_env.render import render_text
+from euchre_env.rules.definition import Rules
 from euchre_env.state.situation import Situation
 from euchre_env.state.view import View
 from euchre_env.util.types import Array
 
 Maxim = Callable[[Situation], str | Iterable[str] | None]
 Measure = Literal["win_probability", "money", "points"]
+Needs = tuple[tuple[str, bool], ...]  # options of the rules, and the value that each must have
+
+LONERS: Needs = (("loners", True),)
+DONATIONS = ("order_at_the_bridge", "strict_coup", "columbus_coup", "bubinski")  # ordering up to stop a loner
 
 
 class Setting(NamedTuple):
@@ -75,6 +80,10 @@ class Design:
         Ploys that are followed for the rest of the hand, in the arm that follows this one.
     partner_knew
         For a convention, whether partner knows it. None for any other ploy.
+    needs
+        The values that some options of the rules must have for the ploy ever to apply.
+    is_maxim
+        Whether it is a user's, and not the book's.
     """
 
     name: str
@@ -85,6 +94,18 @@ class Design:
     setting: Setting = _AS_USUAL
     follow_up: tuple[str, ...] = ()
     partner_knew: bool | None = None
+    needs: Needs = ()
+    is_maxim: bool = False
+
+    @property
+    def is_donation(self) -> bool:
+        """Whether it is one of the `DONATIONS`."""
+        return self.name in DONATIONS and not self.is_maxim
+
+
+def unmet(needs: Needs, rules: Rules) -> str | None:
+    """Return the ``needs`` that the rules do not meet, written as options, or None if they meet all."""
+    return ",".join(f"{option}={value}".lower() for option, value in needs if getattr(rules, option) != value) or None
 
 
 _SETTINGS = {
@@ -115,6 +136,20 @@ _PARTNER_KNEW = dict.fromkeys(("third_seat_response", "discard_next", "woods"), 
     ),
     False,
 )
+_ABOUT_LONERS = (
+    *DONATIONS,
+    "keep_partner_off_lead",
+    "alone_for_stakes",
+    "not_alone_at_eight",
+    "third_seat_response",
+    "older_bloomington",
+    "bloomington",
+    "second_seat_quiet",
+    "discard_next",
+    "next_against_third_seat",
+    "lead_against_loner",
+)
+_NEEDS: dict[str, Needs] = dict.fromkeys(_ABOUT_LONERS, LONERS) | {"brownstown_discard": (("brownstown", True),)}
 
 
 def _from_the_book(index: int, query: PloyQuery) -> Array:
@@ -132,6 +167,7 @@ def _design(index: int, ploy: Ploy) -> Design:
         setting=_SETTINGS.get(name, _AS_USUAL),
         follow_up=_FOLLOW_UPS.get(name, ()),
         partner_knew=_PARTNER_KNEW.get(name),
+        needs=_NEEDS.get(name, ()),
     )
 
 
@@ -147,7 +183,7 @@ def lone_aces(view: View) -> Array:
 
 
 LONE_ACE = Design(
-    "lone_ace", "Opening against a loner with one side ace: lead it.", lambda query: lone_aces(query.view)
+    "lone_ace", "Opening against a loner with one side ace: lead it.", lambda query: lone_aces(query.view), needs=LONERS
 )
 
 
@@ -161,7 +197,7 @@ def maxim_design(maxim: Maxim, name: str, bidding_only: bool) -> Design:
         return np.array([_ask(maxim, name, query.view.situation(row), query.view) for row in range(len(query.view))])
 
     summary = (getattr(maxim, "__doc__", None) or "").strip().partition("\n")[0]
-    return Design(name, summary, advice, "win_probability" if bidding_only else "points", bidding_only)
+    return Design(name, summary, advice, "win_probability" if bidding_only else "points", bidding_only, is_maxim=True)
 
 
 def _ask(maxim: Maxim, name: str, seen: Situation, view: View) -> int:

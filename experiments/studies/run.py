@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.evaluation.lineups import lineup
 from euchre_env.agents.evaluation.playout import bidding_is_over, finish
 from euchre_env.agents.match_equity.measure import equity_of
 from euchre_env.agents.match_equity.table import require_equity
@@ -15,10 +16,11 @@ from euchre_env.agents.user_code.agent import import_named
 from euchre_env.errors import EuchreError, unknown, whole_number
 from euchre_env.experiments.common.defaults import DEFAULT_AGENT
 from euchre_env.experiments.report.rows import Stages
+from euchre_env.experiments.studies.breakdowns import Breakdown, By
 from euchre_env.experiments.studies.claims import CLAIMS, Claim
 from euchre_env.experiments.studies.deals import Dealing
-from euchre_env.experiments.studies.designs import BOOK, Design, Maxim, maxim_design
-from euchre_env.experiments.studies.summary import FILES, write_study
+from euchre_env.experiments.studies.designs import BOOK, DONATIONS, Design, Maxim, maxim_design, unmet
+from euchre_env.experiments.studies.report import FILES, write_study
 from euchre_env.experiments.studies.trials import PloyTrial, run_trials
 from euchre_env.experiments.studies.verdicts import ClaimVerdict, Finding, PloyVerdict, Study, table_for
 from euchre_env.rules.definition import Rules, RulesLike
@@ -31,6 +33,7 @@ _MOST_HANDS = 10**8
 _MOST_SITUATIONS = 10**6
 _MOST_MATCHES = 100_000
 _GROUPS = {"all": [*BOOK, *CLAIMS], "ploys": [*BOOK], "claims": [*CLAIMS]}
+_GROUPS |= {word: [*DONATIONS] for word in ("donate", "donating", "donation", "safety")}
 
 # The numbers of auctions and of matches that a study samples are ``hands`` divided by these.
 _HANDS_PER_AUCTION = 3
@@ -41,10 +44,13 @@ def study(
     names: str | Maxim | Sequence[str | Maxim] = "all",
     *more: str | Maxim,
     agent: AgentLike = DEFAULT_AGENT,
+    partner: AgentLike | None = None,
+    opponents: AgentLike | None = None,
+    by: By | None = None,
     hands: int = DEFAULT_HANDS,
     situations: int = DEFAULT_SITUATIONS,
     bidding_only: bool = False,
-    rules: RulesLike = "columbus",
+    rules: RulesLike = "standard",
     seed: int = 0,
     threads: int | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -57,11 +63,15 @@ def study(
     Parameters
     ----------
     names, *more
-        What to test, as a list or as separate arguments: the names of ploys and claims, the groups ``all``, ``ploys``
-        and ``claims``, or maxims. A maxim is a function, or its ``file.py:name``, that takes a `Situation` and returns
-        the actions that it allows, or None where it does not apply.
+        What to test, as a list or as separate arguments: the names of ploys and claims, the groups ``all``,
+        ``ploys``, ``claims`` and ``donate``, or maxims. A maxim is a function, or its ``file.py:name``, that takes a
+        `Situation` and returns the actions that it allows, or None where it does not apply.
     agent
-        The agent in every seat.
+        The agent that follows or breaks each ploy, and by default the one in every seat.
+    partner, opponents
+        The agent or population in its partner's seat, and in the opponents' seats. Their decisions are not studied.
+    by
+        ``"seat"``, ``"upcard"`` or ``"score"``, to also judge each ploy for each seat, rank of upcard or score.
     hands
         The most hands to deal while searching for situations in which a ploy applies. The samples for the claims grow
         with it.
@@ -71,13 +81,13 @@ def study(
         Whether your maxims are only about the bidding. They are then judged by the chance of winning the match, and the
         search skips the card play.
     rules
-        The game, which the book must cover and which must have an equity table.
+        The game, which the book must cover and which must have an equity table. The book's own is ``columbus``.
     seed
         Seeds the deals and the agent.
     threads
         The number of threads; by default one for each core.
     out
-        A folder for ``verdicts.md``, ``verdicts.png`` and ``result.json``.
+        A folder for ``verdicts.md``, ``verdicts.png``, ``result.json``, and with ``by`` also ``breakdown.png``.
     progress
         Called with the fraction of the work that is done.
 
@@ -89,8 +99,8 @@ def study(
     Raises
     ------
     EuchreError
-        If a name is unknown, a number is out of range, the game is unsuitable, a maxim fails or chooses an illegal
-        action, or ``out`` already holds a study.
+        If a name is unknown, a number is out of range, the game or an agent is unsuitable, ``by`` is given with
+        only claims, a maxim fails or chooses an illegal action, or ``out`` already holds a study.
     """
     asked = [*names, *more] if isinstance(names, Sequence) and not isinstance(names, str) else [names, *more]
     designs, claims, comparisons = _choose(asked, bidding_only)
@@ -98,29 +108,43 @@ def study(
     situations = whole_number("situations", situations, 2, _MOST_SITUATIONS)
     Columbus.over("heuristic", rules)  # called only to raise an error if the book does not cover this game
     require_equity(Rules.of(rules))
-    player = load(agent, rules, seed, threads)
+    breakdown = None if by is None else Breakdown(by, Rules.of(rules))
+    if breakdown and not designs:
+        raise EuchreError(f"only ploys and maxims can be broken down by {by}, and none was named")
+    player = lineup(load(agent, rules, seed, threads), partner, opponents)
+    table = equity_of(player) if designs else None  # first, since it refuses an agent with memory
     folder = None if out is None else claim_folder(out, FILES)
 
     matches = min(max(hands // _HANDS_PER_MATCH, 30), _MOST_MATCHES)
     dealing = Dealing.as_in_matches_of(player, matches, seed)
+    tested = [claim for claim in claims if not claim.unmet_by(player.rules)]
     trials = {
-        design: _trial(design, player, claims) for design in [*designs, *(c.in_trial[0] for c in claims if c.in_trial)]
+        design: _trial(design, player, tested) for design in [*designs, *(c.in_trial[0] for c in tested if c.in_trial)]
     }
+    possible = [trial for trial in trials.values() if not unmet(trial.design.needs, player.rules)]
     stages = Stages(progress, len(trials) + len(claims) / 4 + bool(designs))
-    run_trials(list(trials.values()), dealing, hands, situations, stages.next(len(trials)))
-    evidence = {name: values for trial in trials.values() for name, values in trial.probed.items()}
-    evidence |= _auction_evidence(claims, player, dealing, hands // _HANDS_PER_AUCTION, stages.next(len(claims) / 4))
-    evidence |= {claim.name: claim.in_matches(player, matches) for claim in claims if claim.in_matches}
+    run_trials(possible, dealing, hands, situations, stages.next(len(trials)), breakdown)
+    if breakdown:
+        comparisons += sum(len(found) > 1 for design in designs for found in trials[design].by_group().values())
+    evidence = {claim.name: np.zeros(0) for claim in claims}
+    evidence |= {name: values for trial in trials.values() for name, values in trial.probed.items()}
+    evidence |= _auction_evidence(tested, player, dealing, hands // _HANDS_PER_AUCTION, stages.next(len(claims) / 4))
+    evidence |= {claim.name: claim.in_matches(player, matches) for claim in tested if claim.in_matches}
 
     ploys = []
-    if designs:
-        table = table_for([trials[design] for design in designs], equity_of(player), stages.next(1))
-        ploys = [PloyVerdict.of(trials[design], table, comparisons) for design in designs]
+    if table:
+        table = table_for([trials[design] for design in designs], table, stages.next(1))
+        ploys = [PloyVerdict.of(trials[design], table, comparisons, breakdown) for design in designs]
     judged = [
-        ClaimVerdict(claim, len(evidence[claim.name]), Finding.of(evidence[claim.name], claim.bounds, comparisons))
+        ClaimVerdict(
+            claim,
+            len(evidence[claim.name]),
+            Finding.of(evidence[claim.name], claim.bounds, comparisons),
+            claim.unmet_by(player.rules),
+        )
         for claim in claims
     ]
-    result = Study(player, seed, hands, situations, comparisons, ploys, judged)
+    result = Study(player, seed, hands, situations, comparisons, ploys, judged, by)
     if folder:
         write_study(result, folder)
     return result

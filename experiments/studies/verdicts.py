@@ -1,25 +1,27 @@
 """Turning trials and claims' evidence into verdicts, with intervals that are corrected for multiple comparisons."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.evaluation.intervals import Z95, Bounds, Estimate, joint_confidence, mean_interval
+from euchre_env.agents.evaluation.lineups import agents_described
 from euchre_env.agents.evaluation.payoffs import hand_bounds
 from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.match_equity.measure import refined
 from euchre_env.agents.match_equity.table import Equity
 from euchre_env.agents.search.rollouts import rewards_of
 from euchre_env.experiments.report.rows import figures
+from euchre_env.experiments.studies.breakdowns import Breakdown, By
 from euchre_env.experiments.studies.claims import Claim
-from euchre_env.experiments.studies.designs import Design, Measure
+from euchre_env.experiments.studies.designs import Design, Measure, unmet
 from euchre_env.experiments.studies.trials import PloyTrial
 from euchre_env.util.types import Array, Progress
 
-_FEWEST_CASES = 30  # with fewer cases than this, the verdict is "too rare"
+FEWEST_CASES = 30  # with fewer cases than this, the verdict is "too rare"
 _EQUITY_ERROR_SHARE = 0.5  # the equity table's own error may be this fraction of a gain's sampling margin
 _FINEST_MARGIN = 0.01  # the equity table's error need never be smaller than the worth of this many points
 
@@ -51,9 +53,10 @@ def _figures(name: str, interval: str, finding: Finding | None) -> dict[str, Any
 
 
 def table_for(trials: list[PloyTrial], table: Equity, progress: Progress) -> Equity:
-    """Add hands to the equity table until its own error is small compared with each trial's sampling error."""
+    """Add hands to the equity table until its own error is small compared with that of each trial and group."""
     table = table.objective
-    found = [trial.situations for trial in trials if len(trial.situations) >= _FEWEST_CASES]
+    samples = (each for trial in trials for each in (trial.situations, *trial.by_group().values()))
+    found = [each for each in samples if len(each) >= FEWEST_CASES]
     if not found:
         return table
     margins = [_EQUITY_ERROR_SHARE * Z95 * _gains(each, table).std() / np.sqrt(len(each)) for each in found]
@@ -83,6 +86,12 @@ class PloyVerdict:
         The gain in each unit. ``money`` is None unless the game is played for stakes.
     over_judgement
         The gain, in ``measure``, from always following the ploy rather than leaving the choice to the agent.
+    needs
+        The options that the ploy needs and the rules lack, or None. If there are any, it was not looked for.
+    groups
+        In a breakdown, a verdict for each group in which the ploy applied.
+    group
+        In one of those ``groups``, the fields that name it, such as ``{"seat": "first"}``.
     """
 
     design: Design = field(repr=False)
@@ -95,11 +104,25 @@ class PloyVerdict:
     win_probability: Finding | None = None
     over_judgement: Finding | None = None
     money: Finding | None = None
+    needs: str | None = None
+    groups: list["PloyVerdict"] = field(default_factory=list, repr=False)
+    group: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, trial: PloyTrial, equity: Equity, comparisons: int) -> "PloyVerdict":
-        """Judge a finished trial, correcting for ``comparisons`` comparisons."""
-        found, design, stakes = trial.situations, trial.design, equity.objective
+    def of(cls, trial: PloyTrial, equity: Equity, comparisons: int, breakdown: Breakdown | None) -> "PloyVerdict":
+        """Judge a finished trial and each of its groups, correcting for ``comparisons`` comparisons."""
+        groups = [
+            replace(cls._on(found, trial, equity, comparisons), group=breakdown.fields(group))
+            for group, found in trial.by_group().items()
+            if breakdown
+        ]
+        needs = unmet(trial.design.needs, equity.agent.rules)
+        return replace(cls._on(trial.situations, trial, equity, comparisons), needs=needs, groups=groups)
+
+    @classmethod
+    def _on(cls, found: Array, trial: PloyTrial, equity: Equity, comparisons: int) -> "PloyVerdict":
+        """Judge some of a trial's situations."""
+        design, stakes = trial.design, equity.objective
         table = None if design.measure == "points" else stakes
         measure: Measure = table.unit if table else "points"
         if len(found) < 2:
@@ -111,7 +134,7 @@ class PloyVerdict:
             return Finding.of(_gains(found, table) * counted, bounds.of_difference, comparisons, error)
 
         verdict = "too rare"
-        if len(found) >= _FEWEST_CASES and (gain := gain_in(table)):
+        if len(found) >= FEWEST_CASES and (gain := gain_in(table)):
             verdict = "gains" if gain.joint.low > 0 else "loses" if gain.joint.high < 0 else "unclear"
         gains = gain_in(None), gain_in(equity.wins), gain_in(table, ~found["agrees"])
         money = gain_in(stakes) if stakes.unit == "money" else None
@@ -124,14 +147,16 @@ class PloyVerdict:
 
     @property
     def frequency(self) -> float:
-        """The share of hands in which the ploy applies, for either side."""
-        return self.situations / self.hands
+        """The share of hands in which the ploy applies in one of the seats that were studied."""
+        return self.situations / max(self.hands, 1)
 
     def row(self) -> dict[str, Any]:
         """Return the verdict and its estimates as one record."""
         return {
             "name": self.design.name,
+            **self.group,
             "verdict": self.verdict,
+            "needs": self.needs,
             "measure": self.measure,
             **_figures("gain", "ci95", self.gain),
             "frequency": self.frequency,
@@ -170,11 +195,12 @@ def _exposure(found: Array, table: Equity, counted: Array | bool) -> Array:
 
 @dataclass(frozen=True)
 class ClaimVerdict:
-    """A claim, the number of cases that tested it, and the share that was measured."""
+    """A claim, the number of cases that tested it, the share that was measured, and any options that it lacked."""
 
     claim: Claim = field(repr=False)
     cases: int
     share: Finding | None
+    needs: str | None = None
 
     @property
     def verdict(self) -> str:
@@ -182,7 +208,7 @@ class ClaimVerdict:
 
         Otherwise it is ``unclear``, or ``too rare`` if there are too few cases.
         """
-        if self.share is None or self.cases < _FEWEST_CASES:
+        if self.share is None or self.cases < FEWEST_CASES:
             return "too rare"
         low, high = self.share.joint.ci95
         if self.claim.above < low and high < self.claim.below:
@@ -195,6 +221,7 @@ class ClaimVerdict:
         return {
             "name": claim.name,
             "verdict": self.verdict,
+            "needs": self.needs,
             "claim": claim.statement,
             "measured": claim.measured,
             **_figures("share", "ci95", self.share),
@@ -211,7 +238,7 @@ class Study:
     Attributes
     ----------
     agent
-        The agent that played every seat.
+        The agent that played every seat, which is a line-up of several if they differed.
     seed
         The seed of the deals and the agent.
     hands
@@ -224,6 +251,8 @@ class Study:
         The verdict on each ploy and maxim.
     claims
         The verdict on each claim.
+    by
+        What each ploy's ``groups`` go by, or None if there is no breakdown.
     """
 
     agent: Agent = field(repr=False)
@@ -233,6 +262,7 @@ class Study:
     comparisons: int
     ploys: list[PloyVerdict]
     claims: list[ClaimVerdict]
+    by: By | None = None
 
     def rows(self) -> list[dict[str, Any]]:
         """List the verdicts on the ploys and maxims, in a form that `pandas.DataFrame` accepts.
@@ -240,9 +270,11 @@ class Study:
         Returns
         -------
         list of dict
-            One record per ploy. Each estimate has its own 95% interval and a joint one.
+            One record per ploy. Each estimate has its own 95% interval and a joint one. With a breakdown, each
+            ploy's record is followed by one for each of its groups. The key that `by` names has the group, or ``all``.
         """
-        return [ploy.row() for ploy in self.ploys]
+        whole: dict[str, Any] = {self.by: "all"} if self.by else {}
+        return [each.row() for ploy in self.ploys for each in (replace(ploy, group=whole), *ploy.groups)]
 
     def claim_rows(self) -> list[dict[str, Any]]:
         """List the verdicts on the claims, in a form that `pandas.DataFrame` accepts.
@@ -260,15 +292,18 @@ class Study:
         Returns
         -------
         dict
-            The verdicts, the sample limits, the correction for multiple comparisons, the agent and the provenance.
+            The verdicts and any breakdown, the sample limits, the correction for multiple comparisons, who sat where
+            and the provenance.
         """
         return {
-            "ploys": self.rows(),
+            "ploys": [ploy.row() for ploy in self.ploys],
+            "by": self.by,
+            "breakdown": [group.row() for ploy in self.ploys for group in ploy.groups],
             "claims": self.claim_rows(),
             "comparisons": self.comparisons,
             "correction": "bonferroni",
             "hands": self.hands,
             "situations": self.situations,
-            "agent": self.agent.describe(),
+            **agents_described(self.agent),
             **provenance(self.agent.rules, self.seed),
         }

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from euchre_env import PRESETS, Deal
+from euchre_env.experiments.reviews.label_meanings import LABELS
 
 from support.paths import ROOT
 from support.playing import play, positions
@@ -60,6 +61,28 @@ def test_a_coup_that_is_euchred(score, more):
     hands = [LOW_CLUBS, DIAMONDS, SPADES, "Jh Jd Ah Kh Qh"]
     expected = {"coup", "euchre", "hoosier_loner", "louisiana_loner"} | more
     assert labels("Jh", "hearts partner 9s", hands, "03333", score=score) == expected
+
+
+@pytest.mark.parametrize(
+    ("rules", "score", "bids"),
+    [("standard", (3, 8), "hearts partner 9s"), ("standard:loners=false", (3, 6), "hearts 9s")],
+)
+def test_it_is_no_coup_if_a_euchre_loses_the_game_or_nobody_can_go_alone(rules, score, bids):
+    hands = [LOW_CLUBS, DIAMONDS, SPADES, "Jh Jd Ah Kh Qh"]
+    assert labels("Jh", bids, hands, "03333", rules, score) == {"euchre", "hoosier_loner", "louisiana_loner"}
+
+
+@pytest.mark.parametrize(
+    ("rules", "us", "missed"), [("standard", 7, True), ("standard", 8, False), ("standard:money=true", 8, True)]
+)
+def test_no_loner_was_missed_when_a_march_is_worth_as_much(rules, us, missed):
+    hands = ["Jh Jd Ah Kh Qh", LOW_CLUBS, DIAMONDS, SPADES]
+    assert ("pennsylvania_loner" in labels("9s", f"{AROUND} hearts partner", hands, "00000", rules, (us, 0))) == missed
+
+
+def test_the_last_trick_is_not_chriss_when_it_decides_a_march():
+    hands = ["Kh Qh Th Ac 9h", "Jh Jd Ah 9c Tc", f"-{DIAMONDS}", SPADES]
+    assert "chris_trick" not in labels("9s", f"{AROUND} hearts alone", hands, "01110", "standard:march_tricks=4")
 
 
 def test_a_coup_that_scores():
@@ -120,8 +143,9 @@ def test_labels_agree_with_the_record_of_play(preset):
     assert checked > 20
 
 
-def test_the_manual_defines_every_label():
+def test_the_manual_and_the_review_define_every_label():
     manual = (ROOT / "docs" / "ploys.md").read_text(encoding="utf-8")
     names = stage("Ah", f"{AROUND} {AROUND}", "columbus").finished(np.arange(0)).labels
     assert len(names) > 10
     assert [name for name in names if f"| `{name}` |" not in manual] == []
+    assert set(LABELS) == {*names, "arkansas_loner"}

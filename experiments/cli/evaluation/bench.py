@@ -8,6 +8,11 @@ from euchre_env.experiments.cli.output import print_json, print_table, working
 
 _SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _BYTES = {"GB": 1e9, "MB": 1e6, "kB": 1e3, "B": 1}
+_KEY = (
+    "work: what was timed, and in brackets the unit that is counted. time each: for one such unit. peer: another "
+    "library doing the same work; theirs is its rate per second, and ratio is ours divided by that, so over 1 means "
+    "that we are faster. memory: for each table of a batch, or the peak of a process."
+)
 
 
 def bench(
@@ -35,7 +40,9 @@ def bench(
         ours = [_rate(timing.per_second), _scaled(1 / timing.per_second, _SECONDS)]
         memory = _scaled(timing.memory, _BYTES) if timing.memory else ""
         rows.append([f"{timing.work} ({timing.unit})", timing.peer or "", *ours, *peer, memory])
-    print_table(["work", "peer", "ours per second", "time each", "theirs", "ratio", "memory"], rows, text_columns=2)
+    print_table(
+        ["work", "peer", "ours per second", "time each", "theirs", "ratio", "memory"], rows, text_columns=2, key=[_KEY]
+    )
     if not result.has_peers:
         print('\nThe libraries to compare with are not installed. In a clone: pip install ".[peers]"')
 

@@ -8,15 +8,23 @@ from cyclopts import Parameter
 
 from euchre_env import experiments
 from euchre_env.errors import EuchreError
-from euchre_env.experiments.cli.options import BatchSize, Json, RulesOption, Seed, Threads
-from euchre_env.experiments.cli.output import print_json, print_table, working
+from euchre_env.experiments.cli.options import BatchSize, Json, PurposeOption, RulesOption, Seed, Threads
+from euchre_env.experiments.cli.output import print_json, print_paragraphs, print_table, working
 from euchre_env.experiments.common.defaults import DEFAULT_AGENT
 from euchre_env.util.files import printable
+
+_ARITHMETIC_KEY = (
+    "Each row is a suit that could be made trump: the upcard's (order), the other of its colour (next), or one of the "
+    "other colour (green). sum: the points for each card and bonus, and count their total. to call, alone: the counts "
+    "that this seat needs to make it trump, and to go alone. does: what the system would do."
+)
 
 
 def bidding(
     *policies: str,
-    against: str = DEFAULT_AGENT,
+    partner: str | None = None,
+    opponents: str | None = None,
+    against: str | None = None,
     play: str = DEFAULT_AGENT,
     check_play: str = "heuristic",
     deals: int = 10_000,
@@ -30,6 +38,7 @@ def bidding(
     score: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     rules: RulesOption = "standard",
     seed: Seed = 0,
+    purpose: PurposeOption = "reporting",
     batch_size: BatchSize = 4096,
     threads: Threads = None,
     json: Json = False,
@@ -40,8 +49,12 @@ def bidding(
     ----------
     policies
         Agent specs: balanced, cautious, three-trumps, my_system.toml, my_bot.py:name, heuristic and so on.
+    partner
+        The agent or population that bids in the partner's seat. By default each policy is its own partner.
+    opponents
+        The agent or population that bids for the opponents; champion by default.
     against
-        The agent that bids for the opponents.
+        Another name for --opponents.
     play
         The agent that plays the cards in every seat.
     check_play
@@ -70,11 +83,17 @@ def bidding(
     if hand or up or seat or score:
         if not (hand and up):
             raise EuchreError("to show a system's arithmetic, give both --hand and --up")
+        if partner or opponents:
+            raise EuchreError(
+                "a system counts a hand the same at any table, so --hand takes no --partner or --opponents"
+            )
         _show_arithmetic(policies, " ".join(hand), up, seat or "first", score, rules, json)
         return
     with working("bidding") as progress:
         benchmark = experiments.bidding(
             policies,
+            partner=partner,
+            opponents=opponents,
             against=against,
             play=play,
             check_play=check_play,
@@ -84,6 +103,7 @@ def bidding(
             worlds=worlds,
             rules=rules,
             seed=seed,
+            purpose=purpose,
             batch_size=batch_size,
             threads=threads,
             out=out,
@@ -95,7 +115,7 @@ def bidding(
 
     from euchre_env.experiments.bidding_benchmark import report, text_tables  # imported late to keep --help fast
 
-    print(text_tables.setting(benchmark), "Intervals are 95%.\n")
+    print(f"{text_tables.setting(benchmark)}\n")
     print_table(*text_tables.standings(benchmark))
     print(f"\n{benchmark.ranking_check()['verdict']}")
     if benchmark.pairs:
@@ -111,7 +131,7 @@ def bidding(
 
 
 def _print_costliest(kinds: list[dict[str, Any]]) -> None:
-    from euchre_env.experiments.bidding_benchmark.text_tables import lost
+    from euchre_env.experiments.bidding_benchmark.text_tables import COSTLIEST_KEY, lost
 
     print("\nCostliest, in points a hand:" if kinds else "\nNo kind of decision has a statistically significant cost.")
     for kind in kinds:
@@ -123,6 +143,8 @@ def _print_costliest(kinds: list[dict[str, Any]]) -> None:
         if example["trump"]:
             position += f", {example['trump']} trump"
         print(f"{'':24}such as {position}: {example['chose']} instead of {example['better']}")
+    if kinds:
+        print_paragraphs(COSTLIEST_KEY)
 
 
 def _show_arithmetic(
@@ -140,7 +162,7 @@ def _show_arithmetic(
     for agent, records in zip(agents, sums, strict=True):
         print(f"{printable(agent.name)}\n")
         header = ["round", "trump", "sum", "does", "count", "to call", "alone"]
-        print_table(header, map(_arithmetic_row, records), text_columns=4)
+        print_table(header, map(_arithmetic_row, records), text_columns=4, key=[_ARITHMETIC_KEY])
         print()
 
 

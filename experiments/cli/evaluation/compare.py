@@ -52,6 +52,11 @@ def compare(
             for (a, b), estimate in result.results.items()
         ),
         text_columns=2,
+        key=[
+            "runs: how many are in the group, and in the one that it played against. The result is the mean over "
+            f"every pair of them, and even is {result.schedule.even:g}. Its interval allows for the luck of the deals, "
+            "and for that of the training seeds in a group of several runs."
+        ],
     )
     for run in result.unfinished:
         print(f"\n{run}")

@@ -4,9 +4,24 @@ from pathlib import Path
 
 from euchre_env import agents
 from euchre_env.errors import EuchreError
-from euchre_env.experiments.cli.options import BatchSize, Deals, Json, Logdir, Matches, RulesOption, Seed, Threads
+from euchre_env.experiments.cli.options import (
+    BatchSize,
+    Deals,
+    Json,
+    Logdir,
+    Matches,
+    PurposeOption,
+    RulesOption,
+    Seed,
+    Threads,
+)
 from euchre_env.experiments.cli.output import print_json, print_table, working
 from euchre_env.rules.definition import Rules
+
+_KEY = (
+    "calls: the share of hands in which that side made trump, and how many. The other columns are shares of those "
+    "calls: made in the first round, played without a partner, and failed."
+)
 
 
 def match(
@@ -15,6 +30,7 @@ def match(
     matches: Matches = None,
     rules: RulesOption = "standard",
     seed: Seed = 0,
+    purpose: PurposeOption = "reporting",
     batch_size: BatchSize = 4096,
     threads: Threads = None,
     logdir: Logdir = None,
@@ -47,6 +63,7 @@ def match(
                 matches=matches,
                 rules=game,
                 seed=seed,
+                purpose=purpose,
                 batch_size=batch_size,
                 threads=threads,
                 logdir=logdir,
@@ -84,4 +101,4 @@ def _print(result: agents.MatchResult, json: bool) -> None:
     for name, totals in zip(result.names, contest.call_counts, strict=True):
         call, *of_calls = (f"{rate:.1%}" for rate in totals.rates().values())
         rows.append([name, f"{call} ({totals.calls:,})", *(rate if totals.calls else "-" for rate in of_calls)])
-    print_table(["", "calls", "of which on the upcard", "alone", "euchred"], rows)
+    print_table(["", "calls", "of which on the upcard", "alone", "euchred"], rows, key=[_KEY])

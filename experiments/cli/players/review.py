@@ -7,11 +7,11 @@ from cyclopts import Parameter
 
 from euchre_env import experiments
 from euchre_env.errors import EuchreError
-from euchre_env.experiments.cli.options import Json, Threads
-from euchre_env.experiments.cli.output import print_json, print_table, working
+from euchre_env.experiments.cli.options import Json, Opponents, Partner, Threads
+from euchre_env.experiments.cli.output import print_json, print_table, working, wrapped
 from euchre_env.experiments.reviews.game_review import Review
 from euchre_env.experiments.reviews.match_review import MatchReview
-from euchre_env.experiments.reviews.reports import MARKS, label_names, outcome, totals, verdict, when
+from euchre_env.experiments.reviews.reports import MARKS, MATCH_KEY, label_meanings, outcome, totals, verdict, when
 from euchre_env.records.files import encode
 from euchre_env.util.files import printable, require_free, user_path, write_together
 
@@ -25,6 +25,9 @@ def review(
     overwrite: bool = False,
     every_move: Annotated[bool, Parameter(name="--all")] = False,
     agent: str | None = None,
+    partner: Partner = None,
+    opponents: Opponents = None,
+    player: str | None = None,
     worlds: int | None = None,
     rules: str | None = None,
     seed: int = 0,
@@ -47,6 +50,9 @@ def review(
         List every move, not only the mistakes.
     agent
         The agent that plays out the alternatives: champion by default, or ismcts where champion cannot play the rules.
+    player
+        With --partner or --opponents, which player you are: a name, or in a game a seat from 0 to 3. By default the
+        first in the record.
     worlds
         How many deals of the unseen cards to sample in the first pass over each decision. More find smaller mistakes.
     rules
@@ -64,7 +70,16 @@ def review(
             require_free(path, overwrite or place != source)
     with working("reviewing") as progress:
         reviewed = experiments.review(
-            file, agent=agent, worlds=worlds, rules=rules, seed=seed, threads=threads, progress=progress
+            file,
+            agent=agent,
+            partner=partner,
+            opponents=opponents,
+            player=player,
+            worlds=worlds,
+            rules=rules,
+            seed=seed,
+            threads=threads,
+            progress=progress,
         )
     contents = {html: reviewed.html().encode()} if html else {}
     if egn:
@@ -90,32 +105,31 @@ def _print_match(reviewed: MatchReview, every_move: bool) -> None:
     print_table(
         ["", "games", "wins", "points"],
         ([printable(each.name), *map(str, (each.games, each.wins, each.points))] for each in reviewed.players),
+        key=[MATCH_KEY],
     )
     print()
     print_table(*totals(reviewed.players))
 
 
 def _print_game(reviewed: Review, every_move: bool) -> None:
-    names, sides = [printable(name) for name in reviewed.names], printable(" against ".join(reviewed.sides))
+    names, sides = [printable(name) for name in reviewed.shown_names], printable(" against ".join(reviewed.sides))
     if title := reviewed.replay.record.metadata.title:
         print(printable(title))
-    print(f"{sides}; rules {reviewed.replay.rules}; valued by {reviewed.agent.label}")
+    print(f"{sides}; rules {reviewed.replay.rules}; valued by {printable(reviewed.valued_by)}")
     for each in reviewed.deals:
         deal = each.deal
         print(
             f"\nDeal {deal.number}, at {deal.score[0]}-{deal.score[1]}. {names[deal.dealer]} turned up {deal.upcard}."
         )
-        labels = f" ({label_names(each)})" if each.labels else ""
-        print(f"  {outcome(each, names)}{labels}")
+        print(f"  {outcome(each, names)}")
+        if each.labels:
+            print(wrapped(f"  The Columbus book's terms: {label_meanings(each)}.", hanging=4))
         for move in each.moves if every_move else each.mistakes:
             made, mark = move.decision, MARKS.get(move.grade or "", "")
             print(f"  {mark:<2} {names[made.seat]}, {when(made)}, {made.action or 'not recorded'}: {verdict(move)}")
     print()
-    print_table(*totals(reviewed.players))
-    legend = "?! dubious, ? mistake, ?? blunder"
-    if reviewed.equity is not None:
-        legend += "; win probability is the chance of winning the game"
-    print(f"\n{legend}")
+    print_table(*totals(reviewed.players, names))
+    print()
     for note in reviewed.notes:
         print(f"Note: {printable(note)}.")
     print(f"Final score: {reviewed.final_score[0]}-{reviewed.final_score[1]}, {sides}")

@@ -9,6 +9,11 @@ from euchre_env.rules.definition import Rules
 from euchre_env.rules.explain import explain, summary
 from euchre_env.rules.presets import PRESETS
 
+_KEY = (
+    "preset: the name to give to --rules. game: the players, the pack, the main house rules, and the score that wins. "
+    "euchre rules PRESET explains one in full, with what its house rules mean."
+)
+
 
 def rules(preset: str | None = None, /, *, rules: str | None = None, json: Json = False) -> None:
     """List the presets, or explain one in plain words.
@@ -27,7 +32,7 @@ def rules(preset: str | None = None, /, *, rules: str | None = None, json: Json 
         if json:
             print_json({"presets": summaries})
         else:
-            print_table(["preset", "game"], summaries.items(), text_columns=2)
+            print_table(["preset", "game"], summaries.items(), text_columns=2, key=[_KEY])
         return
     game = Rules.of(named)
     if json:

@@ -8,6 +8,11 @@ from euchre_env import experiments
 from euchre_env.experiments.cli.options import Address, Json
 from euchre_env.experiments.cli.output import print_json, print_table, working
 
+_KEY = (
+    "setting: the config values that were tried, best first. seeds: how many runs of it are counted. mean: the mean "
+    "of their results. The interval says how much it might differ with other seeds."
+)
+
 
 def sweep(
     config: str,
@@ -54,7 +59,7 @@ def sweep(
         for each in result.settings():
             interval = f"[{each[ci95][0]:{number}}, {each[ci95][1]:{number}}]" if each[ci95] else ""
             rows.append([label_of(each), str(len(each["runs"])), f"{each[result.rank_by]:{number}}", interval])
-        print_table(["setting", "seeds", "mean", "95% interval over seeds"], rows)
+        print_table(["setting", "seeds", "mean", "95% interval over seeds"], rows, key=[_KEY])
     failed = defaultdict(list)  # the trials, by cause
     for trial, outcome in zip(result.trials, result.outcomes, strict=True):
         if isinstance(outcome, Failure):

@@ -69,6 +69,10 @@ def train(
     print_table(
         ["against", "points a hand [95% interval]", "duplicate deals"],
         ([each.names[1], f"{each.reward}", f"{each.contest.schedule.units:,}"] for each in result.strength.values()),
+        key=[
+            "points a hand: what the trained agent's side scores less what that baseline scores, so 0 is even. "
+            "A duplicate deal is played once from each side, so that the luck of the cards cancels."
+        ],
     )
 
 

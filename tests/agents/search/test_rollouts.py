@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from euchre_env import PRESETS, EuchreError, agents
+from euchre_env import PRESETS, BatchEnv, EuchreError, agents
+from euchre_env.agents.evaluation.lineups import lineup
 from euchre_env.agents.search.rollouts import Rollouts, pick_worlds, rollouts, weighted_means
 
 from support.playing import positions
@@ -115,3 +116,14 @@ def test_search_overrules_its_policy_only_on_evidence():
         search.policy = agents.load("passer")
         weaker = view if choice == "alone" else stage("9h", "hearts", first="Jh Jd Ah Ac Ks").view()
         assert view.action_names[search.act(weaker)[0]] == choice
+
+
+def test_partner_and_opponents_sit_around_each_rows_own_seat():
+    batch = BatchEnv(12, seed=3)
+    batch.reset()
+    view = batch.view()
+    together = agents.rollouts(view, "heuristic", 8, partner="passer", opponents="random")
+    assert len(set(view.seat)) == 4
+    for row, seat in enumerate(view.seat.tolist()):
+        alone = agents.rollouts(view[[row]], lineup(agents.load("heuristic"), "passer", "random", seat), 8)
+        assert (together.points[together.row == row] == alone.points).all()

@@ -10,14 +10,14 @@ from euchre_env import BatchEnv, EuchreError, agents, experiments
 from euchre_env.agents.rulebased.ploys.catalogue import PLOYS
 from euchre_env.experiments.studies.claims import CLAIMS, _takes_its_trick
 from euchre_env.experiments.studies.deals import Dealing
-from euchre_env.experiments.studies.designs import BOOK
+from euchre_env.experiments.studies.designs import BOOK, unmet
 from euchre_env.experiments.studies.trials import PloyTrial, run_trials
 
 from support.commands import euchre, euchre_json, mistake
 
 
 def study(*names, **options):
-    return experiments.study(names, **{"agent": "heuristic", "threads": 1} | options)
+    return experiments.study(names, **{"agent": "heuristic", "threads": 1, "rules": "columbus"} | options)
 
 
 @pytest.fixture(scope="module")
@@ -163,6 +163,32 @@ def test_the_command_writes_its_table_and_plot(tmp_path):
 def test_what_the_rules_leave_no_room_for_is_too_rare(rules):
     result = study("brownstown_discard", "brownstown_stops_loners", "third_seat_loner_is_hard", rules=rules, hands=900)
     assert [row["verdict"] for row in result.rows() + result.claim_rows()[1:]] == ["too rare"] * 2
+
+
+def test_the_default_rules_are_standard_and_what_needs_others_says_so():
+    words = ("study", "brownstown_discard", "programs_pass_out", "next", "--agent", "heuristic", "--hands", 2000)
+    result = euchre_json(*words)
+    assert result["rules"] == "standard"
+    needs = [row["needs"] for row in result["ploys"] + result["claims"]]
+    assert needs == [None, "brownstown=true", "stick_the_dealer=false"]
+    assert "brownstown=true: brownstown_discard. The book's own --rules columbus" in " ".join(euchre(*words).split())
+    assert "other rules" not in euchre(*words, "--rules", "columbus")
+
+
+@pytest.mark.parametrize("rules", ["standard", "standard:loners=false"])
+def test_a_ploy_that_is_said_to_need_other_rules_never_arises(rules):
+    player = agents.load("heuristic", rules)
+    trials = [PloyTrial(design, player, {}) for design in BOOK.values() if unmet(design.needs, player.rules)]
+    run_trials(trials, Dealing.as_in_matches_of(player, 50, 0), hands=8000, situations=1, progress=lambda _: None)
+    assert {trial.found for trial in trials} == {0}
+
+
+def test_donate_finds_the_coups_and_each_comes_with_its_meaning():
+    text = euchre("study", "Donate", "--agent", "heuristic", "--hands", 2000)
+    assert "columbus_coup: First seat, they have 6 or 7, a jack is up, a coup hand: order up." in text
+    assert "order_at_the_bridge" in text
+    assert "coup hand: At most one trump" in text
+    assert "tenace" not in text
 
 
 def test_a_maxim_in_a_file_is_the_function_in_it(tmp_path):
