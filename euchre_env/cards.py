@@ -42,8 +42,13 @@ def parse_card(text: str) -> str:
     return name
 
 
-def parse_cards(cards: str | Iterable[str]) -> tuple[str, ...]:
-    """The standard spellings of several cards, given as a list or as text with spaces or commas between them."""
+def split_cards(cards: str | Iterable[str]) -> tuple[str, ...]:
+    """The words of several cards, given as a list or as text with spaces or commas between them."""
     if not isinstance(cards, Iterable):
         raise EuchreError(f"{cards!r} is not a list of cards: write them as 'Jh Ah Ad 9c Tc'")
-    return tuple(map(parse_card, re.findall(r"[^\s,]+", cards) if isinstance(cards, str) else cards))
+    return tuple(re.findall(r"[^\s,]+", cards) if isinstance(cards, str) else cards)
+
+
+def parse_cards(cards: str | Iterable[str]) -> tuple[str, ...]:
+    """The standard spellings of several cards, given as for `split_cards`."""
+    return tuple(map(parse_card, split_cards(cards)))

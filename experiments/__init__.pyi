@@ -1,8 +1,8 @@
-from .advice.charts import chart as chart
 from .advice.equity_table import equity as equity
 from .advice.options import advise as advise
 from .bidding_benchmark.benchmark import bidding as bidding
 from .bidding_benchmark.point_count_sums import arithmetic as arithmetic
+from .charts.run import chart as chart
 from .contests.comparisons import compare as compare
 from .contests.exploits import exploit as exploit
 from .contests.leagues import cross_play as cross_play

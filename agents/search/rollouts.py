@@ -304,32 +304,36 @@ def _pick_halves(tables: Array, weights: Array, count: int) -> tuple[Array, Arra
 def roll_out(worlds: BatchEnv, starts: Array, plans: Array, agent: Agent, at_deal: Array | None = None) -> Array:
     """Follow a plan in a copy of each of ``worlds[starts]``, let an agent finish the hands, and return their points.
 
-    Each row of ``plans`` is a sequence of actions for the seat now to move, padded with -1. Another seat may have one
-    move between two of them, as when the dealer discards before the maker chooses whether to go alone. The agent makes
-    that move.
+    Each row of ``plans`` is a sequence of actions for the seat now to move, padded with -1. One other move may come
+    between two of them: another seat's, or a discard that the plan leaves out. The agent makes that move, and takes
+    over from a plan whose next action is illegal.
 
     For an agent with memory, ``at_deal[row]`` is each seat's memory as the hand was dealt, in that row's worlds.
     """
     memories = _forked_memories(worlds, starts, agent, at_deal) if agent.has_memory else Memories()
     rules, tables, threads = worlds.rules, take(worlds.tables, starts), worlds.threads
-    first, *later = plans.T
-    batch = BatchEnv.from_tables(rules, tables, threads, skip_forced=not later)  # a plan lists its forced actions too
-    planners = batch.player
-    batch.step(first)
-    for actions in later:
-        planning = actions >= 0
-        if (waiting := planning & (batch.player != planners)).any():
-            rows = np.flatnonzero(waiting)
-            others = batch[rows]
-            others.step(memories.act(agent, batch.tables, rows, rows))
-            batch[rows] = others
-        planned = batch[planning]
-        planned.step(actions[planning])
-        batch[planning] = planned
-    if later:
+    is_long = plans.shape[1] > 1  # a longer plan lists its forced actions too
+    batch = BatchEnv.from_tables(rules, tables, threads, skip_forced=not is_long)
+    planners, planning = batch.player, np.ones(len(batch), np.bool_)
+    for actions in plans.T:
+        planning &= actions >= 0
+        unplanned_discard = batch.in_phase("discard") & (actions >= batch.games[0]["faces"])
+        if len(rows := np.flatnonzero(planning & ((batch.player != planners) | unplanned_discard))):
+            _step_some(batch, rows, memories.act(agent, batch.tables, rows, rows))
+        planning &= batch.tables["legal"] >> actions.clip(0) & 1 == 1
+        if len(rows := np.flatnonzero(planning)):
+            _step_some(batch, rows, actions[rows])
+    if is_long:
         batch = BatchEnv.from_tables(rules, batch.tables, threads, skip_forced=True)
     finish(batch, agent, memories=memories)
     return batch.points
+
+
+def _step_some(batch: BatchEnv, rows: Array, actions: Array) -> None:
+    moving = batch if len(rows) == len(batch) else batch[rows]
+    moving.step(actions)
+    if moving is not batch:
+        batch[rows] = moving
 
 
 def _forked_memories(worlds: BatchEnv, starts: Array, agent: Agent, at_deal: Array | None) -> Memories:

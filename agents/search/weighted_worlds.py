@@ -4,12 +4,14 @@
 effective sample size is large enough, and also reports how likely each observed move was.
 """
 
+import copy
 from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from euchre_env.agents.base import Agent
+from euchre_env.agents.evaluation.lineups import Lineup
 from euchre_env.agents.nn.repeated_rows import distinct_rows
 from euchre_env.agents.search.beliefs import effective_size, weigh_moves
 from euchre_env.agents.search.rollouts import pick_worlds, priorities_of
@@ -18,7 +20,7 @@ from euchre_env.engine.rng import seed_key
 from euchre_env.engine.table import TABLE, take
 from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError
-from euchre_env.state.tables import join_records
+from euchre_env.state.tables import Tables, join_records
 from euchre_env.state.view import View
 from euchre_env.util.types import Array
 
@@ -55,8 +57,11 @@ class _Memoized(Agent):
 def memoized(agent: Agent) -> Agent:
     """Return the agent with a cache of its actions if it is a greedy network with no memory, and otherwise unchanged.
 
-    Use the result only on the worlds of one position.
+    In a `Lineup` each agent is treated so. Use the result only on the worlds of one position.
     """
+    if isinstance(agent, Lineup):
+        agent = copy.copy(agent)
+        agent.parts = tuple(map(memoized, agent.parts))
     return _Memoized(agent) if agent.is_network and not (agent.sampled or agent.has_memory) else agent
 
 
@@ -68,13 +73,37 @@ class WeightedWorlds(NamedTuple):
     chances: Array  # for each move of the history: its probability under the model, given the moves before it
 
 
+class MoveChances:
+    """Weighs worlds that share a view's history, and keeps count of how likely each of its moves was."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._made, self._possible = np.zeros((2, view.moves_made[0]))
+
+    def weigh(self, worlds: Tables, model: Agent) -> Array:
+        """Return the likelihood of the other seats' moves in each world."""
+        weights, view = np.ones(len(worlds)), self._view
+        tokens, others = view.history().actions[0], ~(1 << view.seat).repeat(len(worlds))
+        for move, rows, chances, likelihoods in weigh_moves(worlds.tables, others, model, NOISE):
+            if tokens[move] < len(view.action_names):  # skip face-down cards, which the observer did not see
+                self._made[move] += weights.sum() - weights[rows] @ (1 - chances)
+                self._possible[move] += weights.sum()
+            weights[rows] *= likelihoods
+        return weights
+
+    @property
+    def of_moves(self) -> Array:
+        """The probability of each move under the model, given the moves before it, in the worlds weighed so far."""
+        return np.asarray(np.divide(self._made, self._possible, out=np.ones_like(self._made), where=self._possible > 0))
+
+
 def condition(view: View, model: Agent, wanted: int, seed: int) -> WeightedWorlds:
     """Sample up to ``wanted`` weighted worlds for a view of one row, assuming that the other seats play as ``model``.
 
     Sampling goes on until the effective sample size reaches ``wanted``, or the limit on the pool is reached.
     """
     kept, weights = np.empty(0, TABLE), np.empty(0)
-    made, weighed = np.zeros((2, view.moves_made[0])), np.empty(0)
+    chances, weighed = MoveChances(view), np.empty(0)
     size = min(_CHUNK, 2 * wanted)
     for piece in range(-(-max(_POOL_FACTOR * wanted, 2 * _CHUNK) // size)):
         try:
@@ -82,7 +111,7 @@ def condition(view: View, model: Agent, wanted: int, seed: int) -> WeightedWorld
         except EuchreError:
             hand = " ".join(view.situation().hand)
             raise EuchreError(f"no deal of the unseen cards allows this history (your hand: {hand})") from None
-        likelihoods = _weigh(drawn, view, model, made)
+        likelihoods = chances.weigh(Tables(view.rules, drawn), model)
         weighed = np.append(weighed, likelihoods)
         # Priority sampling needs only the `wanted + 1` highest priorities, so keep just those of each chunk.
         best = np.argsort(-priorities_of(drawn["nonce"], likelihoods))[: wanted + 1]
@@ -94,20 +123,5 @@ def condition(view: View, model: Agent, wanted: int, seed: int) -> WeightedWorld
     count = min(wanted, int(_KEEP_FACTOR * effective) + wanted // _POOL_FACTOR)
     places, weights = pick_worlds(priorities_of(kept["nonce"], weights), weights, count)
     order = np.random.default_rng(seed).permutation(len(places))
-    chances = np.divide(made[0], made[1], out=np.ones_like(made[0]), where=made[1] > 0)
     chosen = BatchEnv.from_tables(view.rules, take(kept, places[order]), model.threads)
-    return WeightedWorlds(chosen, weights[order] / weights.sum(), chances)
-
-
-def _weigh(drawn: Array, view: View, model: Agent, made: Array) -> Array:
-    """Return the likelihood of the other seats' moves in each world.
-
-    For each move, this also adds to ``made[0]`` the weight with which the model makes the move, and to ``made[1]`` the
-    total weight before it.
-    """
-    weights, tokens = np.ones(len(drawn)), view.history().actions[0]
-    for move, rows, chances, likelihoods in weigh_moves(drawn, ~(1 << view.seat).repeat(len(drawn)), model, NOISE):
-        if tokens[move] < len(view.action_names):  # skip face-down cards, which the observer did not see
-            made[:, move] += weights.sum() - weights[rows] @ (1 - chances), weights.sum()
-        weights[rows] *= likelihoods
-    return weights
+    return WeightedWorlds(chosen, weights[order] / weights.sum(), chances.of_moves)

@@ -1,1 +1,1 @@
-"""Advice for players: the value of each option in a position, bidding charts, and match equity tables."""
+"""Advice for players: the value of each option in a position, and match equity tables."""

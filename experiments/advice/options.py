@@ -1,173 +1,70 @@
-"""The `advise` function, which values every option in one position."""
+"""The `advise` function, which values every option in a position."""
 
-from dataclasses import dataclass, field
-from typing import Any
+import os
+from dataclasses import replace
+from typing import Any, get_args
 
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.evaluation.intervals import Z95, Estimate
-from euchre_env.agents.evaluation.playout import bidding_is_over
-from euchre_env.agents.evaluation.provenance import provenance
+from euchre_env.agents.evaluation.lineups import Lineup, lineup
 from euchre_env.agents.match_equity.measure import equity_of
-from euchre_env.agents.match_equity.table import why_no_equity
+from euchre_env.agents.match_equity.table import Equity, why_no_equity
 from euchre_env.agents.search.beliefs import effective_size
-from euchre_env.agents.search.weighted_worlds import WeightedWorlds, condition, memoized
+from euchre_env.agents.search.weighted_worlds import memoized
 from euchre_env.agents.specs import AgentLike, load
-from euchre_env.envs.batch import BatchEnv
-from euchre_env.errors import real_number
-from euchre_env.experiments.advice.playouts import FIRST_WORLDS, Playouts
+from euchre_env.errors import EuchreError, real_number, unknown
+from euchre_env.experiments.advice.best_shares import best_shares
+from euchre_env.experiments.advice.grids import FILES, AdviceGrid, By
+from euchre_env.experiments.advice.playouts import WORLDS_IN_MEMORY, Playouts, play, worlds_for
+from euchre_env.experiments.advice.questions import Prepared, Question
+from euchre_env.experiments.advice.results import Advice, Option
+from euchre_env.experiments.advice.turning_points import turning_points
 from euchre_env.experiments.common.defaults import DEFAULT_AGENT
-from euchre_env.experiments.common.position_text import in_words, who
-from euchre_env.experiments.common.positions import ME, Score, Words, position, skip_hidden_discard
-from euchre_env.experiments.report.rows import figures
+from euchre_env.experiments.common.position_text import who
+from euchre_env.experiments.common.positions import Score, Words
+from euchre_env.experiments.hand_classes.members import ANY_CARD, Predicate, is_wildcard
+from euchre_env.experiments.report.rows import Stages
 from euchre_env.rules.definition import Rules, RulesLike
-from euchre_env.state.situation import Situation
-from euchre_env.state.view import View
+from euchre_env.util.files import claim_folder
 from euchre_env.util.types import Progress
 
-DEFAULT_PRECISION = 0.05
+DEFAULT_PRECISION, SCORE_GRID_PRECISION = 0.05, 0.1
 FINEST, COARSEST = 0.02, 0.5
 SURPRISING = 0.01  # a move in the history gets a note if the agent makes it with less than this probability
-_LARGEST_STD = 2.9  # the largest standard deviation expected in an option's points, or in a difference between two
 _FEW_WORLDS = 30  # with a smaller effective sample size, a note warns that the intervals are rough
-
-
-@dataclass(frozen=True)
-class Option:
-    """One course of action and its estimated value.
-
-    Each gain is this option's value minus the best option's, paired on the same worlds.
-
-    Attributes
-    ----------
-    actions
-        The player's consecutive choices, such as ``("hearts", "alone")``.
-    points, points_gain
-        The points for this hand, ours minus theirs.
-    win_probability, win_gain
-        The chance of winning the match. None in a game that has no equity table.
-    outcomes
-        The probability of each number of points.
-    worlds
-        The number of worlds in which the option was played out.
-    money, money_gain
-        The money won in the game. None unless it is played for stakes.
-    """
-
-    actions: tuple[str, ...]
-    points: Estimate
-    points_gain: Estimate
-    win_probability: Estimate | None
-    win_gain: Estimate | None
-    outcomes: dict[float, float]
-    worlds: int
-    money: Estimate | None = None
-    money_gain: Estimate | None = None
-
-    @property
-    def close_to_best(self) -> bool:
-        """Whether the option is not significantly worse than the best, in the measure that ranks the options."""
-        return (self.money_gain or self.win_gain or self.points_gain).high >= 0
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the option as JSON values, with each estimate's interval under its name plus ``_ci95``."""
-        record: dict[str, Any] = {"actions": list(self.actions)}
-        for name in ("points", "win_probability", "money", "points_gain", "win_gain", "money_gain"):
-            record |= figures(name, f"{name}_ci95", getattr(self, name))
-        outcomes = {f"{points:+g}": chance for points, chance in self.outcomes.items()}
-        return record | {"close_to_best": self.close_to_best, "outcomes": outcomes, "worlds": self.worlds}
-
-
-@dataclass(frozen=True)
-class Advice:
-    """The value of every option in a position, as `advise` returns it.
-
-    Attributes
-    ----------
-    situation
-        The position, as the player sees it.
-    options
-        The options, best first.
-    notes
-        Warnings for the player, such as that two options are too close to call.
-    agent
-        The agent that was assumed to play every seat.
-    seed
-        The seed that the advice was made with.
-    precision
-        The half-width, in points, that the 95% intervals aimed for.
-    """
-
-    situation: Situation = field(repr=False)
-    options: list[Option]
-    notes: list[str]
-    agent: Agent = field(repr=False)
-    seed: int
-    precision: float
-
-    @property
-    def ranked_by(self) -> str:
-        """The measure that ranks the options: the first of ``money``, ``win_probability`` and ``points`` available."""
-        return next(name for name in ("money", "win_probability", "points") if getattr(self.options[0], name))
-
-    @property
-    def position(self) -> str:
-        """The position, restated in full sentences."""
-        return in_words(self.situation)
-
-    def rows(self) -> list[dict[str, Any]]:
-        """List the options, in a form that `pandas.DataFrame` accepts.
-
-        Returns
-        -------
-        list of dict
-            One record per option, best first.
-        """
-        return [option.to_dict() for option in self.options]
-
-    def to_dict(self) -> dict[str, Any]:
-        """Convert the advice to JSON values, as ``euchre advise --json`` prints it.
-
-        Returns
-        -------
-        dict
-            The position, the options, the notes, the agent and the provenance.
-        """
-        return {
-            "position": self.position,
-            "options": self.rows(),
-            "ranked_by": self.ranked_by,
-            "notes": self.notes,
-            "agent": self.agent.describe(),
-            "precision": self.precision,
-            **provenance(self.agent.rules, self.seed),
-        }
+_MOST_MISSING = 0.02  # the share of a class's hands that may go without a world before a note says so
 
 
 def advise(
-    hand: Words,
+    hand: Words | Predicate,
     up: str | None = None,
     seat: str = "first",
     score: Score | None = None,
     history: Words | None = None,
     *,
     round: int | None = None,
+    by: By | None = None,
     agent: AgentLike = DEFAULT_AGENT,
-    precision: float = DEFAULT_PRECISION,
+    partner: AgentLike | None = None,
+    opponents: AgentLike | None = None,
+    precision: float | None = None,
+    out: str | os.PathLike[str] | None = None,
     rules: RulesLike = "standard",
     seed: int = 0,
     threads: int | None = None,
     progress: Progress | None = None,
-) -> Advice:
+) -> Advice | AdviceGrid:
     """Value each option in a position by playing the hand out in many worlds (deals of the unseen cards).
 
     Parameters
     ----------
     hand
-        The player's cards as they were dealt, even if some have been played, such as ``"Jh Ah Ad 9c Tc"``.
+        The player's cards as they were dealt, even if some have been played, such as ``"Jh Ah Ad 9c Tc"``. For a
+        class of hands, write ``?`` for any rank or any suit, as in ``"9h Th Qh A? ??"``; or give a function that takes
+        a tuple of cards and the upcard, and returns whether that hand is in the class.
     up
-        The upcard, in games that turn one.
+        The upcard, in games that turn one. It may be a wildcard too.
     seat
         The player's position, such as ``first`` (on the dealer's left) or ``dealer``.
     score
@@ -177,12 +74,18 @@ def advise(
         default the earlier seats have passed.
     round
         Instead of a history: the round of bidding, 1 or 2, in which everyone so far has passed.
+    by
+        ``"score"`` or ``"upcard"``, to rank the options at every score, or with every upcard that matches ``up``.
     agent
-        The agent assumed to play the other seats, and the player's own later moves.
+        The agent assumed to make the player's own later moves.
+    partner, opponents
+        The agents or populations in the other seats; by default ``agent``.
     precision
-        The half-width, in points, to aim for in the 95% intervals: from 0.02 to 0.5. Worlds are added until it is
-        reached or they run out. Where options are ranked by the chance of winning or by money, the target for that gain
-        is what this many points are worth at this score.
+        The half-width, in points, to aim for in the 95% intervals: from 0.02 to 0.5. By default it is 0.05, or 0.1
+        in a breakdown by score. Worlds are added until it is reached or they run out. Where options are ranked by the
+        chance of winning or by money, the target for that gain is what this many points are worth at this score.
+    out
+        With ``by``, a folder for the files of `AdviceGrid.write`.
     rules
         The game.
     seed
@@ -194,59 +97,91 @@ def advise(
 
     Returns
     -------
-    Advice
-        The options, best first, with their values and intervals.
+    Advice or AdviceGrid
+        The options, best first, with their values and intervals; with ``by``, those of each score or upcard.
 
     Raises
     ------
     EuchreError
-        If the position is invalid or does not end at the player's turn, if no deal fits the history, or if
-        ``precision`` is out of range.
+        If the position is invalid or does not end at the player's turn, if no hand matches the wildcards, if no deal
+        fits the history, if the game has no seat for a ``partner``, or if ``precision`` is out of range.
     """
-    precision = real_number("precision", precision, FINEST, COARSEST)
-    rules = Rules.of(rules)
-    batch, seen = position(hand, up, seat, score, history, round, rules, seed)
-    view, model = batch.view(), load(agent, rules, seed, threads)
-    player, obstacle = memoized(model), why_no_equity(rules)
-    pool = condition(view, player, max(int((Z95 * _LARGEST_STD / precision) ** 2), FIRST_WORLDS), seed)
-    playouts = Playouts(seen, _plans(batch), pool, player, None if obstacle else equity_of(model))
-    playouts.play(precision, progress)
-    ranking = playouts.ranking()
-    options = [_option(playouts, plan, ranking[0]) for plan in ranking]
-    notes = _unlikely_move_notes(view, pool, model) + _precision_notes(options, pool, precision)
-    if obstacle:
-        notes.append(f"The options are ranked by points: this game has no equity table, since {obstacle}.")
-    return Advice(seen, options, notes, model, seed, precision)
+    if by is not None and by not in get_args(By):
+        raise unknown("breakdown", by, get_args(By))
+    if out is not None and by is None:
+        raise EuchreError("out is for the table and the picture of a breakdown by score or by upcard")
+    if by == "score" and score is not None:
+        raise EuchreError("give a score or a breakdown by score, not both")
+    if by == "upcard" and not is_wildcard(up := up or ANY_CARD):
+        raise EuchreError(f"a breakdown by upcard takes a wildcard such as ?h, or no upcard at all, not {up}")
+    default = SCORE_GRID_PRECISION if by == "score" else DEFAULT_PRECISION
+    precision = real_number("precision", default if precision is None else precision, FINEST, COARSEST)
+    question = Question.of(hand, up, seat, score, history, round, Rules.of(rules), seed)
+    words = question.in_words(with_score=by != "score")
+    cells: dict[Any, Question] = {} if by is None else question.by_score() if by == "score" else question.by_upcard()
+    table = lineup(load(agent, rules, seed, threads), partner, opponents)
+    if out is not None:
+        claim_folder(out, FILES)
+    equity = None if why_no_equity(question.rules) else equity_of(table)
+    if by is None:
+        return _advise_once(question, table, equity, precision, progress)
+    grid = AdviceGrid(by, words, _advise_each(cells, table, equity, precision, progress))
+    if out is not None:
+        grid.write(out)
+    return grid
 
 
-def _plans(batch: BatchEnv) -> list[tuple[int, ...]]:
-    """List the asker's plans: each is a sequence of consecutive actions, such as a suit, going alone and a discard.
+def _advise_once(
+    question: Question, table: Agent, equity: Equity | None, precision: float, progress: Progress | None
+) -> Advice:
+    """Answer a question in full. For a class of hands, that includes how its members differ."""
+    is_class = question.hand_class is not None
+    model, stages = table if is_class else memoized(table), Stages(progress, 4 if is_class else 1)
+    prepared = question.prepare(model, worlds_for(precision), "all" if is_class else "values")
+    playouts = prepared.playouts
+    play([playouts], model, equity, precision, stages.next(1))
+    advice = _advice(question, prepared, table, precision)
+    if prepared.held is None:
+        return advice
+    shares = dict(zip(playouts.plans, best_shares(question, playouts, model, stages.next(3)), strict=True))
+    options = [replace(option, best_share=shares[option.actions]) for option in advice.options]
+    return replace(advice, options=options, turns_on=turning_points(playouts, prepared.held))
 
-    A plan ends where the asker would learn something new, from another seat's visible move or from taking up unseen
-    cards, or where the card play begins.
-    """
-    takes_up_cards = batch.rules.bidding == "forced" or not batch.hands[0, ME]
-    in_play = batch.in_phase("play")[0]
-    found: list[tuple[int, ...]] = []
-    for action in np.flatnonzero(batch.view().action_mask[0]).tolist():
-        after = batch[0]
-        after.step([action])
-        skip_hidden_discard(after)
-        goes_on = after.player[0] == ME and not bidding_is_over(after)[0]
-        if goes_on and not in_play and not takes_up_cards and batch.action_names[action] != "under":
-            found += [(action, *rest) for rest in _plans(after)]
-        else:
-            found.append((action,))
+
+def _advise_each(
+    questions: dict[Any, Question], table: Agent, equity: Equity | None, precision: float, progress: Progress | None
+) -> dict[Any, Advice]:
+    """Rank the options for each of many questions."""
+    worlds, keys, stages, found = worlds_for(precision), list(questions), Stages(progress, len(questions)), {}
+    at_once = max(WORLDS_IN_MEMORY // worlds, 1)
+    for first in range(0, len(keys), at_once):
+        batch = {key: questions[key].prepare(table, worlds, "ranking") for key in keys[first : first + at_once]}
+        positions = [prepared.playouts for prepared in batch.values()]
+        play(positions, table, equity, precision, stages.next(len(batch)))
+        equity = positions[0].equity  # it has gained hands
+        found |= {key: _advice(questions[key], prepared, table, precision) for key, prepared in batch.items()}
     return found
+
+
+def _advice(question: Question, prepared: Prepared, table: Agent, precision: float) -> Advice:
+    playouts, ranking = prepared.playouts, prepared.playouts.ranking()
+    options = [_option(playouts, plan, ranking[0]) for plan in ranking]
+    warnings = _unlikely_moves(question, prepared, table) | _missed_precision(playouts, options, precision)
+    if question.hand_class is not None:
+        warnings |= _class_warnings(playouts, worlds_for(precision))
+    if obstacle := why_no_equity(question.rules):
+        warnings["ranking"] = f"The options are ranked by points: this game has no equity table, since {obstacle}."
+    hands = 1 if question.hand_class is None else len(question.hand_class)
+    return Advice(playouts.seen, question.in_words(), options, warnings, table, question.seed, precision, hands)
 
 
 def _option(playouts: Playouts, plan: int, best: int) -> Option:
     table, rewards = playouts.equity, playouts.values(plan, None).round(6)
     distinct, kinds = np.unique(rewards, return_inverse=True)
-    chances = np.bincount(kinds, playouts.pool.weights[: len(rewards)])
+    chances = np.bincount(kinds, playouts.weights[: len(rewards)])
     has_stakes = table and table.unit == "money"
     return Option(
-        actions=tuple(playouts.model.action_names[action] for action in playouts.plans[plan]),
+        actions=playouts.plans[plan],
         points=playouts.estimate(plan, None),
         points_gain=playouts.estimate(plan, None, best),
         win_probability=playouts.estimate(plan, table.wins) if table else None,
@@ -258,26 +193,41 @@ def _option(playouts: Playouts, plan: int, best: int) -> Option:
     )
 
 
-def _unlikely_move_notes(view: View, pool: WeightedWorlds, model: Agent) -> list[str]:
-    """Return a note for each move in the history that the agent would almost never have made."""
-    seen, (seats, actions) = view.situation(), view.history()
-    return [
-        f"{model.label} would almost never have chosen {view.action_names[actions[0, move]]} as "
-        f"{who(seen, int(seats[0, move]))} did (in {pool.chances[move]:.2%} of the deals that allow it), "
-        "so what this advice infers from that choice may be wrong."
-        for move in np.flatnonzero(pool.chances < SURPRISING)
-    ]
-
-
-def _precision_notes(options: list[Option], pool: WeightedWorlds, precision: float) -> list[str]:
-    """Return notes on options that are too close to call, and on intervals that missed the precision."""
-    notes, effective = [], float(effective_size(pool.weights))
-    if close := [" ".join(option.actions) for option in options[1:] if option.close_to_best]:
-        notes.append(f"Too close to call: {'; '.join([' '.join(options[0].actions), *close])}.")
-    widest = max(max(option.points.margin, option.points_gain.margin) for option in options)
-    if widest > precision or effective < _FEW_WORLDS:
-        notes.append(
-            f"Few of the deals tried fit the history (about {effective:,.0f}), so "
-            + ("the intervals are rough." if effective < _FEW_WORLDS else f"intervals reach +/-{widest:.3f} points.")
+def _unlikely_moves(question: Question, prepared: Prepared, table: Agent) -> dict[str, str]:
+    """Return a warning for each move in the history that its seat's agent would almost never have made."""
+    (batch, seen), warnings = question.start, {}
+    seats, actions = batch.view().history()
+    for move in np.flatnonzero(prepared.chances < SURPRISING):
+        seat = int(seats[0, move])
+        mover = table.parts[table.seating[seat]] if isinstance(table, Lineup) else table
+        warnings[f"move {move + 1}"] = (
+            f"{mover.label} would almost never have chosen {batch.action_names[actions[0, move]]} as {who(seen, seat)} "
+            f"did (in {prepared.chances[move]:.2%} of the deals that allow it), so what this advice infers from that "
+            "choice may be wrong."
         )
-    return notes
+    return warnings
+
+
+def _missed_precision(playouts: Playouts, options: list[Option], precision: float) -> dict[str, str]:
+    """Return a warning if the worlds were too few for the precision."""
+    effective = float(effective_size(playouts.weights))
+    widest = max(max(option.points.margin, option.points_gain.margin) for option in options)
+    few = f"Few of the deals tried fit the history (about {effective:,.0f}), so"
+    if effective < _FEW_WORLDS:
+        return {"precision": f"{few} the intervals are rough."}
+    is_short = playouts.aim == "values" or effective < worlds_for(precision) / 2
+    return {"precision": f"{few} intervals reach +/-{widest:.3f} points."} if is_short and widest > precision else {}
+
+
+def _class_warnings(playouts: Playouts, drawn: int) -> dict[str, str]:
+    """Return warnings for hands that got no world, and for bids that only some of the hands may make."""
+    warnings, mask = {}, playouts.worlds.view().action_mask
+    if (missing := 1 - len(playouts.weights) / drawn) > _MOST_MISSING:
+        warnings["missing"] = (
+            f"For {missing:.0%} of the hands drawn, no deal was found that fits the history. So the hands with which "
+            "it is likelier count for more."
+        )
+    for (bid, *_), actions in zip(playouts.plans, playouts.actions, strict=True):
+        if barred := 1 - mask[np.arange(len(mask)), actions[:, 0]].mean():
+            warnings[bid] = f"The rules do not allow {bid} with {barred:.0%} of these hands. There the agent chose."
+    return warnings

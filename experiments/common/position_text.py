@@ -15,14 +15,18 @@ def who(seen: Situation, seat: int) -> str:
     return seat_in_words(seen.rules, seen.dealer, seat) + " (your partner)" * partner
 
 
-def in_words(seen: Situation) -> str:
-    """Restate the position in full sentences, so that the player can spot a typing mistake."""
+def in_words(seen: Situation, *, hand: str | None = None, up: str | None = None, with_score: bool = True) -> str:
+    """Restate the position in full sentences, so that the player can spot a typing mistake.
+
+    For a question about many positions, ``hand`` and ``up`` replace the cards of this one.
+    """
+    hand, up = hand or " ".join(seen.hand) or "cards not yet seen", up or seen.upcard
     place = seat_in_words(seen.rules, seen.dealer, seen.seat)
     theirs = " and ".join(map(str, seen.score[1:]))
     sentences = [
-        f"you are {'in ' * (seen.seat != seen.dealer)}{place}, holding {' '.join(seen.hand) or 'cards not yet seen'}",
-        f"the upcard {'is' if seen.phase == 'order' else 'was'} {seen.upcard}" if seen.upcard else "",
-        f"your side has {seen.our_score} against {theirs}",
+        f"you are {'in ' * (seen.seat != seen.dealer)}{place}, holding {hand}",
+        f"the upcard {'is' if seen.phase == 'order' else 'was'} {up}" if seen.upcard else "",
+        f"your side has {seen.our_score} against {theirs}" if with_score else "",
         ", ".join(_bid_in_words(seen, number, move) for number, move in enumerate(seen.bids)),
     ]
     for number, trick in enumerate(filter(None, (*seen.tricks, seen.trick)), 1):

@@ -73,10 +73,15 @@ def position(
     return WrittenPosition(batch, batch.view().situation())
 
 
-def _deal(cards: tuple[str, ...], up: str | None, seat: str, score: Score | None, rules: Rules) -> Deal:
-    """Return a deal that gives the asker ``cards``, and the other seats placeholders from the rest of the pack."""
+def require_hand_size(cards: Sequence[str], rules: Rules) -> None:
+    """Raise `EuchreError` unless a hand has as many cards as the game deals."""
     if len(cards) != rules.hand_size:
         raise EuchreError(f"a hand is dealt {rules.hand_size} cards, and this one has {len(cards)}")
+
+
+def _deal(cards: tuple[str, ...], up: str | None, seat: str, score: Score | None, rules: Rules) -> Deal:
+    """Return a deal that gives the asker ``cards``, and the other seats placeholders from the rest of the pack."""
+    require_hand_size(cards, rules)
     if str(seat).lower() not in seat_names(rules):
         raise unknown("seat", seat, seat_names(rules))
     upcard, names = None if up is None else parse_card(up), card_names(rules.deck, rules.joker)

@@ -14,6 +14,7 @@ from matplotlib.ticker import FuncFormatter
 from euchre_env.agents.evaluation.intervals import Estimate
 from euchre_env.experiments.report.html import plot, png
 from euchre_env.util.files import printable
+from euchre_env.util.types import Array
 
 Cells = Sequence[Sequence[Estimate | None]]
 
@@ -72,15 +73,24 @@ def heat_map(
 def _draw(axes: Axes, cells: Cells, column_names: Sequence[str], scale: Normalize, style: str | None) -> AxesImage:
     """Colour the cells, and with a ``style`` write each one's mean and margin in it."""
     means = np.array([[cell.mean if cell else np.nan for cell in row] for row in cells])
+    texts = [
+        [f"{cell.mean:{style}}\n±{cell.margin:{style.lstrip('+')}}" if style and cell else "" for cell in row]
+        for row in cells
+    ]
+    image = draw_cells(axes, means, texts, scale)
+    axes.set_xticks(range(len(column_names)), column_names, rotation=45, ha="right", rotation_mode="anchor")
+    return image
+
+
+def draw_cells(axes: Axes, means: Array, texts: Sequence[Sequence[str]], scale: Normalize) -> AxesImage:
+    """Colour each cell from red to blue by its mean, or grey if that is NaN, and write its text in it."""
     colours = colormaps["RdBu"].with_extremes(bad="#cccccc")
     image = axes.imshow(means, colours, scale, aspect="auto", interpolation="nearest")
-    axes.set_xticks(range(len(column_names)), column_names, rotation=45, ha="right", rotation_mode="anchor")
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     for row, column in np.ndindex(means.shape):
-        if style and (cell := cells[row][column]):
-            text = f"{cell.mean:{style}}\n±{cell.margin:{style.lstrip('+')}}"
-            colour = "white" if abs(scale(cell.mean) - 0.5) > _DARK else "black"
+        if text := texts[row][column]:
+            colour = "white" if abs(scale(means[row, column]) - 0.5) > _DARK else "black"
             axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=8)
     return image
 

@@ -31,3 +31,15 @@ class Stages:
 def figures(name: str, interval: str, estimate: Estimate | None) -> dict[str, Any]:
     """Return an estimate as two fields of a record: its mean under ``name``, and its interval under ``interval``."""
     return {name: estimate.mean, interval: list(estimate.ci95)} if estimate else {name: None, interval: None}
+
+
+def flat(record: dict[str, Any]) -> dict[str, Any]:
+    """Return a record for a CSV file, with each interval's ends as ``low`` and ``high`` in place of ``ci95``."""
+    fields: dict[str, Any] = {}
+    for name, value in record.items():
+        if name.endswith("ci95"):
+            prefix = name.removesuffix("ci95")
+            fields[f"{prefix}low"], fields[f"{prefix}high"] = value or (None, None)
+        else:
+            fields[name] = value
+    return fields

@@ -18,6 +18,7 @@ from euchre_env.agents.rulebased.pointcount import PointCount, System
 from euchre_env.agents.search import weighted_worlds as conditioning
 from euchre_env.agents.toml_files import shipped
 from euchre_env.experiments.advice import options as advice
+from euchre_env.experiments.advice import questions
 from euchre_env.experiments.bidding_benchmark.results import Difference
 
 pytestmark = pytest.mark.slow
@@ -163,7 +164,7 @@ def advised(kind, monkeypatch, **options):
     position, *actions = POSITIONS[kind]
     option = advice._option
     with monkeypatch.context() as patch:
-        patch.setattr(advice, "_plans", lambda batch: [tuple(map(batch.action_names.index, a)) for a in actions])
+        patch.setattr(questions, "plans_at", lambda batch: [tuple(map(batch.action_names.index, a)) for a in actions])
         patch.setattr(advice, "_option", lambda playouts, *_: option(playouts, 0, 1))
         found = experiments.advise(*position, agent="heuristic", threads=1, **options).options[0]
     return found.points, found.win_probability, found.points_gain, found.win_gain
@@ -177,7 +178,7 @@ def test_advise(kind, monkeypatch):
         def few(view, model, wanted, seed, worlds=worlds):
             return conditioning.condition(view, model, worlds, seed)
 
-        monkeypatch.setattr(advice, "condition", few)
+        monkeypatch.setattr(questions, "condition", few)
         repeats = zip(*(advised(kind, monkeypatch, precision=0.5, seed=seed) for seed in SEEDS), strict=True)
         for estimates, value in zip(repeats, long, strict=True):
             assert_covers(estimates, value.mean)
@@ -190,6 +191,40 @@ def test_advise_with_a_table_measured_on_the_spot(monkeypatch):
         repeats.append(advised("ordinary", monkeypatch, precision=0.15, seed=seed))
     for estimates, value in zip(zip(*repeats, strict=True), long, strict=True):
         assert_covers(estimates, value.mean)
+
+
+def test_advise_for_a_class():
+    question = {"hand": "9h Th Qh A? ??", "up": "Kh", "seat": "third", "agent": "heuristic", "threads": 1}
+
+    def values(**options):
+        return {option.name: option.points for option in experiments.advise(**question, **options).options}
+
+    truth, repeats = values(precision=0.02), [values(precision=0.5, seed=seed) for seed in SEEDS]
+    for name, value in truth.items():
+        assert_covers([each[name] for each in repeats], value.mean)
+
+
+def test_advise_by_score_although_it_stops_early_where_the_gap_is_wide():
+    def gains(**options):
+        grid = experiments.advise("9h Qd Td As Kc", "Jh", by="score", agent="heuristic", threads=1, **options)
+        return {score: {option.name: option for option in cell.options} for score, cell in grid.cells.items()}
+
+    truth = {
+        score: {
+            option.name: option.win_probability.mean
+            for option in experiments.advise(
+                "9h Qd Td As Kc", "Jh", "first", score, agent="heuristic", precision=0.02
+            ).options
+        }
+        for score in [(0, 0), (5, 3), (9, 6), (8, 6), (6, 8), (9, 9)]
+    }
+    covered = []
+    for seed in range(1, 41):
+        found = gains(seed=seed)
+        for score, values in truth.items():
+            best, *others = found[score].values()
+            covered += [o.gain.low <= values[o.name] - values[best.name] <= o.gain.high for o in others]
+    assert np.mean(covered) >= 0.92
 
 
 def test_many_deals_give_nearly_students_interval():

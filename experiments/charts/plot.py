@@ -1,6 +1,4 @@
-"""Drawing a bidding chart as a grid, with a row for each trump holding and a column for each side-card holding."""
-
-from typing import Any
+"""Drawing the share of each group of hands that an agent calls with."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,34 +6,10 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from euchre_env.experiments.charts.layout import Group, by_suit, cell_text, grid_of, row_name
+
 _COLOURS = {"passes": "#ececec", "calls with partner": "#7db8e0", "goes alone": "#f0a04b"}
 _CELL_WIDTH, _CELL_HEIGHT = 0.55, 0.27  # inches
-
-Group = dict[str, Any]
-
-
-def grid_of(groups: list[Group]) -> tuple[list[tuple[int, str]], list[tuple[int, int]], dict[Any, Group]]:
-    """Lay out one suit's groups: return the row keys (strongest first), the column keys, and each cell's group."""
-    cells = {((g["trumps"], g["bowers"]), (g["side_aces"], g["side_suits"])): g for g in groups}
-    columns = sorted({column for _, column in cells}, key=lambda column: (column[0], -column[1]))
-    return list(dict.fromkeys(row for row, _ in cells))[::-1], columns, cells
-
-
-def by_suit(groups: list[Group]) -> dict[str, list[Group]]:
-    """Split a chart's groups by the suit that they would call."""
-    suits = sorted({group["suit"] for group in groups}, reverse=True)
-    return {suit: [group for group in groups if group["suit"] == suit] for suit in suits}
-
-
-def row_name(trumps: int, bowers: str) -> str:
-    """Return a row's label, such as "3 trumps, right"."""
-    return f"{trumps} trump{'s' * (trumps != 1)}, {bowers}" if trumps else "no trumps"
-
-
-def cell_text(group: Group) -> str:
-    """Return a cell's label: the percentage of hands that call, then the percentage that go alone, if any do."""
-    call, alone = (round(100 * group[key]) for key in ("call", "alone"))
-    return f"{call}/{alone}" if alone else str(call)
 
 
 def draw_chart(title: str, groups: list[Group]) -> Figure:
