@@ -74,12 +74,11 @@ class Question:
         require_hand_size(cards, rules)
         if up is None and rules.bidding == "upcard":
             raise EuchreError(f"{rules} needs an upcard: name one, or give {ANY_CARD} for any")
-        hands = HandClass.matching(cards, up, rules)
-        examples = dict(asked._examples(hands))
+        examples = dict(asked._examples(HandClass.matching(cards, up, rules, only_some=True)))
         first_up, first_cards = next(iter(examples.items()))
         example = replace(asked, cards=first_cards, up=first_up)
-        if (seen := len(example.start.seen.dealt)) < len(cards):  # the asker has not picked up the rest
-            hands = HandClass.matching(cards[:seen], up, rules)
+        seen = len(example.start.seen.dealt)  # in some games the asker bids before picking up every card
+        hands = HandClass.matching(cards[:seen], up, rules)
         if up is not None:
             hands = hands.with_upcards([name for name in examples if name])
         pattern = f"any hand that matches {' '.join(cards[:seen])}" if any(map(is_wildcard, cards[:seen])) else None

@@ -17,6 +17,7 @@ from euchre_env.util.types import Array
 ANY_CARD = "??"
 NO_UPCARD = -1
 _MOST_PARTIAL_HANDS = 10**7  # at any stage of listing a class
+_EXAMPLES = 1000
 _MOST_TESTED = 10**7  # calls of a predicate
 _WILDCARD = re.compile(r"(10|.)(.[\N{VARIATION SELECTOR-15}\N{VARIATION SELECTOR-16}]?)")  # a rank and a suit
 
@@ -53,13 +54,19 @@ class HandClass:
     upcards: Array
 
     @classmethod
-    def matching(cls, cards: Sequence[str], up: str | None, rules: Rules) -> "HandClass":
-        """List the hands in which each of ``cards``, which may be wildcards, is matched by a different card."""
+    def matching(cls, cards: Sequence[str], up: str | None, rules: Rules, only_some: bool = False) -> "HandClass":
+        """List the hands in which each of ``cards``, which may be wildcards, is matched by a different card.
+
+        With ``only_some``, a large class is thinned out, to serve only for examples.
+        """
         allowed, upcards = [_matches(word, rules) for word in cards], 1 if up is None else upcards_matching(up, rules)
         hands, held = np.empty((1, 0), np.int8), np.zeros(1, np.int64)
         order = sorted(range(len(cards)), key=lambda place: allowed[place].bit_count())
         for place in order:
             choices = np.array(members(allowed[place]), np.int64)
+            if only_some and len(choices) == rules.cards:
+                step = len(hands) // _EXAMPLES + 1
+                hands, held = hands[::step], held[::step]
             if len(hands) * len(choices) > _MOST_PARTIAL_HANDS:
                 raise EuchreError(f"too many hands of {rules} match '{' '.join(cards)}': name more of the cards")
             rows, picks = np.nonzero(held[:, None] >> choices & 1 == 0)

@@ -54,7 +54,7 @@ def test_a_hand_that_makes_the_history_unlikely_counts_as_much_as_another():
         ["Jh Jd Ah 9c Tc", "9s Ts Qs 9c Tc"],
         {"up": "Kh", "seat": "first", "history": "pass hearts alone"},
     )
-    question |= QUICK | {"rules": "standard:defend_alone=against-loner"}
+    question |= QUICK | {"rules": "standard:defend_alone=vs_loner"}
     advice = experiments.advise(lambda cards, up: set(cards) in [set(hand.split()) for hand in hands], **question)
     members = [experiments.advise(hand, **question) for hand in hands]
     assert points(members[0])["partner"].mean - points(members[1])["partner"].mean > 2
@@ -63,7 +63,7 @@ def test_a_hand_that_makes_the_history_unlikely_counts_as_much_as_another():
 
 
 def test_the_answer_turns_on_the_feature_that_matters():
-    advice = experiments.advise("9h Th Qh J? 9c", "Kh", "first", **QUICK)
+    advice = experiments.advise("9h Th J? 9s 9c", "Kh", "second", **QUICK)
     kinds = {kind.value: kind for kind in advice.turns_on["bowers"]}
     assert kinds["no bower"].share == pytest.approx(0.5, abs=0.02)
     assert (kinds["no bower"].best[0], kinds["right"].best[0]) == ("pass", "hearts")
@@ -142,7 +142,7 @@ def test_the_command_repeats_with_any_threads():
         ("Jh ?? ?? ?? ??", ["--history", "pass hearts"], "a class of hands is for a bid"),
         ("Jh ?? ?? ?? ??", ["--history", "spades"], "must choose from pass, hearts"),
         ("Jh ?? ?? ?? ??", ["--seat", "delaer"], "did you mean 'dealer'"),
-        ("Jh ?? ?? ?? ??", ["--rules", "two-hand-call"], "turns no upcard"),
+        ("Jh ?? ?? ?? ??", ["--rules", "saarland-20"], "turns no upcard"),
     ],
 )
 def test_mistakes(hand, more, cause):

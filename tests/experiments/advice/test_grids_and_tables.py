@@ -38,7 +38,7 @@ def test_giving_up_two_points_is_worst_when_that_loses_the_game(scores):
 
 
 def test_the_upcards_are_those_that_the_hand_leaves(tmp_path):
-    words = ("advise", "--hand", "Jh Jd Ah 9c Ts", "--by", "upcard", "--agent", "heuristic", "--precision", 0.2)
+    words = ("advise", "--hand", "Jh Ah Kh Qh As", "--by", "upcard", "--agent", "heuristic", "--precision", 0.2)
     cells = {cell["upcard"]: cell for cell in euchre_json(*words, "--out", tmp_path)["cells"]}
     assert len(cells) == 19
     assert cells["9h"]["best"].startswith("hearts")
