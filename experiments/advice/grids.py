@@ -97,12 +97,12 @@ class AdviceGrid:
         if self.by == "score":
             scores = range(max(self.cells)[0] + 1)
             names, cells = list(map(str, scores)), [[self._cell((us, them)) for them in scores] for us in scores]
-            return GainGrid("", "your score", "their score", names, names, cells, measure)
+            return GainGrid("your score", "their score", names, names, cells, measure)
         ranks = [rank for rank in reversed(RANKS) if any(name[0] == rank for name in self.cells)]
         suits = [suit for suit in SUIT_LETTERS if any(name[1] == suit for name in self.cells)]
         rank_names = [RANK_WORDS[RANKS.index(rank)] for rank in ranks]
         cells = [[self._cell(rank + suit) for suit in suits] for rank in ranks]
-        return GainGrid("", "upcard", "suit", rank_names, [SUITS[SUIT_LETTERS.index(s)] for s in suits], cells, measure)
+        return GainGrid("upcard", "suit", rank_names, [SUITS[SUIT_LETTERS.index(s)] for s in suits], cells, measure)
 
     @property
     def key(self) -> str:

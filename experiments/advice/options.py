@@ -152,7 +152,8 @@ def _advise_each(
     questions: dict[Any, Question], table: Agent, equity: Equity | None, precision: float, progress: Progress | None
 ) -> dict[Any, Advice]:
     """Rank the options for each of many questions."""
-    worlds, keys, stages, found = worlds_for(precision), list(questions), Stages(progress, len(questions)), {}
+    found: dict[Any, Advice] = {}
+    worlds, keys, stages = worlds_for(precision), list(questions), Stages(progress, len(questions))
     at_once = max(WORLDS_IN_MEMORY // worlds, 1)
     for first in range(0, len(keys), at_once):
         batch = {key: questions[key].prepare(table, worlds, "ranking") for key in keys[first : first + at_once]}

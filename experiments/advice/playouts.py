@@ -81,7 +81,7 @@ class Playouts:
         for plan, used in enumerate(self.used):
             if enough := self._worlds_wanted(plan, best, gains[plan], precision):
                 enough *= _FIRST_ROUND_SHARE if used == _FIRST_WORLDS[self.aim] else _OVERSHOOT
-                self.wanted[plan] = min(max(enough, used + 64), len(self.weights))
+                self.wanted[plan] = min(max(enough, int(used) + 64), len(self.weights))
         self.wanted[[gain.high >= 0 for gain in gains]] = self.wanted.max()
 
     def target(self, table: Equity | None, precision: float) -> float:

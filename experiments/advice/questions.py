@@ -84,7 +84,7 @@ class Question:
         pattern = f"any hand that matches {' '.join(cards[:seen])}" if any(map(is_wildcard, cards[:seen])) else None
         if callable(hand):
             hands, pattern = hands.where(hand), "any hand that the predicate accepts"
-        any_up = f"any that matches {up}" if is_wildcard(up) else None
+        any_up = ("any card" if up == ANY_CARD else f"any card that matches {up}") if is_wildcard(up) else None
         return replace(example, hand_class=hands, pattern=pattern, any_up=any_up, examples=examples)
 
     @cached_property

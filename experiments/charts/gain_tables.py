@@ -29,7 +29,7 @@ def group_tables(groups: list[Group], measure: str) -> GainTables:
     for suit, panel in by_suit(groups).items():
         rows, columns, cells = grid_of(panel)
         names = [f"{aces},{suits}" for aces, suits in columns]
-        grids.append(_grid(suit, "side aces, side suits", rows, columns, names, cells.get, field, measure))
+        grids.append(_grid(suit, "side aces, suits", rows, columns, names, cells.get, field, measure))
     meaning = "what calling gains over passing" if can_pass else "what the call scores, since the dealer cannot pass"
     return GainTables(grids, _key(meaning, measure, groups))
 
@@ -57,7 +57,7 @@ def _grid(
 ) -> GainGrid:
     cells = [[_cell(group_at((row, column)), field) for column in columns] for row in rows]
     row_names = [row_name(*row) for row in rows]
-    return GainGrid(f"Calling {suit}", suit, label, row_names, names, cells, MEASURES[measure])
+    return GainGrid(f"calling {suit}", label, row_names, names, cells, MEASURES[measure])
 
 
 def _cell(group: Group | None, field: str) -> GainCell | None:
@@ -67,7 +67,8 @@ def _cell(group: Group | None, field: str) -> GainCell | None:
         for name, mark in ((field, ""), (f"alone_{field}", "A"))
         if group and group[name] is not None
     ]
-    return max(ways, key=lambda way: way.gain.mean, default=None)
+    best = max(ways, key=lambda way: way.gain.mean, default=None)
+    return GainCell(best.gain) if best and field == "gain" and best.gain.mean < 0 else best  # then passing is best
 
 
 def _key(meaning: str, measure: str, groups: list[Group]) -> str:

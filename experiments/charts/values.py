@@ -13,7 +13,7 @@ from euchre_env.experiments.advice.playouts import WORLDS_IN_MEMORY, Playouts, p
 from euchre_env.experiments.charts.calls import AllHands, HandGroup
 from euchre_env.experiments.hand_classes.worlds import worlds_holding
 from euchre_env.experiments.report.rows import Stages, figures
-from euchre_env.util.types import Progress
+from euchre_env.util.types import Array, Progress
 
 _CALL, _ALONE, _PASS = ("call", "partner"), ("call", "alone"), ("pass",)
 
@@ -48,7 +48,7 @@ def _prepare(
     ids = batch.action_names.index
     calls = ids(SUITS[0]) + suits[found]
     may_call = pool.worlds.view().action_mask[np.arange(len(calls)), calls]
-    plans = {_CALL: (calls, ids("partner"))}
+    plans: dict[tuple[str, ...], tuple[Array, int]] = {_CALL: (calls, ids("partner"))}
     if batch.rules.loners:
         plans[_ALONE] = (calls, ids("alone"))
     if "pass" in seen.legal:
@@ -65,7 +65,8 @@ def _prepare(
 
 def _values(played: Playouts | None) -> dict[str, Any]:
     """Return the points of each way of calling, and its gain over passing. What does not apply is None."""
-    record, plans = {}, played.plans if played else []
+    record: dict[str, Any] = {}
+    plans = played.plans if played else []
     for prefix, plan in (("", _CALL), ("alone_", _ALONE)):
         points = gain = None
         if played and plan in plans:

@@ -48,7 +48,6 @@ class GainCell(NamedTuple):
 class GainGrid(NamedTuple):
     """Gains by row and column. A cell is None where there is no such case."""
 
-    title: str
     row_label: str
     column_label: str
     row_names: Sequence[str]
@@ -78,7 +77,7 @@ def draw_grids(title: str, grids: Sequence[GainGrid], key: str) -> "Figure":
     longest = max(len(line) for grid in texts for row in grid for text in row for line in text.split("\n"))
     names = max(len(name) for grid in grids for name in grid.row_names)
     width = max(_LETTER * (max(len(grid.column_names) for grid in grids) * (longest + 2) + names) + 1.8, 6.5)
-    above, below = (textwrap.wrap(printable(text), int(width / _LETTER) - 6) for text in (title, key))
+    above, below = (textwrap.wrap(printable(text), int(0.9 * width / _LETTER)) for text in (title, key))
     heights = [2.3 * _LINE * len(grid.row_names) + 0.8 for grid in grids]
     reach = float(np.nanquantile(np.abs(np.concatenate(means, axis=None)), _FULL_COLOUR)) or 1
     with plot(width, sum(heights) + _LINE * (len(above) + len(below) + 1)) as figure:
@@ -87,7 +86,7 @@ def draw_grids(title: str, grids: Sequence[GainGrid], key: str) -> "Figure":
             image = draw_cells(axes, values, labels, Normalize(-reach, reach))
             axes.set_xticks(range(len(grid.column_names)), grid.column_names)
             axes.set_yticks(range(len(grid.row_names)), grid.row_names)
-            axes.set(title=grid.title, xlabel=grid.column_label, ylabel=grid.row_label)
+            axes.set(xlabel=grid.column_label, ylabel=grid.row_label)
         figure.colorbar(image, ax=panels, label=measure.words, extend="both", aspect=5 * sum(heights), pad=0.02)
         figure.suptitle("\n".join(above), fontsize="medium")
         figure.supxlabel("\n".join(below), fontsize="medium")
