@@ -34,7 +34,7 @@ class Decisions(NamedTuple):
     frames: int
 
 
-class Question:
+class AskedInfoset:
     """An information set, in one frame and with the dealer in one seat."""
 
     legal: Word  # kept apart from the view, to which an agent could write
@@ -73,7 +73,7 @@ def agent_plans(agent: Agent, decisions: Decisions, key: int) -> Array:
     subgame, role, frames = decisions
     plans = np.zeros((frames, 2, subgame.sequences[role]))
     plans[:, :, EMPTY_SEQUENCE] = 1
-    room = np.zeros(_ROWS_PER_CALL, record_dtype(Question))
+    room = np.zeros(_ROWS_PER_CALL, record_dtype(AskedInfoset))
     # Going by the number of moves made, an information set's parent is always asked about before it.
     for moves in range(subgame.nodes["moves"].max() + 1):
         nodes = np.flatnonzero((subgame.nodes["mover"] == role) & (subgame.nodes["moves"] == moves))

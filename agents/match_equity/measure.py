@@ -4,6 +4,7 @@ The deals at each score are numbered, and a table with ``n`` hands there always 
 played hands saves time, but never changes a result.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -39,15 +40,18 @@ def measured(agent: Agent, hands: int, seed: int, progress: Progress | None = No
     return _extended(table, np.full(table.entries, hands), progress)
 
 
-def refined(table: Equity, exposures: Array, margins: Array | float, progress: Progress | None = None) -> Equity:
+def refined(
+    table: Equity, exposures: Array, margins: Array | float, progress: Progress | None = None, most: float = math.inf
+) -> Equity:
     """Add hands to a table until its sampling error in each of some means is within that mean's 95% margin.
 
     ``exposures`` is ``(means, entries)``, from `Equity.exposure`. The hands are shared among the scores by Neyman
-    allocation. No score gets more than `MAX_HANDS`, even if a margin is then not met. The error from
-    sampling a large population's seatings is left as it is, since more hands do not reduce it.
+    allocation. No score gets more than `MAX_HANDS`, nor the table more than about ``most``, even if a margin is then
+    not met. The error from sampling a large population's seatings is left as it is, since more hands do not reduce
+    it.
     """
     allowed = np.broadcast_to(np.square(np.asarray(margins) / Z95), len(exposures))
-    while True:
+    while table.counts.sum() < most:
         hands, influence = table.hands_by_entry, table.influence(exposures)
         if not (too_wide := (np.square(influence) / hands).sum(axis=1) > allowed).any():
             break
@@ -57,7 +61,7 @@ def refined(table: Equity, exposures: Array, margins: Array | float, progress: P
         # make it more than is needed, so find the smallest fraction of it that is enough.
         for share in np.geomspace(0.01, 1, 50):
             wanted = np.maximum(hands, np.ceil(share * ample))
-            if ((np.square(influence) / wanted).sum(axis=1) <= variances).all():
+            if ((np.square(influence) / wanted).sum(axis=1) <= variances).all() or wanted.sum() >= most:
                 break
         wanted = np.minimum(wanted, np.minimum(_MAX_GROWTH * hands, MAX_HANDS)).astype(np.int64)
         if (wanted <= hands).all():

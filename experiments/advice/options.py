@@ -1,8 +1,9 @@
 """The `advise` function, which values every option in a position."""
 
+import math
 import os
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -34,6 +35,13 @@ FINEST, COARSEST = 0.02, 0.5
 SURPRISING = 0.01  # a move in the history gets a note if the agent makes it with less than this probability
 _FEW_WORLDS = 30  # with a smaller effective sample size, a note warns that the intervals are rough
 _MOST_MISSING = 0.02  # the share of a class's hands that may go without a world before a note says so
+# Unless a precision is asked for, an equity table that does not ship gets only so many hands, which take some seconds.
+_NEW_EQUITY_HANDS, _CELLS_PER_BUDGET = 50_000, 20
+
+
+class _Effort(NamedTuple):
+    precision: float
+    new_hands: float  # the most to add to the equity table, for one position or for `_CELLS_PER_BUDGET` of a grid
 
 
 def advise(
@@ -84,6 +92,7 @@ def advise(
         The half-width, in points, to aim for in the 95% intervals: from 0.02 to 0.5. By default it is 0.05, or 0.1
         in a breakdown by score. Worlds are added until it is reached or they run out. Where options are ranked by the
         chance of winning or by money, the target for that gain is what this many points are worth at this score.
+        If it is given, that target is met however many hands the equity table then needs.
     out
         With ``by``, a folder for the files of `AdviceGrid.write`.
     rules
@@ -114,8 +123,9 @@ def advise(
         raise EuchreError("give a score or a breakdown by score, not both")
     if by == "upcard" and not is_wildcard(up := up or ANY_CARD):
         raise EuchreError(f"a breakdown by upcard takes a wildcard such as ?h, or no upcard at all, not {up}")
-    default = SCORE_GRID_PRECISION if by == "score" else DEFAULT_PRECISION
-    precision = real_number("precision", default if precision is None else precision, FINEST, COARSEST)
+    effort = _Effort(SCORE_GRID_PRECISION if by == "score" else DEFAULT_PRECISION, _NEW_EQUITY_HANDS)
+    if precision is not None:
+        effort = _Effort(real_number("precision", precision, FINEST, COARSEST), math.inf)
     question = Question.of(hand, up, seat, score, history, round, Rules.of(rules), seed)
     words = question.in_words(with_score=by != "score")
     cells: dict[Any, Question] = {} if by is None else question.by_score() if by == "score" else question.by_upcard()
@@ -124,22 +134,22 @@ def advise(
         claim_folder(out, FILES)
     equity = None if why_no_equity(question.rules) else equity_of(table)
     if by is None:
-        return _advise_once(question, table, equity, precision, progress)
-    grid = AdviceGrid(by, words, _advise_each(cells, table, equity, precision, progress))
+        return _advise_once(question, table, equity, effort, progress)
+    grid = AdviceGrid(by, words, _advise_each(cells, table, equity, effort, progress))
     if out is not None:
         grid.write(out)
     return grid
 
 
 def _advise_once(
-    question: Question, table: Agent, equity: Equity | None, precision: float, progress: Progress | None
+    question: Question, table: Agent, equity: Equity | None, effort: _Effort, progress: Progress | None
 ) -> Advice:
     """Answer a question in full. For a class of hands, that includes how its members differ."""
-    is_class = question.hand_class is not None
+    precision, is_class = effort.precision, question.hand_class is not None
     model, stages = table if is_class else memoized(table), Stages(progress, 4 if is_class else 1)
     prepared = question.prepare(model, worlds_for(precision), "all" if is_class else "values")
     playouts = prepared.playouts
-    play([playouts], model, equity, precision, stages.next(1))
+    play([playouts], model, equity, precision, stages.next(1), effort.new_hands)
     advice = _advice(question, prepared, table, precision)
     if prepared.held is None:
         return advice
@@ -149,16 +159,18 @@ def _advise_once(
 
 
 def _advise_each(
-    questions: dict[Any, Question], table: Agent, equity: Equity | None, precision: float, progress: Progress | None
+    questions: dict[Any, Question], table: Agent, equity: Equity | None, effort: _Effort, progress: Progress | None
 ) -> dict[Any, Advice]:
     """Rank the options for each of many questions."""
     found: dict[Any, Advice] = {}
+    precision = effort.precision
     worlds, keys, stages = worlds_for(precision), list(questions), Stages(progress, len(questions))
     at_once = max(WORLDS_IN_MEMORY // worlds, 1)
     for first in range(0, len(keys), at_once):
         batch = {key: questions[key].prepare(table, worlds, "ranking") for key in keys[first : first + at_once]}
         positions = [prepared.playouts for prepared in batch.values()]
-        play(positions, table, equity, precision, stages.next(len(batch)))
+        new_hands = effort.new_hands * max(len(batch) / _CELLS_PER_BUDGET, 1)
+        play(positions, table, equity, precision, stages.next(len(batch)), new_hands)
         equity = positions[0].equity  # it has gained hands
         found |= {key: _advice(questions[key], prepared, table, precision) for key, prepared in batch.items()}
     return found

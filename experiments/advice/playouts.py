@@ -1,6 +1,7 @@
 """Playing out each plan for a position in the same worlds, until the estimates reach the precision asked for."""
 
 import copy
+import math
 from collections.abc import Sequence
 from typing import Literal, Self
 
@@ -30,6 +31,7 @@ _TABLES_AT_ONCE = 16_384
 _OVERSHOOT = 1.02  # play slightly more worlds than seem needed, so that a round seldom falls just short
 _FIRST_ROUND_SHARE = 0.75  # a small sample's interval is conservative, so the first round overstates the worlds needed
 _EQUITY_ERROR_SHARE = 0.5  # the fraction of a gain's target margin that the equity table's own error may take up
+_ROUGH_TABLE_FACTOR = 1.25  # if that error is larger still, a gain's margin may be this many times it
 # Only gains rank the plans, so the equity table's error in a plan's own value may be this many times the precision.
 _VALUE_MARGIN_FACTOR = 4
 
@@ -153,7 +155,11 @@ class Playouts:
         those of its points and of its gain in points.
         """
         used, shared = self.used[plan], min(self.used[plan], self.used[best])
-        excess = [(shared, gain.margin / self._allowed(self.target(self.equity, precision), gain.mean))]
+        allowed = self._allowed(self.target(self.equity, precision), gain.mean)
+        if self.equity:  # more worlds cannot make up for an equity table that has too few hands
+            error = float(self.equity.error(self._exposure(self.equity, plan, best)))
+            allowed = max(allowed, _ROUGH_TABLE_FACTOR * Z95 * error)
+        excess = [(shared, gain.margin / allowed)]
         if self.aim == "values":
             excess.append((used, self.estimate(plan, None).margin / precision))
             excess.append((shared, self.estimate(plan, None, best).margin / precision))
@@ -173,12 +179,21 @@ class Playouts:
 
 
 def play(
-    positions: Sequence[Playouts], model: Agent, equity: Equity | None, precision: float, progress: Progress | None
+    positions: Sequence[Playouts],
+    model: Agent,
+    equity: Equity | None,
+    precision: float,
+    progress: Progress | None,
+    new_hands: float = math.inf,
 ) -> None:
-    """Play rounds of worlds until each position has met its aim, and add hands to the equity table as they need."""
+    """Play rounds of worlds until each position has met its aim.
+
+    The equity table gets the hands that they need, up to about ``new_hands`` more than it has.
+    """
     pool = positions[0].worlds if len(positions) == 1 else BatchEnv.concatenate([each.worlds for each in positions])
     firsts = dict(zip(positions, np.cumsum([0, *(len(each.worlds) for each in positions[:-1])]), strict=True))
     table, going = equity and equity.objective, list(positions)
+    most = new_hands + (table.counts.sum() if table else 0)
     while going:
         done = sum(int(each.used.sum()) for each in positions)
         _extend({each: firsts[each] for each in going}, pool, model, done, progress)
@@ -186,7 +201,7 @@ def play(
             for each in going:
                 each.equity = table
             exposures, margins = zip(*(each.equity_needs(table, precision) for each in going), strict=True)
-            table = refined(table, np.concatenate(exposures), np.concatenate(margins))
+            table = refined(table, np.concatenate(exposures), np.concatenate(margins), most=most)
         for each in going:
             each.equity = table
             each.ask_for_worlds(precision)

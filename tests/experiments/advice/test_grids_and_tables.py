@@ -5,6 +5,7 @@ import csv
 import pytest
 
 from euchre_env import agents, experiments
+from euchre_env.experiments.advice import options
 
 from support.commands import euchre, euchre_json, mistake
 
@@ -109,6 +110,14 @@ def test_a_population_is_narrowed_to_the_members_that_make_the_call():
         for opponents in (["passer+heuristic", "cautious"], "cautious")
     )
     assert abs(mixed.mean - known.mean) < mixed.margin + known.margin
+
+
+def test_by_default_a_new_equity_table_gets_a_limited_number_of_hands(monkeypatch):
+    monkeypatch.setattr(options, "_NEW_EQUITY_HANDS", 5000)
+    question = {"hand": "9h Th Qh As 9c", "up": "Kh", "seat": "third", "opponents": "balanced"} | QUICK
+    rough, fine = (by_name(experiments.advise(**question, precision=each)) for each in (None, 0.05))
+    assert rough["hearts alone"].gain.margin > 2 * fine["hearts alone"].gain.margin  # the interval owns up to it
+    assert rough["hearts alone"].gain.low < fine["hearts alone"].gain.mean < rough["hearts alone"].gain.high
 
 
 def test_the_command_says_who_sat_where():
