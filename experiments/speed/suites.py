@@ -26,6 +26,8 @@ _COMMANDS = (
     "bidding balanced cautious --deals 1000 --lost-deals 0 --out out",
     "study next --agent heuristic --hands 10000 --out out",
     'advise --hand "Jh Ah Ad 9c Tc" --up Kh --seat first',
+    'advise --hand "9h Th Qh A? ??" --up Kh --seat third',
+    'advise --hand "9c Tc 9d Qs Ks" --up Jh --by score',
     "chart --agent heuristic --deals 2000 --out out",
     "equity --agent heuristic --hands 1000",
     "review RECORD",
