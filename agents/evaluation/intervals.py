@@ -131,17 +131,19 @@ def share_interval(successes: int, trials: int) -> Estimate:
     return mean_interval([1, 0], SHARE, counts=[successes, trials - successes])
 
 
+def student_margin(values: Array) -> Array:
+    """Return the half-width of Student's 95% interval for the mean along the last axis."""
+    size = values.shape[-1]
+    return np.asarray(stdtrit(size - 1, (1 + CONFIDENCE) / 2) * values.std(axis=-1, ddof=1) / np.sqrt(size))
+
+
 def over_seeds(over_deals: Estimate, bounds: Bounds, *groups: ArrayLike) -> Estimate:
     """Widen an interval over deals so that it also covers the variation between training seeds.
 
     Each of ``groups`` holds one mean for each seed. Those means are assumed to be normal, so each group adds its
     Student's t margin, in quadrature (Banerjee's rule). A group of one is a fixed agent, and adds nothing.
     """
-    squares = sum(
-        stdtrit(np.size(means) - 1, (1 + CONFIDENCE) / 2) ** 2 * np.var(np.asarray(means), ddof=1) / np.size(means)
-        for means in groups
-        if np.size(means) > 1
-    )
+    squares = sum(student_margin(np.ravel(means)) ** 2 for means in groups if np.size(means) > 1)
     mean = over_deals.mean
     below, above = (float(np.sqrt((end - mean) ** 2 + squares)) for end in over_deals.ci95)
     return Estimate(mean, mean - below, mean + above).within(bounds) if squares else over_deals

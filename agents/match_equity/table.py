@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.evaluation.intervals import SHARE, Z95, Bounds, Estimate, Means, mean_interval
+from euchre_env.agents.evaluation.intervals import SHARE, Z95, Bounds, Estimate, Means, mean_interval, student_margin
 from euchre_env.agents.evaluation.lineups import Lineup, agents_described
 from euchre_env.agents.evaluation.payoffs import match_bounds
 from euchre_env.agents.evaluation.provenance import provenance
@@ -319,9 +319,9 @@ class Equity:
         """
         variance = (np.square(self.influence(exposure)) / self.hands_by_entry).sum(axis=-1)
         if self.seatings.is_sample:  # the spread of the seatings' own means includes the error of their hands
-            seatings = len(self.seatings.shares)
-            values = self._chain.values.reshape(seatings, -1, self.entries).mean(axis=1)
-            variance = np.maximum(variance, np.einsum("...e,se->...s", exposure, values).var(-1, ddof=1) / seatings)
+            values = self._chain.values.reshape(len(self.seatings.shares), -1, self.entries).mean(axis=1)
+            margin = student_margin(np.einsum("...e,se->...s", exposure, values))
+            variance = np.maximum(variance, np.square(margin / Z95))
         return np.asarray(np.sqrt(variance))
 
     def estimate(self, ours: int, theirs: int, dealing: bool = True, *, dealer: int | None = None) -> Estimate:

@@ -96,5 +96,5 @@ def test_only_an_agent_that_is_known_to_play_itself_has_no_width():
 
 
 def test_a_rate_of_no_calls_is_not_shown_as_zero():
-    line = euchre("match", "passer", "random", "--deals", 5, "--rules", "columbus").splitlines()[-2]
-    assert line.split() == ["passer", "0.0%", "(0)", "-", "-", "-"]
+    lines = euchre("match", "passer", "random", "--deals", 5, "--rules", "columbus").splitlines()
+    assert ["passer", "0.0%", "(0)", "-", "-", "-"] in map(str.split, lines)

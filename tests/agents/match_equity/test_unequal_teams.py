@@ -121,7 +121,9 @@ def test_a_populations_intervals_cover_the_share_of_whole_matches(monkeypatch, m
     first_dealer, won = whole_matches(player, [0, 1], 400_000)
     truth, tables = won[first_dealer == 2].mean(), (measure.measured(player, hands, seed) for seed in range(200))
     intervals = np.array([table.estimate(0, 1, dealer=2).ci95 for table in tables])
-    assert ((intervals[:, 0] <= truth) & (truth <= intervals[:, 1])).mean() >= 0.91
+    coverage = ((intervals[:, 0] <= truth) & (truth <= intervals[:, 1])).mean()
+    print(f"{most_seatings} seatings at most, {hands} hands: {coverage:.1%} cover")
+    assert coverage >= 0.91
 
 
 def test_a_line_up_is_measured_to_the_precision_and_cached_whatever_its_seat(monkeypatch, tmp_path):
