@@ -14,3 +14,4 @@ from .speed import bench as bench
 from .studies.run import study as study
 from .sweeps.run import sweep as sweep
 from .terminal.game import play as play
+from .tuning.run import tune as tune

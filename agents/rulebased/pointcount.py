@@ -23,6 +23,7 @@ from euchre_env.agents.rulebased.pointcount_terms import (
     call_of,
     cards_held,
     cards_of_term,
+    is_blind,
     seat_of,
     term_counts,
 )
@@ -322,8 +323,7 @@ class PointCount(Heuristic):
 
     def _is_calling(self, view: View) -> Array:
         """Return the rows that choose trump by the count. A dealer who turns up the joker chooses without looking."""
-        blind = view.tables["upcard"] == self.games[0]["joker_card"]
-        return np.asarray(np.isin(view.tables["phase"], (ORDER, NAME)) & ~blind)
+        return np.asarray(np.isin(view.tables["phase"], (ORDER, NAME)) & ~is_blind(view))
 
     def _needed_to_call(self, view: View, trump: Array) -> Array:
         needed = self.needed(view, trump, "call")

@@ -98,6 +98,11 @@ def call_of(view: View, trump: Array) -> Array:
     return np.where(ordered, 0, np.where(trump == view.tables["upcard"] & 3 ^ 3, 1, 2))
 
 
+def is_blind(view: View) -> Array:
+    """Return whether the upcard is the joker, so that the dealer names trump without looking."""
+    return np.asarray(view.upcard == game_of(view.rules)[0]["joker_card"])
+
+
 def cards_held(view: View) -> Array:
     """Return the cards of each player to move, as bit sets. A dealer who may pick up the upcard has it too."""
     hands: Array = view.tables["hand"][np.arange(len(view)), view.player]

@@ -98,6 +98,12 @@ def mark_finished(marker: Path) -> None:
         markers.add(marker)
 
 
+def keep_result() -> None:
+    """Inside `one_command`, remove the markers so far at once, so that a rerun cannot replace what has been written."""
+    for marker in _PENDING_MARKERS.get() or ():
+        marker.unlink(missing_ok=True)
+
+
 @contextmanager
 def one_command() -> Iterator[None]:
     """Delay every `mark_finished` until this block ends, and keep the markers if it fails or is interrupted.

@@ -10,7 +10,10 @@ from euchre_env.agents.composed import Composed
 from euchre_env.agents.evaluation.duplicate import Schedule
 from euchre_env.agents.evaluation.playout import bidding_is_over, deal_episodes, finish, play_out
 from euchre_env.agents.nn.repeated_rows import distinct_rows
+from euchre_env.agents.specs import AgentLike
 from euchre_env.envs.batch import BatchEnv
+from euchre_env.errors import EuchreError
+from euchre_env.experiments.common.defaults import DEFAULT_AGENT
 from euchre_env.rules.definition import Rules
 from euchre_env.state.finished import Finished
 from euchre_env.state.view import View
@@ -25,6 +28,15 @@ class PolicyBids(NamedTuple):
     rows: Array  # the tables of the batch at which it was the policy's turn
     view: View
     actions: Array
+
+
+def opponents_named(opponents: AgentLike | None, against: AgentLike | None) -> AgentLike:
+    """Return the opponents, given the two options that can name them."""
+    if opponents is None:
+        return DEFAULT_AGENT if against is None else against
+    if against is not None and against != opponents:
+        raise EuchreError("opponents and against are two names for one option: give only one of them")
+    return opponents
 
 
 def places_taken(rules: Rules, partner: Agent | None) -> int:

@@ -15,7 +15,14 @@ from euchre_env.agents.search.rollouts import rewards_of
 from euchre_env.agents.specs import AgentLike
 from euchre_env.envs.batch import Purpose
 from euchre_env.errors import EuchreError, whole_number
-from euchre_env.experiments.bidding_benchmark.auctions import POLICY, dealt, places_taken, play_deals, roles
+from euchre_env.experiments.bidding_benchmark.auctions import (
+    POLICY,
+    dealt,
+    opponents_named,
+    places_taken,
+    play_deals,
+    roles,
+)
 from euchre_env.experiments.bidding_benchmark.losses import find_losses
 from euchre_env.experiments.bidding_benchmark.rates import Rates
 from euchre_env.experiments.bidding_benchmark.report import FILES, write_report
@@ -123,7 +130,7 @@ def bidding(
     matches = _sample_size("matches", matches, usual_matches, _MOST_RESULTS // len(specs))
     lost_deals = min(_sample_size("lost_deals", lost_deals, DEFAULT_LOST_DEALS, _MOST_LOST_DEALS), deals)
     worlds = whole_number("worlds", worlds, 8, _MOST_WORLDS)
-    others = [_opponents_named(opponents, against), play, check_play]
+    others = [opponents_named(opponents, against), play, check_play]
     if partner is not None:
         require_partners(schedule.rules)
         others.append(partner)
@@ -156,14 +163,6 @@ def bidding(
     if folder:
         write_report(benchmark, folder)
     return benchmark
-
-
-def _opponents_named(opponents: AgentLike | None, against: AgentLike | None) -> AgentLike:
-    if opponents is None:
-        return DEFAULT_AGENT if against is None else against
-    if against is not None and against != opponents:
-        raise EuchreError("opponents and against are two names for one option: give only one of them")
-    return opponents
 
 
 def _sample_size(name: str, given: int | None, default: int, most: int) -> int:

@@ -53,16 +53,16 @@ def arithmetic(
     agent = system.agent(rules) if isinstance(system, System) else load(system, rules)
     if not isinstance(agent, PointCount):
         raise EuchreError(f"{agent.name} is not a point-count system, so it has no arithmetic to show")
-    is_blind, records = agent.rules.joker and parse_card(up) == JOKER, []
-    if is_blind and (str(seat).lower() != "dealer" or not agent.rules.loners):
+    joker_is_up, records = agent.rules.joker and parse_card(up) == JOKER, []
+    if joker_is_up and (str(seat).lower() != "dealer" or not agent.rules.loners):
         raise EuchreError(
             "with the joker up, the dealer names trump without looking: the count decides only the dealer's loner, "
             "in a game that has loners"
         )
-    for number in (1,) if is_blind else (1, 2):
+    for number in (1,) if joker_is_up else (1, 2):
         batch = position(hand, up, seat, score, None, number, agent.rules, seed=0).batch
         chosen = batch.action_names[agent.act(batch.view())[0]]
-        for record in _after_each_blind_call(agent, batch) if is_blind else agent.explain(batch.view()):
+        for record in _after_each_blind_call(agent, batch) if joker_is_up else agent.explain(batch.view()):
             called = record["trump"] == chosen
             alone = (
                 agent.rules.loners and record["to_go_alone"] is not None and record["count"] >= record["to_go_alone"]

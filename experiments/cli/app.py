@@ -18,6 +18,7 @@ COMMANDS = {
     "match": ("evaluation", "Play one agent against another on duplicate deals."),
     "league": ("evaluation", "Play a round robin, and rate the agents."),
     "bidding": ("evaluation", "Benchmark bidding policies."),
+    "tune": ("training", "Improve a point-count bidding system by play."),
     "study": ("evaluation", "Test the Columbus book's maxims, or your own."),
     "exploit": ("training", "Measure how exploitable an agent is."),
     "equilibrium": ("training", "Solve a small two-hand game."),

@@ -24,6 +24,7 @@ _COMMANDS = (
     "league heuristic columbus passer",
     "compare heuristic passer",
     "bidding balanced cautious --deals 1000 --lost-deals 0 --out out",
+    "tune cautious --tuning-deals 2000 --deals 1000 --out out.toml",
     "study next --agent heuristic --hands 10000 --out out",
     'advise --hand "Jh Ah Ad 9c Tc" --up Kh --seat first',
     'advise --hand "9h Th Qh A? ??" --up Kh --seat third',

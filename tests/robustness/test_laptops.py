@@ -31,6 +31,11 @@ RUNS = {
     "league": (f"{BOT}|passer|heuristic|--logdir=OUT", "--deals=2", "--deals=1000000"),
     "compare": (f"{BOT}|passer|--csv=OUT", "--deals=2", "--deals=1000000"),
     "bidding": (f"{BOT}|balanced|--against=heuristic|--play=heuristic|--out=OUT", "--deals=20", "--deals=100000"),
+    "tune": (
+        f"cautious|--against={BOT}|--play=heuristic|--deals=20|--out=OUT.toml",
+        "--tuning-deals=20",
+        "--minutes=9",
+    ),
     "study": ("next|--agent=heuristic|--out=OUT", "--hands=500", "--hands=10000000|--situations=1000000"),
     "exploit": (f"{BOT}|--tables=16|--evaluation.deals=2|--deals=2|--out=OUT", "--decisions=1", "--minutes=9"),
     "equilibrium": ("--out=OUT", "--iterations=2", "--target=0"),

@@ -29,6 +29,7 @@ slow = partial(pytest.param, marks=pytest.mark.slow)
 COMMANDS = {
     "bidding": "balanced --against heuristic --play heuristic --deals 20 --matches 0 --lost-deals 0 --out out",
     "chart": "--agent heuristic --deals 200 --out out",
+    "tune": "cautious --against heuristic --play heuristic --tuning-deals 100 --deals 20 --out out/tuned.toml",
     "study": "next --agent heuristic --hands 500 --out out",
     "compare": "heuristic passer --deals 20 --csv out/table.csv --latex out/table.tex",
     "league": "heuristic passer --deals 20 --logdir out/logs",
@@ -100,7 +101,9 @@ def states_along(command):
     return states
 
 
-@pytest.mark.parametrize("command", ["compare", "league", "match", *map(slow, ["bidding", "chart", "study", "sweep"])])
+@pytest.mark.parametrize(
+    "command", ["compare", "league", "match", *map(slow, ["bidding", "chart", "study", "sweep", "tune"])]
+)
 def test_a_command_killed_at_any_write_runs_again_to_the_same_files(command):
     euchre(*words(command))
     whole = results()
@@ -130,7 +133,7 @@ def with_room_for(files, command):
         return f"{printed.getvalue()}{exited.code}"
 
 
-@pytest.mark.parametrize("command", ["compare", "league", *map(slow, ["bidding", "chart", "study", "sweep"])])
+@pytest.mark.parametrize("command", ["compare", "league", *map(slow, ["bidding", "chart", "study", "sweep", "tune"])])
 def test_a_command_whose_disk_fills_at_any_write_names_the_file_and_runs_again(command):
     euchre(*words(command))
     whole = results()

@@ -1,0 +1,1 @@
+"""`tune`: improving a point-count system by play. See docs/point-counts.md."""
