@@ -55,7 +55,9 @@ def test_the_tables_error_in_a_gain_is_its_spread_over_resampled_hands():
 def test_the_champions_table_ships_and_is_precise(played):
     assert experiments.equity().widest_margin <= 0.002
     assert experiments.equity("heuristic", rules="columbus").widest_margin <= 0.005
-    assert experiments.equity(partner="cautious", opponents="cautious").widest_margin <= 0.005
+    for others in ("cautious", "casual"):
+        assert experiments.equity(opponents=others).widest_margin <= 0.005
+        assert experiments.equity(partner=others, opponents=others).widest_margin <= 0.005
     assert not played
 
 
