@@ -65,6 +65,11 @@ def memoized(agent: Agent) -> Agent:
     return _Memoized(agent) if agent.is_network and not (agent.sampled or agent.has_memory) else agent
 
 
+def random_stream(seed: int, purpose: str) -> np.random.Generator:
+    """Return a generator for drawing worlds. Different purposes give unrelated streams."""
+    return np.random.default_rng(seed_key(seed, purpose) % 2**64)
+
+
 class WeightedWorlds(NamedTuple):
     """The worlds that `condition` keeps for one position."""
 

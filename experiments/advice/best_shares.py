@@ -4,6 +4,7 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.evaluation.intervals import Estimate, share_interval, weighted_means
+from euchre_env.agents.search.weighted_worlds import random_stream
 from euchre_env.experiments.advice.plans import plans_for
 from euchre_env.experiments.advice.playouts import Playouts, points_after
 from euchre_env.experiments.advice.questions import Question
@@ -23,7 +24,7 @@ def best_shares(question: Question, played: Playouts, model: Agent, progress: Pr
     the whole class, it is then widened for the sampling of hands.
     """
     assert question.hand_class is not None
-    random, budget = question.random("panel"), _ROLLOUTS_PER_WORLD * len(played.weights)
+    random, budget = random_stream(question.seed, "panel"), _ROLLOUTS_PER_WORLD * len(played.weights)
     panel = question.hand_class.draw(_PANEL, random, distinct=True)
     size, plans, spent = len(panel.hands), len(played.plans), 0
     values, found = np.empty((size, plans, 0), np.float32), np.empty((size, 0))  # `found` is 0 for a missing world

@@ -6,13 +6,10 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-import numpy as np
-
 from euchre_env.agents.base import Agent
 from euchre_env.agents.match_equity.table import require_equity
-from euchre_env.agents.search.weighted_worlds import condition
+from euchre_env.agents.search.weighted_worlds import condition, random_stream
 from euchre_env.cards import split_cards
-from euchre_env.engine.rng import seed_key
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.advice.plans import Plans, class_plans, plans_at, plans_for
 from euchre_env.experiments.advice.playouts import Aim, Playouts
@@ -118,10 +115,6 @@ class Question:
             for name in self.hand_class.upcard_names
         }
 
-    def random(self, purpose: str) -> np.random.Generator:
-        """Return a stream of random numbers that depends on the seed alone, so every score gets the same deals."""
-        return np.random.default_rng(seed_key(self.seed, purpose) % 2**64)
-
     def prepare(self, model: Agent, worlds: int, aim: Aim) -> Prepared:
         """Draw up to so many worlds, in which the other seats have played as ``model`` does, and list the plans."""
         batch, seen = self.start
@@ -131,7 +124,7 @@ class Question:
             return Prepared(Playouts(seen, plans, pool.worlds, pool.weights, aim), pool.chances)
         if seen.phase == "discard" or seen.phase == "play":
             raise EuchreError("a class of hands is for a bid: to ask which card to choose, name every card")
-        random = self.random("class")
+        random = random_stream(self.seed, "class")  # the same at every score
         held = self.hand_class.draw(worlds, random)
         pool, rows = worlds_holding(batch, held, model, random)
         suits_vary = len({name[1] for name in self.hand_class.upcard_names}) > 1
@@ -141,7 +134,7 @@ class Question:
 
     def _examples(self, hands: HandClass) -> Iterator[tuple[str | None, tuple[str, ...]]]:
         """Yield each upcard with which the history is possible, and a hand for it. Raise if there is none."""
-        errors, random, found = [], self.random("examples"), False
+        errors, random, found = [], random_stream(self.seed, "examples"), False
         for part in [hands.with_upcards([name]) for name in hands.upcard_names] or [hands]:
             for cards, up in part.names_of(part.draw(_EXAMPLES_TRIED, random, distinct=True)):
                 try:

@@ -6,8 +6,8 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.match_equity.table import Equity
+from euchre_env.agents.search.weighted_worlds import random_stream
 from euchre_env.cards import SUITS
-from euchre_env.engine.rng import seed_key
 from euchre_env.experiments.advice.plans import NO_ACTION, Plans
 from euchre_env.experiments.advice.playouts import WORLDS_IN_MEMORY, Playouts, play, precision_of
 from euchre_env.experiments.charts.calls import AllHands, HandGroup
@@ -25,7 +25,7 @@ def valued_groups(
     groups = hands.groups(features)
     if not worlds:
         return [group.record for group in groups]
-    random = np.random.default_rng(seed_key(table.seed, "chart") % 2**64)
+    random = random_stream(table.seed, "chart")
     stages, at_once, records = Stages(progress, len(groups)), max(WORLDS_IN_MEMORY // worlds, 1), []
     for first in range(0, len(groups), at_once):
         some = groups[first : first + at_once]

@@ -24,8 +24,8 @@ def bench(
     ----------
     only
         The suites to run. By default step, playouts, aec, gymnasium, match, solve and pimc. Also presets, threads,
-        sizes, options, vectors, views, agents, sampler, resets, copies, ppo, cfr, startup, commands and memory; or
-        all.
+        sizes, options, vectors, views, agents, sampler, resets, copies, ppo, own, cfr, startup, commands and
+        memory; or all.
     seconds
         How long to time each workload, ours and the peer's.
     """

@@ -48,16 +48,23 @@ def test_the_share_of_hands_for_which_an_option_is_best(one_card_open):
         assert option.best_share.high - option.best_share.low < 0.35
 
 
+def against_a_loner(hands):
+    """The advice for the class of just these hands, and for each of them."""
+    question = {"up": "Kh", "seat": "first", "history": "pass hearts alone", "rules": "standard:defend_alone=vs_loner"}
+    sets = [set(hand.split()) for hand in hands]
+    advice = experiments.advise(lambda cards, up: set(cards) in sets, **question, **QUICK)
+    return advice, [experiments.advise(hand, **question, **QUICK) for hand in hands]
+
+
 def test_a_hand_that_makes_the_history_unlikely_counts_as_much_as_another():
-    """With both bowers in this hand, the call that was heard is far rarer than with none."""
-    hands, question = (
-        ["Jh Jd Ah 9c Tc", "9s Ts Qs 9c Tc"],
-        {"up": "Kh", "seat": "first", "history": "pass hearts alone"},
-    )
-    question |= QUICK | {"rules": "standard:defend_alone=vs_loner"}
-    advice = experiments.advise(lambda cards, up: set(cards) in [set(hand.split()) for hand in hands], **question)
-    members = [experiments.advise(hand, **question) for hand in hands]
-    assert points(members[0])["partner"].mean - points(members[1])["partner"].mean > 2
+    """With three trumps in this hand, the loner that was heard is far rarer than with none."""
+    advice, members = against_a_loner(["Ah Qh 9h 9c Tc", "9s Ts Qs 9c Tc"])
+    assert points(members[0])["partner"].mean - points(members[1])["partner"].mean > 1
+    assert_is_the_mean(advice, members)
+
+
+def test_a_hand_with_which_the_history_hardly_happens_is_reported():
+    advice, _ = against_a_loner(["Jh Jd Ah 9c Tc", "9s Ts Qs 9c Tc"])
     assert advice.hands == 2
     assert "missing" in advice.warnings
 

@@ -80,7 +80,7 @@ def test_it_allows_for_score_rules_that_apply_as_a_game_begins():
 
 @pytest.mark.parametrize("rules", ["canadian", "british", "two-hand", "cutthroat-5", "call-ace-4", "six-hand"])
 def test_it_gains_in_other_games(rules):
-    result = experiments.tune("three-trumps", rules=rules, **QUICK)
+    result = experiments.tune("three-trumps", rules=rules, **QUICK | {"tuning_deals": 4000, "deals": 4000})
     assert result.gain.low > 0
     if rules == "canadian":  # the second seat's order is a loner
         assert result.system.call.order.second == result.system.alone.order.second
