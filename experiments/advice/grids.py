@@ -11,6 +11,7 @@ from euchre_env.agents.evaluation.intervals import Estimate
 from euchre_env.agents.evaluation.lineups import agents_described, agents_in_words
 from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.cards import RANK_WORDS, RANKS, SUIT_LETTERS, SUITS
+from euchre_env.experiments.advice.plans import PASS
 from euchre_env.experiments.advice.results import Advice, Option
 from euchre_env.experiments.report.csv import csv_text
 from euchre_env.experiments.report.gain_grid import MEASURES, UNSURE, GainCell, GainGrid, draw_grids
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 FILES = ("advice.csv", "advice.png")
 By = Literal["score", "upcard"]
-_PASS = ("pass",)
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ class AdviceGrid:
         """What the cells of `grid` mean, in full sentences."""
         unit = MEASURES[self._first.ranked_by].words
         meaning = f"A cell gives the best option's lead over the next best, in {unit}."
-        if any(option.actions == _PASS for option in self._first.options):
+        if any(option.actions == PASS for option in self._first.options):
             meaning = f"A cell is what the best bid gains over passing, in {unit}. Below zero, pass."
         letters = ", ".join(f"{letter} is {name}" for name, letter in self._marks.items() if letter != name)
         options = f" The letter is the option to take: {letters}." if letters else ""
@@ -150,7 +150,7 @@ class AdviceGrid:
     @cached_property
     def _marks(self) -> dict[str, str]:
         """The mark of each option that is best somewhere. Cells by score are too small for more than a letter."""
-        bests = dict.fromkeys(each.options[0].name for each in self.cells.values() if each.options[0].actions != _PASS)
+        bests = dict.fromkeys(each.options[0].name for each in self.cells.values() if each.options[0].actions != PASS)
         letters = ("".join(pair) for pair in product(("", *ascii_lowercase), ascii_lowercase))
         return dict(zip(bests, letters if self.by == "score" else bests, strict=False))
 
@@ -162,7 +162,7 @@ class AdviceGrid:
 def _compared(advice: Advice) -> tuple[Option, Option, Estimate]:
     """Return the best bid, passing, and what the first gains over the second. With no pass, compare the two best."""
     best, *others = advice.options
-    other = next((option for option in others if option.actions == _PASS), others[0] if others else best)
-    if best.actions == _PASS:
+    other = next((option for option in others if option.actions == PASS), others[0] if others else best)
+    if best.actions == PASS:
         return other, best, other.gain
     return best, other, Estimate(0 - other.gain.mean, 0 - other.gain.high, 0 - other.gain.low)

@@ -15,6 +15,7 @@ from euchre_env.experiments.hand_classes.members import Members
 from euchre_env.util.types import Array
 
 NO_ACTION = -1
+PASS = ("pass",)  # the plan of not bidding
 _RELATIVE_SUITS = ("order", "green", "green", "next")  # by a suit XOR the upcard's
 
 

@@ -14,7 +14,7 @@ from euchre_env.agents.match_equity.measure import refined
 from euchre_env.agents.match_equity.table import Equity
 from euchre_env.agents.search.rollouts import rewards_of, roll_out
 from euchre_env.envs.batch import BatchEnv
-from euchre_env.experiments.advice.plans import NO_ACTION, Plans
+from euchre_env.experiments.advice.plans import NO_ACTION, PASS, Plans
 from euchre_env.experiments.common.positions import ME
 from euchre_env.state.situation import Situation
 from euchre_env.util.types import Array, Progress
@@ -27,7 +27,7 @@ WORLDS_IN_MEMORY = 200_000  # the most for the positions that are played togethe
 _FIRST_WORLDS = {"values": 512, "ranking": 256}  # for each plan, in the first round
 _LARGEST_STD = 2.9  # the largest standard deviation expected in a plan's points, or in a difference between two
 _SHARE_OF_GAIN = 1 / 3  # for "ranking", a gain's margin may be this fraction of the gain itself
-_TABLES_AT_ONCE = 16_384
+_TABLES_AT_ONCE = 65_536
 _OVERSHOOT = 1.02  # play slightly more worlds than seem needed, so that a round seldom falls just short
 _FIRST_ROUND_SHARE = 0.75  # a small sample's interval is conservative, so the first round overstates the worlds needed
 _EQUITY_ERROR_SHARE = 0.5  # the fraction of a gain's target margin that the equity table's own error may take up
@@ -62,12 +62,13 @@ class Playouts:
         self.used = np.zeros(len(self.plans), np.int64)
         self.wanted = self.used + min(_FIRST_WORLDS.get(aim, len(weights)), len(weights))
         self.equity: Equity | None = None  # the table that ranks the plans
+        self._values: dict[tuple[int, Equity | None], Array] = {}  # what `values` has looked up
 
     def among(self, rows: Array) -> Self:
         """Return the results in some of the worlds, to be read and not played on. The aim must have been "all"."""
         part = copy.copy(self)
         part.points, part.weights = self.points[:, rows], self.weights[rows]
-        part.used = np.full_like(self.used, len(part.weights))
+        part.used, part._values = np.full_like(self.used, len(part.weights)), {}
         return part
 
     def ask_for_worlds(self, precision: float) -> None:
@@ -78,10 +79,11 @@ class Playouts:
         """
         if self.used.min() == len(self.weights):
             return
-        best = self.ranking()[0]
+        best = (ranking := self.ranking())[0]
         gains = [self.estimate(plan, self.equity, best) for plan in range(len(self.plans))]
         for plan, used in enumerate(self.used):
-            if enough := self._worlds_wanted(plan, best, gains[plan], precision):
+            enough = self._worlds_wanted(plan, best, gains[plan], precision)
+            if enough and not self._is_out_of_the_running(plan, ranking):
                 enough *= _FIRST_ROUND_SHARE if used == _FIRST_WORLDS[self.aim] else _OVERSHOOT
                 self.wanted[plan] = min(max(enough, int(used) + 64), len(self.weights))
         self.wanted[[gain.high >= 0 for gain in gains]] = self.wanted.max()
@@ -106,7 +108,10 @@ class Playouts:
 
     def values(self, plan: int, table: Equity | None) -> Array:
         """Return the plan's result in each world in which it was played."""
-        return self.value_of(self.points[plan, : self.used[plan]], table)
+        known = self._values.get((plan, table))
+        if known is None or len(known) < self.used[plan]:
+            known = self._values[plan, table] = self.value_of(self.points[plan, : self.used[plan]], table)
+        return known
 
     def value_of(self, points: Array, table: Equity | None) -> Array:
         """Convert ``(n, sides)`` points to their values for the asker."""
@@ -143,6 +148,12 @@ class Playouts:
         value_margin = max(_EQUITY_ERROR_SHARE * target, _VALUE_MARGIN_FACTOR * table.usual_point * precision)
         exposures = [self._exposure(table, plan, over) for over in (best, None) for plan in plans]
         return exposures, margins + [value_margin] * len(plans)
+
+    def _is_out_of_the_running(self, plan: int, ranking: list[int]) -> bool:
+        """Return whether a ranking can do without a plan: it is not passing, and is clearly behind the best two."""
+        if self.aim != "ranking" or plan in ranking[:2] or self.plans[plan] == PASS:
+            return False
+        return all(self.estimate(plan, self.equity, leader).high < 0 for leader in ranking[:2])
 
     def _allowed(self, target: float, gain: float) -> float:
         """Return the margin allowed in a gain over the best plan."""

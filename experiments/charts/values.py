@@ -8,14 +8,14 @@ from euchre_env.agents.base import Agent
 from euchre_env.agents.match_equity.table import Equity
 from euchre_env.agents.search.weighted_worlds import random_stream
 from euchre_env.cards import SUITS
-from euchre_env.experiments.advice.plans import NO_ACTION, Plans
+from euchre_env.experiments.advice.plans import NO_ACTION, PASS, Plans
 from euchre_env.experiments.advice.playouts import WORLDS_IN_MEMORY, Playouts, play, precision_of
 from euchre_env.experiments.charts.calls import AllHands, HandGroup
 from euchre_env.experiments.hand_classes.worlds import worlds_holding
 from euchre_env.experiments.report.rows import Stages, figures
 from euchre_env.util.types import Array, Progress
 
-_CALL, _ALONE, _PASS = ("call", "partner"), ("call", "alone"), ("pass",)
+_CALL, _ALONE = ("call", "partner"), ("call", "alone")
 
 
 def valued_groups(
@@ -52,7 +52,7 @@ def _prepare(
     if batch.rules.loners:
         plans[_ALONE] = (calls, ids("alone"))
     if "pass" in seen.legal:
-        plans[_PASS] = (np.full_like(calls, ids("pass")), NO_ACTION)
+        plans[PASS] = (np.full_like(calls, ids("pass")), NO_ACTION)
     actions = np.array([np.column_stack(np.broadcast_arrays(*steps)) for steps in plans.values()])
     parts = (np.flatnonzero(may_call & (found // worlds == number)) for number in range(len(groups)))
     return [
@@ -71,7 +71,7 @@ def _values(played: Playouts | None) -> dict[str, Any]:
         points = gain = None
         if played and plan in plans:
             points = played.estimate(plans.index(plan), None)
-            gain = played.estimate(plans.index(plan), played.equity, plans.index(_PASS)) if _PASS in plans else None
+            gain = played.estimate(plans.index(plan), played.equity, plans.index(PASS)) if PASS in plans else None
         record |= figures(f"{prefix}points", f"{prefix}points_ci95", points)
         record |= figures(f"{prefix}gain", f"{prefix}gain_ci95", gain)
     return record

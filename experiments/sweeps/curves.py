@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import EngFormatter
+from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from euchre_env.agents.evaluation.intervals import Bounds, mean_of_seeds
@@ -61,17 +62,29 @@ def draw_curves(measures: Mapping[str, Mapping[str, Mapping[str, Curve]]], log_s
     with plot(9, 0.6 + 3.2 * len(measures) + 0.2 * len(labels)) as figure:
         grid, lines = figure.subplots(len(measures), len(AXES), sharex="col", sharey=True, squeeze=False), {}
         for panels, (measure, settings) in zip(grid, measures.items(), strict=True):
-            panels[0].set(ylabel=measure, yscale="log" if log_scale else "linear")
+            panels[0].set_ylabel(measure)
             for (panel, axis), (label, curves) in product(zip(panels, AXES, strict=True), settings.items()):
                 rows, colour = curves[axis], f"C{labels.index(label)}"
                 spent, mean, low, high = (np.array([row[key] for row in rows], float) for key in rows[0])
                 (lines[label],) = panel.plot(spent, mean, label=label, color=colour)
                 panel.fill_between(spent, low, high, color=colour, alpha=0.15, linewidth=0)
+        if log_scale:
+            _use_log_scale(grid[0, 0], np.concatenate([line.get_ydata() for each in grid.flat for line in each.lines]))
         for panel, axis in zip(grid[-1], AXES, strict=True):
             panel.set_xlabel(f"{axis} of training")
         grid[-1, AXES.index("decisions")].xaxis.set_major_formatter(EngFormatter(sep=""))
         figure.legend(handles=list(lines.values()), loc="outside lower left")
     return png(figure)
+
+
+def _use_log_scale(panel: Axes, means: Array) -> None:
+    """Fit a log scale to the means alone, since an interval may reach down to zero."""
+    positive = means[means > 0]
+    panel.set_yscale("log")
+    panel.set_ylim(positive.min(initial=1) / 2, positive.max(initial=1) * 2)
+    panel.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    panel.yaxis.set_major_formatter("{x:g}")  # the default labels are maths, which our figures do not parse
+    panel.yaxis.set_minor_formatter(NullFormatter())
 
 
 def _logged(run: Path, tags: Sequence[str]) -> dict[str, Array]:
