@@ -42,6 +42,8 @@ def ranking_plot(benchmark: Benchmark) -> Figure:
             axes.axvline(1 / benchmark.schedule.rules.sides, color=GREY, linewidth=0.8)
             axes.set_xlabel("matches won")
             axes.xaxis.set_major_formatter(PercentFormatter(1))
+        for axes in (points, *wins):
+            axes.locator_params(axis="x", nbins=5)
         figure.legend(marks, [played, checked][: len(marks)], loc="outside upper center", ncols=2)
     return figure
 
