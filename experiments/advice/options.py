@@ -237,8 +237,8 @@ def _class_warnings(playouts: Playouts, drawn: int) -> dict[str, str]:
     warnings, mask = {}, playouts.worlds.view().action_mask
     if (missing := 1 - len(playouts.weights) / drawn) > _MOST_MISSING:
         warnings["missing"] = (
-            f"For {missing:.0%} of the hands drawn, no deal was found that fits the history. So the hands with which "
-            "it is likelier count for more."
+            f"For {missing:.0%} of the hands drawn, no deal was found that fits the history. The hands that took the "
+            "most tries stand in for them, and may be unlike them."
         )
     for (bid, *_), actions in zip(playouts.plans, playouts.actions, strict=True):
         if barred := 1 - mask[np.arange(len(mask)), actions[:, 0]].mean():

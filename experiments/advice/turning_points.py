@@ -63,7 +63,7 @@ def turning_points(played: Playouts, held: Members) -> dict[str, list[KindOfHand
         rows = [
             KindOfHand(
                 value,
-                len(part.weights) / len(played.weights),
+                float(part.weights.sum() / played.weights.sum()),
                 played.plans[bests[value]],
                 part.estimate(bests[value], None, usual, confidence),
                 part.estimate(bests[value], table, usual, confidence),

@@ -56,7 +56,7 @@ def _prepare(
     actions = np.array([np.column_stack(np.broadcast_arrays(*steps)) for steps in plans.values()])
     parts = (np.flatnonzero(may_call & (found // worlds == number)) for number in range(len(groups)))
     return [
-        Playouts(seen, Plans(list(plans), actions[:, part]), pool.worlds[part], np.ones(len(part)), "all")
+        Playouts(seen, Plans(list(plans), actions[:, part]), pool.worlds[part], pool.weights[part], "all")
         if len(part)
         else None
         for part in parts

@@ -18,7 +18,7 @@ _TRIES_PER_HAND = 32  # the limit, on average over the hands
 
 
 class HeldWorlds(NamedTuple):
-    """One world for each of some hands. They all have the same weight."""
+    """One world for each of some hands."""
 
     pool: WeightedWorlds
     rows: Array  # the hand of each world, in increasing order. A hand for which none was found is left out.
@@ -41,11 +41,14 @@ def worlds_holding(start: BatchEnv, held: Members, model: Agent, random: np.rand
     """Draw a world for each member, at the position that ``start``'s history reaches, by rejection sampling.
 
     A try is accepted with the probability that ``model`` makes the other seats' moves in it. So each world follows its
-    own hand's posterior, and a hand that makes the history less likely still counts as much as any other.
+    own hand's posterior, and a hand that makes the history less likely still counts as much as any other. If the
+    tries run out, the hands that were slowest to get a world take on the weight of those that got none.
     """
     chances, waiting = MoveChances(start.view()), np.arange(len(held.hands))
     found, found_rows, copies, tries_left = [], [], 1, max(_TRIES_PER_HAND * len(waiting), 2 * _WORLDS_AT_ONCE)
+    rounds = np.zeros(len(waiting), np.int64)  # in how many rounds each hand was tried
     while len(waiting) and (copies := min(copies, tries_left // len(waiting))):
+        rounds[waiting] += 1
         at_once = max(_WORLDS_AT_ONCE // copies, 1)
         for hands in np.split(waiting, range(at_once, len(waiting), at_once)):
             rows = hands.repeat(copies)
@@ -64,7 +67,18 @@ def worlds_holding(start: BatchEnv, held: Members, model: Agent, random: np.rand
     rows = np.concatenate(found_rows)
     worlds = BatchEnv.concatenate(found)[rows.argsort()]
     worlds.threads = model.threads
-    return HeldWorlds(WeightedWorlds(worlds, np.full(len(rows), 1 / len(rows)), chances.of_moves), np.sort(rows))
+    rows.sort()
+    return HeldWorlds(WeightedWorlds(worlds, _weights(rounds[rows], len(waiting)), chances.of_moves), rows)
+
+
+def _weights(rounds: Array, missing: int) -> Array:
+    """Weigh the worlds, given the round in which each was found and the number of hands that got none.
+
+    The missing hands' weight is shared among the last rounds, taking as many as keep each weight from more than
+    doubling, or else all of them.
+    """
+    slowest = rounds >= np.sort(rounds)[-np.clip(missing, 1, len(rounds))]
+    return np.asarray((1 + slowest * missing / slowest.sum()) / (len(rounds) + missing))
 
 
 def _repeat_history(worlds: BatchEnv, start: BatchEnv, random: np.random.Generator) -> tuple[BatchEnv, Array]:
