@@ -5,8 +5,8 @@ from .envs.half_games import BiddingEnv as BiddingEnv
 from .envs.half_games import PlayEnv as PlayEnv
 from .envs.one_seat import OneSeatEnv as OneSeatEnv
 from .envs.one_seat_vector import OneSeatVectorEnv as OneSeatVectorEnv
-from .evaluation.duplicate import MatchResult as MatchResult
-from .evaluation.duplicate import match as match
+from .evaluation.matches import MatchResult as MatchResult
+from .evaluation.matches import match as match
 from .exact.equilibria import EquilibriumResult as EquilibriumResult
 from .exact.equilibria import equilibrium as equilibrium
 from .exact.exploiting import ExploitabilityResult as ExploitabilityResult

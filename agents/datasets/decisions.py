@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.evaluation.duplicate import Schedule
 from euchre_env.agents.evaluation.identity import members_of
 from euchre_env.agents.evaluation.playout import play_out
+from euchre_env.agents.evaluation.schedule import Schedule
 from euchre_env.agents.populations import Mix
 from euchre_env.agents.specs import AgentLike
 from euchre_env.envs.batch import BatchEnv

@@ -11,7 +11,7 @@ from typing import Any
 from euchre_env.agents.base import Agent
 from euchre_env.agents.built_ins import BUILT_INS
 from euchre_env.agents.composed import ROLES
-from euchre_env.agents.evaluation.duplicate import MatchResult, match
+from euchre_env.agents.evaluation.matches import MatchResult, match
 from euchre_env.agents.evaluation.provenance import provenance
 from euchre_env.agents.evaluation.tensorboard_log import Board
 from euchre_env.agents.exact.exploiting import exploitability, require_exploitable

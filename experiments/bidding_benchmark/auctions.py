@@ -7,8 +7,8 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
-from euchre_env.agents.evaluation.duplicate import Schedule
 from euchre_env.agents.evaluation.playout import bidding_is_over, deal_episodes, finish, play_out
+from euchre_env.agents.evaluation.schedule import Schedule
 from euchre_env.agents.nn.repeated_rows import distinct_rows
 from euchre_env.agents.specs import AgentLike
 from euchre_env.envs.batch import BatchEnv

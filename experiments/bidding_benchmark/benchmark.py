@@ -8,9 +8,10 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
-from euchre_env.agents.evaluation.duplicate import DEFAULT_BATCH, DEFAULT_DEALS, Schedule, line_up
+from euchre_env.agents.evaluation.duplicate import line_up
 from euchre_env.agents.evaluation.identity import same_player
 from euchre_env.agents.evaluation.lineups import require_partners
+from euchre_env.agents.evaluation.schedule import DEFAULT_BATCH, DEFAULT_DEALS, Schedule
 from euchre_env.agents.search.rollouts import rewards_of
 from euchre_env.agents.specs import AgentLike
 from euchre_env.envs.batch import Purpose

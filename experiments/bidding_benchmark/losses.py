@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.evaluation.duplicate import Schedule
 from euchre_env.agents.evaluation.intervals import Bounds, Estimate, Tally
 from euchre_env.agents.evaluation.payoffs import hand_bounds
+from euchre_env.agents.evaluation.schedule import Schedule
 from euchre_env.agents.search.rollouts import Rollouts, rollouts
 from euchre_env.cards import JOKER, SUITS
 from euchre_env.experiments.bidding_benchmark.auctions import PolicyBids, bid, dealt, places_taken

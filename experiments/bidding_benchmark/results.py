@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.evaluation.duplicate import Schedule
 from euchre_env.agents.evaluation.identity import same_player
 from euchre_env.agents.evaluation.intervals import SHARE, Bounds, Estimate, Tally
 from euchre_env.agents.evaluation.payoffs import hand_bounds
+from euchre_env.agents.evaluation.schedule import Schedule
 from euchre_env.cards import CONTRACTS
 from euchre_env.experiments.bidding_benchmark.losses import Losses
 from euchre_env.experiments.bidding_benchmark.rates import Rates

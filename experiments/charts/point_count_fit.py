@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
-from euchre_env.agents.evaluation.duplicate import MatchResult, match
+from euchre_env.agents.evaluation.matches import MatchResult, match
 from euchre_env.agents.evaluation.playout import play_out
 from euchre_env.agents.rulebased.pointcount import PointCount, System
 from euchre_env.agents.rulebased.pointcount_terms import CALLS, SEATS, TERMS, call_of, seat_of, term_counts

@@ -4,8 +4,8 @@ import os
 from dataclasses import replace
 from typing import Any, Literal, get_args
 
-from euchre_env.agents.evaluation.duplicate import DEFAULT_DEALS, MAX_UNITS
 from euchre_env.agents.evaluation.lineups import lineup
+from euchre_env.agents.evaluation.schedule import DEFAULT_DEALS, MAX_UNITS
 from euchre_env.agents.match_equity.measure import equity_of
 from euchre_env.agents.match_equity.table import Equity, require_equity, why_no_equity
 from euchre_env.agents.specs import AgentLike, load

@@ -5,8 +5,9 @@ import time
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from euchre_env.agents.evaluation.duplicate import Duplicate, MatchResult, line_up, match
+from euchre_env.agents.evaluation.duplicate import Duplicate, line_up
 from euchre_env.agents.evaluation.intervals import Estimate, Tally
+from euchre_env.agents.evaluation.matches import MatchResult, match
 from euchre_env.agents.search_agents.local_response import LocalBestResponse
 from euchre_env.agents.training.run import TrainResult
 from euchre_env.util.types import Progress

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.evaluation.duplicate import Schedule
 from euchre_env.agents.evaluation.identity import same_player
 from euchre_env.agents.evaluation.intervals import Bounds, Estimate, Tally, over_seeds
+from euchre_env.agents.evaluation.schedule import Schedule
 from euchre_env.agents.run_status import runs_in
 from euchre_env.agents.specs import AgentLike
 from euchre_env.errors import EuchreError

@@ -7,7 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from euchre_env.agents.evaluation.duplicate import Schedule, Side, line_up
+from euchre_env.agents.evaluation.duplicate import Side, line_up
+from euchre_env.agents.evaluation.schedule import Schedule
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.experiments.common.jobs import Failure, run_jobs
 from euchre_env.util.threads import MAX_THREADS

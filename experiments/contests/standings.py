@@ -5,8 +5,8 @@ from itertools import combinations
 from typing import Any
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.evaluation.duplicate import Schedule
 from euchre_env.agents.evaluation.intervals import Estimate
+from euchre_env.agents.evaluation.schedule import Schedule
 from euchre_env.agents.evaluation.tensorboard_log import Board
 from euchre_env.experiments.contests.entrants import Unfinished
 

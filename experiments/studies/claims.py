@@ -11,10 +11,11 @@ from functools import partial
 import numpy as np
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.evaluation.duplicate import Schedule, line_up
+from euchre_env.agents.evaluation.duplicate import line_up
 from euchre_env.agents.evaluation.intervals import SHARE, Bounds
 from euchre_env.agents.evaluation.lineups import Lineup
 from euchre_env.agents.evaluation.playout import finish
+from euchre_env.agents.evaluation.schedule import Schedule
 from euchre_env.cards import SUITS
 from euchre_env.envs.batch import BatchEnv
 from euchre_env.envs.replay import decks_of, make_moves, rewind

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from euchre_env.agents.evaluation.duplicate import match
+from euchre_env.agents.evaluation.matches import match
 from euchre_env.agents.evaluation.provenance import RESULT_FORMAT
 from euchre_env.agents.game_tree.tree import tree_of
 from euchre_env.agents.run_status import RECORD_NAME, Budget, Clock, unfinished

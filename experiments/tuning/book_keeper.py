@@ -10,8 +10,8 @@ import numpy as np
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.composed import Composed
-from euchre_env.agents.evaluation.duplicate import Schedule
 from euchre_env.agents.evaluation.playout import bidding_is_over, finish, play_out
+from euchre_env.agents.evaluation.schedule import Schedule
 from euchre_env.agents.nn.repeated_rows import distinct_rows
 from euchre_env.agents.rulebased.pointcount import System, Thresholds
 from euchre_env.agents.rulebased.pointcount_terms import (

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.evaluation.duplicate import Schedule
 from euchre_env.agents.evaluation.intervals import Estimate
+from euchre_env.agents.evaluation.schedule import Schedule
 from euchre_env.agents.rulebased.pointcount import System
 from euchre_env.experiments.report.rows import figures
 

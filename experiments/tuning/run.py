@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 
 from euchre_env.agents.base import Agent
-from euchre_env.agents.evaluation.duplicate import Schedule
 from euchre_env.agents.evaluation.identity import same_player
 from euchre_env.agents.evaluation.intervals import Estimate, Tally
 from euchre_env.agents.evaluation.lineups import require_partners
 from euchre_env.agents.evaluation.pacing import batches
+from euchre_env.agents.evaluation.schedule import Schedule
 from euchre_env.agents.rulebased.pointcount import PointCount, System
 from euchre_env.agents.search.rollouts import rewards_of
 from euchre_env.agents.specs import AgentLike

@@ -12,7 +12,8 @@ import pytest
 from scipy import stats
 
 from euchre_env import Rules, agents, experiments
-from euchre_env.agents.evaluation.duplicate import Duplicate, Schedule, line_up
+from euchre_env.agents.evaluation.duplicate import Duplicate, line_up
+from euchre_env.agents.evaluation.schedule import Schedule
 from euchre_env.agents.match_equity.measure import measured
 from euchre_env.agents.rulebased.pointcount import PointCount, System
 from euchre_env.agents.search import weighted_worlds as conditioning

@@ -7,7 +7,8 @@ import pytest
 from scipy import stats
 
 from euchre_env import EuchreError, agents, experiments
-from euchre_env.agents.evaluation.duplicate import Schedule, line_up
+from euchre_env.agents.evaluation.duplicate import line_up
+from euchre_env.agents.evaluation.schedule import Schedule
 from euchre_env.experiments.contests.leagues import _summarise
 
 from support.commands import euchre, euchre_json, mistake

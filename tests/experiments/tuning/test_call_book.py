@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from euchre_env import Rules, agents, experiments
-from euchre_env.agents.evaluation.duplicate import Schedule
+from euchre_env.agents.evaluation.schedule import Schedule
 from euchre_env.agents.rulebased.pointcount import System, Thresholds
 from euchre_env.agents.tuning.lookup import look_up
 from euchre_env.experiments.tuning.book_keeper import BookKeeper
