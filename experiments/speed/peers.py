@@ -10,6 +10,7 @@ from euchre_env.experiments.speed.workloads import table_steps
 
 OPENSPIEL = ("pyspiel",)
 LEDUC = ("rlcard", "pygame")
+MASKABLE_PPO = ("sb3_contrib", *OPENSPIEL)  # in the `libraries` extra
 
 
 def leduc_steps(seed: int) -> Workload:

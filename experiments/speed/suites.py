@@ -163,18 +163,6 @@ def _copies(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     yield SpeedTest("deepcopy of the PettingZoo form", "copies", partial(workloads.aec_copies, rules, seed))
 
 
-def _ppo(rules: Rules, seed: int) -> Iterator[SpeedTest]:
-    from euchre_env.experiments.speed import training  # imports torch
-
-    small = {"network.hidden": (64, 64), "critic.hidden": (64, 64)}
-    for networks, sizes in (("our networks", {}), ("its networks", small)):
-        for precision in ("auto", "float32"):
-            keys = {"rules": rules, "seed": seed, "precision": precision} | sizes
-            ours, theirs = partial(training.ppo_decisions, keys), partial(training.maskable_ppo_decisions, keys)
-            work, needs = f"PPO, {networks}, precision {precision}", ("sb3_contrib", *peers.OPENSPIEL)
-            yield SpeedTest(work, "decisions", ours, "MaskablePPO on OpenSpiel", theirs, needs)
-
-
 def _own(rules: Rules, seed: int) -> Iterator[SpeedTest]:
     from euchre_env.experiments.speed import own_code  # imports torch
 
@@ -236,7 +224,6 @@ SUITES: dict[str, Suite] = BY_DEFAULT | {
     "sampler": _sampler,
     "resets": _resets,
     "copies": _copies,
-    "ppo": _ppo,
     "own": _own,
     "cfr": _cfr,
     "startup": _startup,

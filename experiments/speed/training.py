@@ -1,95 +1,88 @@
-"""Workloads that time PPO training: ours, and MaskablePPO on OpenSpiel with the same networks, batch and epochs.
+"""The suites of `euchre bench` that time training to a given strength, each beside a slower way to get there."""
 
-Both play every seat, skip forced moves, and count only the decisions that go through the network.
-"""
-
-import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
-import gymnasium
-import numpy as np
-import torch
+from euchre_env.agents.toml_files import read_toml
+from euchre_env.experiments.speed.peers import MASKABLE_PPO
+from euchre_env.experiments.speed.time_to_strength import Goal, TimeToStrength, reporting_score, time_to_strength
 
-from euchre_env.agents.nn.mlp import torch_threads
-from euchre_env.agents.training.resolve import resolve
-from euchre_env.agents.training.trainer import Trainer
-from euchre_env.experiments.speed.measures import Workload, timed
-from euchre_env.util.threads import thread_count
-from euchre_env.util.types import Array
+# The default recipe of release 0.2. A key that was added since belongs here, with the value that turns it off.
+RELEASE_0_2: dict[str, Any] = {
+    "algorithm": "vine",
+    "tables": 2048,
+    "network.hidden": (160, 160, 160, 160),
+    "network.features": ("ranked", "cards", "table"),
+    "optimizer.learning_rate": 0.002,
+    "optimizer.matrix_rate": 0.025,
+    "optimizer.decay_decisions": 4e6,
+    "optimizer.minibatch": 4096,
+    "optimizer.epochs": 1,
+    "optimizer.averaging": 12.0,
+    "vine.temperature": 0.1,
+    "vine.reach": 0.5,
+    "vine.floor": 0.01,
+}
 
-_PEER_TABLES, _PEER_STEPS = 256, 112  # as many decisions as one of our iterations
-
-
-def ppo_decisions(keys: dict[str, Any]) -> Workload:
-    """Time iterations of our PPO with these training config ``keys``, counted in decisions."""
-    trainer = Trainer(resolve({"algorithm": "ppo", "device": "cpu"}, keys))
-
-    def work() -> int:
-        before = trainer.learner.clock.decisions
-        with torch_threads(trainer.threads):
-            trainer.iterate()
-        return int(trainer.learner.clock.decisions - before)
-
-    return timed(work)
-
-
-def maskable_ppo_decisions(keys: dict[str, Any]) -> Workload:
-    """Time MaskablePPO on OpenSpiel, with the network sizes, minibatch and epochs that the config ``keys`` give."""
-    from sb3_contrib import MaskablePPO
-    from stable_baselines3.common.logger import Logger
-    from stable_baselines3.common.vec_env import DummyVecEnv
-
-    config = resolve(keys)
-    sizes = {"pi": list(config.network.hidden), "vf": list(config.critic.hidden)}
-    model = MaskablePPO(
-        "MlpPolicy",
-        DummyVecEnv([_OpenSpielSelfPlay] * _PEER_TABLES),
-        n_steps=_PEER_STEPS,
-        batch_size=config.optimizer.minibatch,
-        n_epochs=config.optimizer.epochs,
-        policy_kwargs={"net_arch": sizes, "activation_fn": torch.nn.ReLU},
-        seed=config.seed,
-        device="cpu",
-    )
-    model.set_logger(Logger(None, []))
-
-    def work() -> int:
-        with torch_threads(thread_count(None)):
-            model.learn(_PEER_TABLES * _PEER_STEPS, reset_num_timesteps=False)
-        return _PEER_TABLES * _PEER_STEPS
-
-    return timed(work)
+# About what that recipe scores after five minutes on two cores.
+_NEAR_CHAMPION = Goal(-0.023, "champion-v2", "standard", deals=100_000, snapshot_deals=20_000)
+_LEVEL_WITH_HEURISTIC = Goal(0.0, "heuristic", "openspiel", deals=20_000, snapshot_deals=10_000)
 
 
-class _OpenSpielSelfPlay(gymnasium.Env[Array, int]):
-    """OpenSpiel's euchre as a Gymnasium environment. A step is any seat's decision; the last mover gets its return."""
+@dataclass(frozen=True)
+class Race:
+    """One of our recipes, and the recipe that it is compared with, each trained to the same goal.
 
-    def __init__(self) -> None:
-        import pyspiel
+    Attributes
+    ----------
+    name
+        The suite that the race belongs to.
+    ours, peer
+        The time that each took.
+    """
 
-        self.game, self.chance = pyspiel.load_game("euchre"), random.Random(0)
-        self.observation_space = gymnasium.spaces.Box(0, 1, (self.game.information_state_tensor_size(),))
-        self.action_space = gymnasium.spaces.Discrete(self.game.num_distinct_actions())
+    name: str
+    ours: TimeToStrength
+    peer: TimeToStrength
 
-    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Array, dict[str, Any]]:
-        if seed is not None:
-            self.chance.seed(seed)
-        self.state = self.game.new_initial_state()
-        return self._next_decision(), {}
+    @property
+    def ratio(self) -> float | None:
+        """The peer's time divided by ours, or None if either did not reach the goal."""
+        return self.peer.seconds / self.ours.seconds if self.peer.seconds and self.ours.seconds else None
 
-    def step(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        mover = self.state.current_player()
-        self.state.apply_action(int(action))
-        observation, over = self._next_decision(), self.state.is_terminal()
-        return observation, self.state.returns()[mover] if over else 0.0, over, False, {}
 
-    def action_masks(self) -> Array:
-        return np.array(self.state.legal_actions_mask(), np.bool_)
+@dataclass(frozen=True)
+class TrainingSuite:
+    """A suite of races. ``run`` is given the seed and the time limit in seconds, and yields ours and the peer's."""
 
-    def _next_decision(self) -> Array:
-        while not self.state.is_terminal():
-            legal = self.state.legal_actions()
-            if len(legal) > 1 and not self.state.is_chance_node():
-                return np.array(self.state.information_state_tensor(), np.float32)
-            self.state.apply_action(self.chance.choice(legal))
-        return np.zeros(self.game.information_state_tensor_size(), np.float32)
+    run: Callable[[int, float], Iterator[tuple[TimeToStrength, TimeToStrength]]]
+    races: int
+    minutes: float  # the default time limit of each run
+    needs: tuple[str, ...] = ()  # the packages without which it is skipped
+
+
+def _against_release(seed: int, limit: float) -> Iterator[tuple[TimeToStrength, TimeToStrength]]:
+    def timed(recipe: str, keys: dict[str, Any], precision: str) -> TimeToStrength:
+        label, config = f"{recipe}, precision {precision}", keys | {"precision": precision}
+        return time_to_strength(label, config, _NEAR_CHAMPION, seed, first_leg=30, limit=limit)
+
+    for precision in ("auto", "float32"):
+        yield timed("default", {}, precision), timed("release 0.2", RELEASE_0_2, precision)
+
+
+def _against_maskable_ppo(seed: int, limit: float) -> Iterator[tuple[TimeToStrength, TimeToStrength]]:
+    from euchre_env.experiments.speed import maskable_ppo  # imports the peer's packages
+
+    model, seconds = maskable_ppo.train_maskable_ppo(limit, seed)
+    score = reporting_score(maskable_ppo.as_agent(model), _LEVEL_WITH_HEURISTIC, seed)
+    goal = replace(_LEVEL_WITH_HEURISTIC, points=score.mean)
+    peer = TimeToStrength("MaskablePPO on OpenSpiel", goal, seconds, seconds, score, [])
+    for recipe, keys in (("default", {}), ("ppo", read_toml("ppo", "config"))):
+        yield time_to_strength(recipe, keys, goal, seed, first_leg=4, limit=limit), peer
+
+
+TRAINING_SUITES = {
+    "training": TrainingSuite(_against_release, races=2, minutes=20),
+    "maskable-ppo": TrainingSuite(_against_maskable_ppo, races=2, minutes=10, needs=MASKABLE_PPO),
+}

@@ -7,7 +7,7 @@ import pytest
 from euchre_env import EuchreError, Rules, experiments
 from euchre_env.experiments.cli.app import COMMANDS
 from euchre_env.experiments.cli.evaluation.bench import bench
-from euchre_env.experiments.speed import processes, suites
+from euchre_env.experiments.speed import processes, suites, training
 from euchre_env.experiments.speed.measures import Slice, SpeedTest
 
 from support.commands import euchre, euchre_json
@@ -28,7 +28,7 @@ def test_a_rate_is_the_median_slices_after_the_warm_up_and_an_absent_peer_is_lef
 
 
 def test_every_suite_is_in_the_help_and_every_command_is_timed():
-    assert all(name in bench.__doc__ for name in suites.SUITES)
+    assert all(name in bench.__doc__ for name in (*suites.SUITES, *training.TRAINING_SUITES))
     assert {each.work.split()[1] for each in suites.SUITES["commands"](Rules(), 0)} == set(COMMANDS) - {"bench"}
 
 
