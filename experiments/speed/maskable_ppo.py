@@ -18,16 +18,16 @@ from euchre_env.util.threads import thread_count
 
 @dataclass(frozen=True)
 class Recipe:
-    """MaskablePPO's settings. The policy and the critic each have the ``hidden`` layers."""
+    """MaskablePPO's settings, the best in short pilots. The policy and the critic each have the ``hidden`` layers."""
 
-    envs: int = 256
+    envs: int = 128
     steps: int = 64
     minibatch: int = 1024
-    epochs: int = 2
-    learning_rate: float = 1e-3  # at the start; it falls linearly to 0 as the time runs out
-    entropy: float = 0.02
-    gae_lambda: float = 0.8
-    hidden: tuple[int, ...] = (128, 128)
+    epochs: int = 3
+    learning_rate: float = 3e-3  # at the start; it falls linearly to 0 as the time runs out
+    entropy: float = 0.06
+    gae_lambda: float = 0.95
+    hidden: tuple[int, ...] = (64, 64)
 
 
 RECIPE = Recipe()

@@ -27,7 +27,8 @@ RELEASE_0_2: dict[str, Any] = {
 
 # About what that recipe scores after five minutes on two cores.
 _NEAR_CHAMPION = Goal(-0.023, "champion-v2", "standard", deals=100_000, snapshot_deals=20_000)
-_LEVEL_WITH_HEURISTIC = Goal(0.0, "heuristic", "openspiel", deals=20_000, snapshot_deals=10_000)
+# MaskablePPO's score replaces the points. It plays one decision at a time, so there are fewer deals.
+_AGAINST_HEURISTIC = Goal(0.0, "heuristic", "openspiel", deals=10_000, snapshot_deals=5_000)
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,8 @@ def _against_maskable_ppo(seed: int, limit: float) -> Iterator[tuple[TimeToStren
     from euchre_env.experiments.speed import maskable_ppo  # imports the peer's packages
 
     model, seconds = maskable_ppo.train_maskable_ppo(limit, seed)
-    score = reporting_score(maskable_ppo.as_agent(model), _LEVEL_WITH_HEURISTIC, seed)
-    goal = replace(_LEVEL_WITH_HEURISTIC, points=score.mean)
+    score = reporting_score(maskable_ppo.as_agent(model), _AGAINST_HEURISTIC, seed)
+    goal = replace(_AGAINST_HEURISTIC, points=score.mean)
     peer = TimeToStrength("MaskablePPO on OpenSpiel", goal, seconds, seconds, score, [])
     for recipe, keys in (("default", {}), ("ppo", read_toml("ppo", "config"))):
         yield time_to_strength(recipe, keys, goal, seed, first_leg=4, limit=limit), peer

@@ -102,7 +102,7 @@ def test_the_old_recipe_is_still_a_valid_config():
 def test_each_suite_runs_with_real_training(name, monkeypatch):
     for package in training.TRAINING_SUITES[name].needs:
         pytest.importorskip(package)
-    for goal in ("_NEAR_CHAMPION", "_LEVEL_WITH_HEURISTIC"):
+    for goal in ("_NEAR_CHAMPION", "_AGAINST_HEURISTIC"):
         monkeypatch.setattr(training, goal, replace(getattr(training, goal), deals=50, snapshot_deals=50))
     races = euchre_json("bench", name, "--minutes", 0.01)["races"]
     assert len(races) == training.TRAINING_SUITES[name].races
