@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-_FIT_WITHIN = 1.6  # a factor in time; over a wider span, a learning curve bends too much to be fitted by a line
+# The line is fitted within this factor of time and these points a hand of the crossing. Further out, a curve bends.
+_FIT_FACTOR, _FIT_POINTS = 1.6, 0.05
 
 
 class CurvePoint(NamedTuple):
@@ -32,7 +33,7 @@ def seconds_to_reach(curve: Sequence[CurvePoint], target: float) -> float | None
         return None
     either_side = slice(below - 1, below + 1)
     located = log_times[either_side].mean()
-    near = abs(log_times - located) <= np.log(_FIT_WITHIN)
+    near = (abs(log_times - located) <= np.log(_FIT_FACTOR)) & (abs(excess) <= _FIT_POINTS)
     near[either_side] = True
     slope, intercept = np.polyfit(log_times[near], excess[near], 1)
     crossing = -intercept / slope if slope > 0 else located

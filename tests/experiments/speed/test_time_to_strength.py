@@ -23,6 +23,7 @@ from support.commands import euchre, euchre_json, mistake
         ([(1, -3), (2, 0.5), (4, -2), (8, -1), (32, 1)], 16),  # the lucky score at 2 does not count
         ([(1, -3), (4, 3), (8, -0.5), (16, 4)], 2),  # nor the unlucky one at 8
         ([(100, -3), (110, 0), (121, -1), (133.1, 4)], 100 * 1.1**1.5),  # their mean is 0, at the middle log time
+        ([(80, -70), (100, -9), (121, 9), (140, 10)], 110),  # a steep curve is read between its two nearest scores
         ([(3, 1), (6, 2)], 3),
         ([(1, -3), (2, -2), (4, -1)], None),
         ([(100, -3), (110, -3), (121, -3), (133.1, 0.1)], None),  # the line is still below at the end
@@ -30,7 +31,8 @@ from support.commands import euchre, euchre_json, mistake
     ],
 )
 def test_the_time_to_reach_zero_in_worked_examples(curve, expected):
-    assert seconds_to_reach(curve, 0) == pytest.approx(expected)
+    """The scores are in hundredths of a point."""
+    assert seconds_to_reach([(seconds, score / 100) for seconds, score in curve], 0) == pytest.approx(expected)
 
 
 def test_noise_makes_the_first_crossing_early_but_not_the_estimate():
