@@ -26,6 +26,6 @@ from .specs import load as load
 from .specs import mix as mix
 from .training.algorithm import Algorithm as Algorithm
 from .training.components.critic import Critic as Critic
-from .training.run import TrainResult as TrainResult
-from .training.run import train as train
+from .training.running.result import TrainResult as TrainResult
+from .training.running.run import train as train
 from .training.self_play import SelfPlay as SelfPlay

@@ -12,9 +12,11 @@ from torch import Tensor, nn
 
 from euchre_env.errors import EuchreError
 from euchre_env.layout import Feature
+from euchre_env.util.types import Array
 
 _COUNT_SCALE = 0.1  # scales counts, such as the score, to about the range of the 0/1 inputs
 _GENERATOR_LOCK = threading.RLock()  # every thread shares PyTorch's global random generator
+_MUST_WAIT = ("cpu", "mps")  # an unfinished copy to these devices may be read, or its source freed, too early
 _CPU = torch.device("cpu")
 
 
@@ -86,6 +88,11 @@ def pick_device(name: str) -> torch.device:
         return probe.device
     except (RuntimeError, AssertionError, ImportError, torch.cuda.DeferredCudaCallError) as error:
         raise EuchreError(f"the device {name!r} cannot be used: {str(error).splitlines()[0]}") from None
+
+
+def moved(values: Tensor | Array, device: torch.device) -> Tensor:
+    """Return the values as a tensor on the device. Unlike a plain copy to a GPU, it waits for no earlier work."""
+    return torch.as_tensor(values).to(device, non_blocking=device.type not in _MUST_WAIT)
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:

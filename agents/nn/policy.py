@@ -10,7 +10,7 @@ import torch
 from pydantic import BeforeValidator, Field, model_validator
 from torch import Tensor, nn
 
-from euchre_env.agents.nn.mlp import Mlp
+from euchre_env.agents.nn.mlp import Mlp, moved
 from euchre_env.agents.nn.ranked_features import encode_ranked, ranked_layout
 from euchre_env.agents.user_code.agent import Code, run_user_code
 from euchre_env.engine.encode.relative_suits import frame_of, true_action
@@ -73,7 +73,7 @@ class Encoded:
 
     def to(self, device: torch.device) -> tuple[tuple[Tensor, ...], Tensor]:
         """Return the inputs and the mask as tensors on the device."""
-        return tuple(part.to(device) for part in self.inputs), torch.from_numpy(self.mask).to(device)
+        return tuple(moved(part, device) for part in self.inputs), moved(self.mask, device)
 
 
 class Policy(nn.Module):

@@ -19,9 +19,13 @@ _HEADER = "euchre-env"
 def write_tensors(path: Path, kind: str, version: int, header: dict[str, Any], tensors: dict[str, Tensor]) -> None:
     """Write the tensors, with a header that also records the file's ``kind`` and format ``version``."""
     metadata = {_HEADER: json.dumps({"kind": kind, "format": version, **header})}
+    write_atomically(path, tensor_bytes(tensors, metadata))
+
+
+def tensor_bytes(tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> bytes:
+    """Return the tensors, from any device, in the safetensors format."""
     # Copied, since safetensors refuses tensors that share memory, as tied weights do.
-    on_cpu = {name: tensor.detach().to("cpu", copy=True).contiguous() for name, tensor in tensors.items()}
-    write_atomically(path, save(on_cpu, metadata))
+    return save({name: each.detach().to("cpu", copy=True).contiguous() for name, each in tensors.items()}, metadata)
 
 
 def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, Tensor]]:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
-from euchre_env.agents.nn.mlp import Mlp
+from euchre_env.agents.nn.mlp import Mlp, moved
 from euchre_env.agents.nn.policy import Policy
 from euchre_env.agents.nn.weights import Weights
 from euchre_env.agents.run_status import Clock
@@ -19,6 +19,7 @@ from euchre_env.agents.training.collectors.turns import LearnerTurn
 from euchre_env.agents.training.common_keys import CommonConfig
 from euchre_env.agents.training.components.hardware import Hardware
 from euchre_env.agents.training.components.sampling import draw, masked
+from euchre_env.agents.training.distributed.processes import Processes
 from euchre_env.agents.user_code.agent import import_named
 from euchre_env.errors import EuchreError
 from euchre_env.util.options import Settings
@@ -55,6 +56,8 @@ class Algorithm(nn.Module):
         The iterations, decisions, hands and seconds before this iteration.
     device
         Where the networks and the experience are.
+    processes
+        The run's `Processes`: this one's ``rank``, their ``count``, and a way to ``average`` tensors over them.
     """
 
     Options: ClassVar[type[Settings]] = Settings
@@ -66,7 +69,7 @@ class Algorithm(nn.Module):
     def __init__(self, config: CommonConfig, options: Any) -> None:
         super().__init__()
         self.config, self.options, self.clock, self.hardware = config, options, Clock(), Hardware.of(config)
-        self.device = self.hardware.device
+        self.device, self.processes = self.hardware.device, Processes()
         self.network_code = import_named(config.network.code) if config.network.code else None
         self.logged: dict[str, list[Any]] = defaultdict(list)
         self.register_buffer("head_start", torch.tensor(0))
@@ -156,10 +159,12 @@ class Algorithm(nn.Module):
         """
         options = self.config.optimizer
         size, sequences = (len(data), data.sequences) if isinstance(data, Experience) else (int(data), None)
-        count = max(round(size / options.minibatch), 1)
+        # A minibatch is divided among the processes, so all must take the same number of steps.
+        sizes = self.processes.roll_call("minibatches", size) or [[size]] * self.processes.count
+        count = max(min(round(sum(each for (each,) in sizes) / options.minibatch), size), 1)
         for _ in range(options.epochs if size else 0):
             parts = sequences.shuffled(count) if sequences else torch.randperm(size).tensor_split(count)
-            yield from (rows.to(self.device) for rows in parts)
+            yield from (moved(rows, self.device) for rows in parts)
 
     def policy_outputs(
         self, experience: Experience, rows: Tensor, policy: Policy | None = None

@@ -97,6 +97,7 @@ class CommonConfig(Settings):
     device: str = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     threads: Annotated[int, Field(ge=1, le=MAX_THREADS)] | None = None
+    processes: Annotated[int, Field(ge=1, le=MAX_THREADS)] | None = None
     checkpoint_seconds: float = Field(default=20.0, ge=0, le=1e12)
     network: Architecture = Architecture()
     optimizer: OptimizerConfig = OptimizerConfig()

@@ -56,7 +56,8 @@ _CONSTANT = (
     torch.dtype,
     torch.device,
 )
-_NOT_THE_USERS = {*vars(nn.Module()), "config", "options", "clock", "hardware", "device", "network_code", "logged"}
+_GIVEN = ("config", "options", "clock", "hardware", "device", "processes", "network_code", "logged")
+_NOT_THE_USERS = {*vars(nn.Module()), *_GIVEN}
 
 _Node = Any  # a JSON value: a number, string or null, or else [kind, the path at which `setup` made it, content]
 
@@ -84,10 +85,14 @@ class SavedAttributes:
         tensors = {f"{PREFIX}{number}": _as_tensor(leaf) for number, leaf in enumerate(leaves)}
         return tensors | {_INDEX: _from_bytes(json.dumps(index).encode())}
 
-    def restore(self, tensors: dict[str, Tensor]) -> None:
-        """Set the attributes from the result of `save`. With no tensors, they stay as `setup` made them."""
+    def restore(self, tensors: dict[str, Tensor], resized: bool = False) -> None:
+        """Set the attributes from the result of `save`. With no tensors, they stay as `setup` made them.
+
+        ``resized`` says that this process has another number of tables than the one that saved them. Whatever `setup`
+        has made in another size then stays as it is.
+        """
         if tensors:
-            self._tensors, self._restored = tensors, list[Any]()
+            self._tensors, self._restored, self._resized = tensors, list[Any](), resized
             by_module, others = json.loads(tensors[_INDEX].numpy().tobytes())
             for name, attributes in by_module.items():
                 vars(self._algorithm.get_submodule(name)).update(self._values(attributes))
@@ -200,19 +205,21 @@ class SavedAttributes:
                 tensor = self._tensors[f"{PREFIX}{number}"].to("cpu" if on_cpu else self._algorithm.device)
                 if value is None:
                     return tensor.requires_grad_(learns)
-                if not torch.equal(value, tensor):  # a constant may be a view that cannot be written to
+                if self._fits(value, tensor) and not torch.equal(value, tensor):  # a constant may be read-only
                     value.data.copy_(tensor)
             case "array" | "scalar":
                 array = np.load(io.BytesIO(self._tensors[f"{PREFIX}{content}"].numpy().tobytes()))
                 if kind == "scalar" or value is None:
                     return array[()] if kind == "scalar" else array
-                if value.flags.writeable:
+                if value.flags.writeable and self._fits(value, array):
                     value[...] = array
             case "objects":
                 shape, description, cells = content
-                value = np.empty(shape, np.lib.format.descr_to_dtype(description)) if value is None else value
-                for at, cell in zip(np.ndindex(value.shape), cells, strict=True):
-                    value[at] = self._value(cell)
+                saved = np.empty(shape, np.lib.format.descr_to_dtype(description))
+                value = saved if value is None else value
+                target = value if self._fits(value, saved) else saved
+                for at, cell in zip(np.ndindex(target.shape), cells, strict=True):
+                    target[at] = self._value(cell)
             case "member":
                 return self._classes[content[0]][content[1]]
             case "rules":
@@ -229,13 +236,18 @@ class SavedAttributes:
                 value.load_state_dict(self._value(content[0]))
                 value.train(content[1]).requires_grad_(content[2])
             case "state":
-                _set_state(value, self._value(content[0]))
+                state = self._value(content[0])
+                if not isinstance(value, BatchEnv) or self._fits(value.tables, state["tables"]):
+                    _set_state(value, state)
                 if own := self._values(content[1]):
                     vars(value).update(own)
             case "object":
                 for name, each in self._values(content[1]).items():
                     object.__setattr__(value, name, each)
         return value
+
+    def _fits(self, made: Any, saved: Any) -> bool:
+        return not self._resized or made.shape == saved.shape
 
     def _sequence(self, value: Any, name: str, items: list[Any], maxlen: int | None) -> Any:
         if value is None:

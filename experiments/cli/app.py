@@ -11,6 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from euchre_env.errors import EuchreError, user_traceback
 from euchre_env.util.files import one_command
+from euchre_env.util.torchrun import torchrun_rank
 
 # Each command's folder and its line in `euchre --help`. The command `name` is the function `name` in `folder/name.py`.
 COMMANDS = {
@@ -61,6 +62,9 @@ def _threads_in(arguments: list[str]) -> str | None:
 
 
 def _run(arguments: list[str] | None) -> None:
+    command = next(iter(sys.argv[1:] if arguments is None else arguments), "train")
+    if command in COMMANDS and command != "train" and torchrun_rank() is not None:
+        raise EuchreError(f"only train can run under torchrun: every process would repeat all of {command}")
     try:
         build()(arguments, print_error=False, exit_on_error=False)
         sys.stdout.flush()

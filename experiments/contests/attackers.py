@@ -9,7 +9,7 @@ from euchre_env.agents.evaluation.duplicate import Duplicate, line_up
 from euchre_env.agents.evaluation.intervals import Estimate, Tally
 from euchre_env.agents.evaluation.matches import MatchResult, match
 from euchre_env.agents.search_agents.local_response import LocalBestResponse
-from euchre_env.agents.training.run import TrainResult
+from euchre_env.agents.training.running.result import TrainResult
 from euchre_env.util.types import Progress
 
 _REPORTING_FACTOR = 3  # reporting deals for each tuning deal

@@ -14,9 +14,9 @@ from euchre_env.agents.evaluation.provenance import RESULT_FORMAT
 from euchre_env.agents.game_tree.tree import tree_of
 from euchre_env.agents.run_status import RECORD_NAME, Budget, Clock, unfinished
 from euchre_env.agents.toml_files import read_toml
-from euchre_env.agents.training.folder import RunFolder
 from euchre_env.agents.training.resolve import read_config
-from euchre_env.agents.training.run import train
+from euchre_env.agents.training.running.folder import RunFolder
+from euchre_env.agents.training.running.run import train
 from euchre_env.errors import EuchreError, whole_number
 from euchre_env.experiments.common.jobs import Failure, run_jobs
 from euchre_env.experiments.sweeps.results import SweepResult, write_summary

@@ -15,7 +15,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from euchre_env import EuchreError, agents, experiments
 from euchre_env.agents.nn.tensor_files import read_tensors
-from euchre_env.agents.training.folder import CHECKPOINT_FORMAT, RunFolder
+from euchre_env.agents.training.running.folder import CHECKPOINT_FORMAT, RunFolder
 from euchre_env.experiments.common import jobs
 
 from support.commands import mistake

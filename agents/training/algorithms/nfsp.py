@@ -11,6 +11,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from euchre_env.agents.nn.mlp import moved
 from euchre_env.agents.training.algorithm import Algorithm
 from euchre_env.agents.training.collectors.experience import Experience
 from euchre_env.agents.training.collectors.tables import TrainingTables
@@ -61,7 +62,8 @@ class Reservoir(nn.Module):
 
     def sample(self, size: int) -> list[Tensor]:
         """Draw rows uniformly, with replacement."""
-        rows = torch.randint(min(int(self.offered), self.capacity), (size,)).to(self.offered.device)
+        draws = moved(torch.randint(2**62, (size,)), self.offered.device)
+        rows = draws % self.offered.clamp(max=self.capacity)
         return [stored.index_select(0, rows) for stored in self.parts()]
 
 
@@ -85,25 +87,25 @@ class Nfsp(Algorithm):
 
     def collect(self, tables: TrainingTables) -> Experience | None:
         """Choose, for each seat, whether it plays this hand by the best response or by the average strategy."""
-        self.responding = (torch.rand(len(tables), tables.rules.seats) < self.options.anticipation).to(self.device)
+        self.responding = torch.rand(len(tables), tables.rules.seats).numpy() < self.options.anticipation
         return play_hands(tables, self.policy, self.decide)
 
     def decide(self, turn: LearnerTurn) -> Tensor:
         """Act epsilon-greedily by the Q-network in the responding seats, and sample from the policy in the others."""
         responding, logits = self.responding[turn.table, turn.seat], torch.empty_like(turn.mask, dtype=torch.float32)
-        if not responding.all():
-            logits[~responding] = self.infer(self.policy, [part[~responding] for part in turn.inputs])
-        if responding.any():
-            mask, epsilon = turn.mask[responding], self.options.epsilon
-            values = masked(self.infer(self.responder, [part[responding] for part in turn.inputs]), mask)
+        if len(rows := moved(np.flatnonzero(~responding), self.device)):
+            logits[rows] = self.infer(self.policy, [part[rows] for part in turn.inputs])
+        if len(rows := moved(np.flatnonzero(responding), self.device)):
+            mask, epsilon = turn.mask[rows], self.options.epsilon
+            values = masked(self.infer(self.responder, [part[rows] for part in turn.inputs]), mask)
             greedy = nn.functional.one_hot(values.argmax(dim=1), mask.shape[1])
-            logits[responding] = ((1 - epsilon) * greedy + epsilon / mask.sum(dim=1, keepdim=True)).log()
+            logits[rows] = ((1 - epsilon) * greedy + epsilon / mask.sum(dim=1, keepdim=True)).log()
         turn.outputs = masked(logits, turn.mask)
         return draw(logits, turn.mask)
 
     def learn(self, experience: Experience) -> None:
         """Train the Q-network on this iteration, and the policy on the reservoir of best-response actions."""
-        responses = self.responding[experience.table, experience.seat]
+        responses = moved(np.flatnonzero(self.responding[experience.table, experience.seat]), self.device)
         self.reservoir.offer([part[responses] for part in (experience.action, experience.mask, *experience.inputs)])
         # The Q-learning target is the best value at the same seat's next decision, or else the hand's outcome.
         best = masked(self.infer(self.target, experience.inputs), experience.mask).amax(dim=1)

@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from euchre_env.agents.nn.mlp import moved
 from euchre_env.agents.training.algorithm import Algorithm
 from euchre_env.agents.training.collectors.branches import Comparisons, play_branches
 from euchre_env.agents.training.collectors.tables import TrainingTables
@@ -35,6 +36,7 @@ class VineOptions(Settings):
     temperature: Positive = 0.1
     reach: Positive = 0.5
     floor: Share = 0.01
+    int8: bool = True
 
 
 @kernel
@@ -86,7 +88,7 @@ class Vine(Algorithm):
 
     def collect(self, tables: TrainingTables) -> Comparisons:
         """Play a hand at every table by the averaged policy, and roll out the alternatives that `fork` chooses."""
-        return play_branches(tables, self.average, partial(self.fork, thrown_in=tables.thrown_in))
+        return play_branches(tables, self.average, partial(self.fork, thrown_in=tables.thrown_in), self.options.int8)
 
     def fork(self, turn: LearnerTurn, trunks: int, thrown_in: float) -> tuple[Array, Array, Array]:
         """Choose the action to play in each row, and the alternatives to roll out.
@@ -109,16 +111,15 @@ class Vine(Algorithm):
         """Minimise the pairwise logistic loss."""
         if not len(view := comparisons.view):
             return
-        inputs, mask = self.policy.encode(view).to(self.device)
-        hidden_cards = torch.from_numpy(view.hidden_cards()).to(self.device)
-        best, gains = comparisons.best.to(self.device), comparisons.gains.to(self.device)
+        inputs, mask = self.policy.encode(view, torch.get_num_threads()).to(self.device)
+        hidden_cards = moved(view.hidden_cards(), self.device)
+        best, gains = moved(comparisons.best, self.device), moved(comparisons.gains, self.device)
         for rows in self.minibatches(len(view)):
             with self.precision():
                 outputs, extra = self.policy(*(part.index_select(0, rows) for part in inputs))
                 auxiliary_loss = self.policy.own_loss(extra, hidden_cards[rows])
             gain, gaps = gains[rows], outputs - outputs.gather(1, best[rows, None])
-            tried = gain.nonzero(as_tuple=True)
-            policy_loss = (gain[tried].abs() * nn.functional.softplus(-gain[tried].sign() * gaps[tried])).mean()
+            policy_loss = (gain.abs() * nn.functional.softplus(-gain.sign() * gaps)).sum() / gain.count_nonzero()
             self.optimizer.descend(policy_loss + auxiliary_loss)
             self.log(policy_loss=policy_loss)
 

@@ -10,28 +10,30 @@ took the best action at the next decision where the trunk did not, or the trunk'
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from euchre_env.agents.nn.int8 import Int8Mlp, has_fast_int8
+from euchre_env.agents.nn.mlp import Mlp
 from euchre_env.agents.nn.policy import Policy
 from euchre_env.agents.solver.card_numbers import distinct_actions, rankings_of
+from euchre_env.agents.solver.settled import DEPTH, is_settled
 from euchre_env.agents.training.collectors.tables import TrainingTables
 from euchre_env.agents.training.collectors.turns import LearnerTurn
-from euchre_env.engine.bitsets import tricks_of
 from euchre_env.engine.episodes import HAND_OVER, advance
-from euchre_env.engine.game import CALL_ACE, Game
-from euchre_env.engine.jit.decorators import inlined, kernel
+from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.jit.intrinsics import copy_record, count, lowest
-from euchre_env.engine.scoring import contract_points
-from euchre_env.engine.table import PLAY, RUNNING, TABLE, Table, take
+from euchre_env.engine.table import RUNNING, TABLE, take
 from euchre_env.state.tables import WHOLE_RECORD, join_records
 from euchre_env.state.view import View
 from euchre_env.util.threads import run_rows
 from euchre_env.util.types import Array
 
 _LINES_PER_THREAD = 512
+_DEEPEST = 2  # a branch of a trunk may branch again, but no more
 
 # Given a turn and how many of its first rows are trunks, returns each row's best output, the output that it plays, and
 # a mask of the outputs that each trunk branches on.
@@ -52,17 +54,9 @@ class Comparisons:
         return self.decisions
 
 
-@inlined
-def _is_settled(game: Game, table: Table) -> bool:
-    """Return whether the hand scores the same points, whoever wins the remaining tricks."""
-    if table.phase != PLAY or table.in_trick or game.teams == CALL_ACE:
-        return False
-    taken, left = tricks_of(game, table, game.side_seats[table.maker]), game.hand_size - table.trick
-    return contract_points(game, table, taken, table.alone) == contract_points(game, table, taken + left, table.alone)
-
-
 @kernel
 def _advance_lines(
+    stack: Array,
     games: Array,
     modes: Array,
     rankings: Array,
@@ -88,25 +82,33 @@ def _advance_lines(
             reports[row] = advance(game, modes[0], table, ended[row], move, paid[row])
             if reports[row] >= HAND_OVER:
                 break
-            settled = settled or (skip_settled and _is_settled(game, table))
+            settled = settled or (skip_settled and is_settled(game, table, stack))
             choices = distinct_actions(game, rankings, table) if skip_equals and not settled else table.legal
             if count(choices) > 1 and not settled:
                 break
             move = lowest(choices)
 
 
+def _advance_with_stack(*arguments: Any) -> None:
+    _advance_lines(np.empty(DEPTH, TABLE), *arguments)  # each thread needs its own
+
+
 @dataclass(frozen=True)
 class _Forks:
-    """The learner's decisions in the trunks at one turn. Lines are numbered, with the trunks first."""
+    """The decisions at one turn from which lines branch. Lines are numbered, with the trunks first."""
 
     view: View
-    trunks: Array
+    rows: Array  # of the decisions in the view
+    parents: Array  # the line that each is in
     best: Array  # the index of the policy's best output
     lines: Array  # (decisions, outputs): the line that took each output, or if none did, the line that took the best
 
 
-def play_branches(tables: TrainingTables, policy: Policy, fork: Fork) -> Comparisons:
-    """Play one hand at every table, with the branches that ``fork`` asks for, and compare their rewards."""
+def play_branches(tables: TrainingTables, policy: Policy, fork: Fork, int8: bool = False) -> Comparisons:
+    """Play one hand at every table, with the branches that ``fork`` asks for, and compare their rewards.
+
+    With ``int8``, the built-in network runs in 8-bit integers if it is on a processor that is fast at those.
+    """
     policy.refuse_memory("branching rollouts")
     batch, rules, equity, before = tables.batch, tables.rules, tables.equity, tables.deal()
     records, lines, line_count = take(batch.tables, slice(None)), np.arange(len(batch)), len(batch)
@@ -114,20 +116,29 @@ def play_branches(tables: TrainingTables, policy: Policy, fork: Fork) -> Compari
     # An agent that remembers a hand must play it all, since its cards may depend on its memory, and change it.
     skips = (policy.ranked and not tables.frozen, tables.shaping is None and not memories)
     trunks_paid, episode_over = np.empty((len(batch), rules.seats), np.float32), np.empty(len(batch), np.bool_)
-    forks, endings = [], []
+    forks, endings, decisions, depths = [], [], 0, np.zeros(len(batch), np.int8)
+    sources = [origins]  # the same for every line that there has been, by its number
+    can_round = policy.built_in and tables.hardware.device.type == "cpu" and has_fast_int8()
+    rounded = Int8Mlp(cast(Mlp, policy.network)) if int8 and can_round else None
     while len(lines):
         view, parents = tables.revealed(records), np.arange(len(lines))
         moves, rows = tables.frozen_moves(view, parents, memories)
         if len(rows):
             asked, trunks = view if len(rows) == len(view) else view[rows], lines[rows][lines[rows] < len(batch)]
-            turn = LearnerTurn(policy, tables.hardware, asked, origins[rows], batch.threads)
+            turn = LearnerTurn(policy, tables.hardware, asked, origins[rows], batch.threads, rounded=rounded)
             best, followed, branches = fork(turn, len(trunks))
             if len(trunks):
                 tables.count(turn, len(trunks))
             moves[rows] = turn.encoded.actions(followed)
-            forking, outputs = np.nonzero(branches)
+            forking, outputs = np.divmod(np.flatnonzero(branches), branches.shape[1])
+            allowed = depths[rows[forking]] < _DEEPEST
+            forking, outputs = forking[allowed], outputs[allowed]
             new_lines = line_count + np.arange(len(forking))
-            forks.append(_forks(asked, trunks, best, followed, branches, new_lines))
+            if len(new_lines):
+                forks.append(_forks(asked, lines[rows], best, followed, branches.shape[1], forking, outputs, new_lines))
+            decisions += len(trunks)
+            sources.append(origins[rows[forking]])
+            depths = np.append(depths, depths[rows[forking]] + 1)
             parents, lines = np.append(parents, rows[forking]), np.append(lines, new_lines)
             moves, line_count = np.append(moves, turn.encoded.meaning[forking, outputs]), line_count + len(new_lines)
 
@@ -135,7 +146,7 @@ def play_branches(tables: TrainingTables, policy: Policy, fork: Fork) -> Compari
         paid, reports = np.empty((len(lines), rules.seats), np.float32), np.empty(len(lines), np.int64)
         shared = (batch.games, batch.modes, rankings_of(rules), records, *skips)
         by_line = (parents, moves, advanced, ended, paid, reports)
-        run_rows(_advance_lines, shared, by_line, batch.threads, _LINES_PER_THREAD)
+        run_rows(_advance_with_stack, shared, by_line, batch.threads, _LINES_PER_THREAD)
         if len(over := np.flatnonzero(reports >= HAND_OVER)):
             done, last_hand = over[lines[over] < len(batch)], reports - HAND_OVER != RUNNING
             for kept, source in ((batch.tables, advanced), (batch.ended, ended)):
@@ -148,7 +159,7 @@ def play_branches(tables: TrainingTables, policy: Policy, fork: Fork) -> Compari
                 rewards = equity.td_target(after, last_hand[over], rewards)
             endings.append((lines[over], rewards))
         unfinished = np.flatnonzero(reports < HAND_OVER)
-        records, lines = advanced.take(unfinished), lines[unfinished]
+        records, lines, depths = advanced.take(unfinished), lines[unfinished], depths[unfinished]
         origins, memories = origins[parents[unfinished]], memories.fork(parents[unfinished])
     tables.end_hand(trunks_paid, episode_over)
 
@@ -158,33 +169,39 @@ def play_branches(tables: TrainingTables, policy: Policy, fork: Fork) -> Compari
     scale = np.full(len(batch), 1 / tables.reward_scale, np.float32)
     if equity:
         _, scale = equity.learn(before, values[: len(batch)])
-    return _comparisons(tables, forks, values - values.mean(axis=1, keepdims=True), scale)
+    return _comparisons(
+        tables, forks, values - values.mean(axis=1, keepdims=True), scale[np.concatenate(sources)], decisions
+    )
 
 
-def _comparisons(tables: TrainingTables, forks: list[_Forks], values: Array, scale: Array) -> Comparisons:
+def _comparisons(
+    tables: TrainingTables, forks: list[_Forks], values: Array, scale: Array, decisions: int
+) -> Comparisons:
     """Walk backwards along the trunks, keeping each trunk's entry in ``values`` at the reward of greedy play."""
     records, best, gains = [np.empty(0, TABLE)], [], []
     for fork in reversed(forks):
         of_best = values[fork.lines[np.arange(len(fork.best)), fork.best]]
-        sides = fork.view.seat[: len(fork.best), None] % tables.rules.sides
+        sides = fork.view.seat[fork.rows, None] % tables.rules.sides
         gain = values.take(fork.lines * tables.rules.sides + sides) - np.take_along_axis(of_best, sides, 1)
-        values[fork.trunks] = of_best
+        values[fork.parents] = of_best
         informative = np.flatnonzero(gain.any(axis=1))
-        records.append(fork.view.tables.take(informative))
+        records.append(fork.view.tables.take(fork.rows[informative]))
         best.append(fork.best[informative])
-        gains.append(gain[informative] * scale[fork.trunks[informative], None])
+        gains.append(gain[informative] * scale[fork.parents[informative], None])
     return Comparisons(
         tables.revealed(join_records(records)),
         torch.from_numpy(np.concatenate(best or [np.empty(0, np.int64)])),
         torch.from_numpy(np.concatenate(gains or [np.empty(0, np.float32)])),
-        decisions=sum(len(fork.best) for fork in forks),
+        decisions=decisions,
         rollouts=len(values) - len(tables),
     )
 
 
-def _forks(view: View, trunks: Array, best: Array, followed: Array, branches: Array, new_lines: Array) -> _Forks:
-    rows, best = np.arange(len(trunks)), best[: len(trunks)]
-    lines = np.full(branches.shape, -1)
-    lines[branches] = new_lines
-    lines[rows, followed[rows]] = trunks
-    return _Forks(view, trunks, best, np.where(lines < 0, lines[rows, best, None], lines))
+def _forks(
+    view: View, lines: Array, best: Array, followed: Array, width: int, forking: Array, outputs: Array, new_lines: Array
+) -> _Forks:
+    rows, place = np.unique(forking, return_inverse=True)
+    each, taking = np.arange(len(rows)), np.full((len(rows), width), -1)
+    taking[place, outputs] = new_lines
+    taking[each, followed[rows]] = lines[rows]
+    return _Forks(view, rows, lines[rows], best[rows], np.where(taking < 0, taking[each, best[rows], None], taking))

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from euchre_env.agents.nn.mlp import moved
 from euchre_env.agents.training.collectors.sequences import Sequences
 from euchre_env.engine.jit.decorators import kernel
 from euchre_env.errors import EuchreError
@@ -87,7 +88,7 @@ class Experience(DecisionBatch):
 
     def next_rows(self) -> Tensor:
         """Return the row of the same seat's next decision in the same hand, or -1 after its last."""
-        return torch.from_numpy(next_decisions(self.hand, self.seat)).to(self.mask.device)
+        return moved(next_decisions(self.hand, self.seat), self.mask.device)
 
     def returns(self, values: Tensor | None = None, weight: float = 1.0) -> Tensor:
         """Return the λ-returns for λ = ``weight``, with a column for each side, the mover's first.
@@ -102,4 +103,4 @@ class Experience(DecisionBatch):
                 f"returns() needs a value for each decision and side: {returns.shape}, not {estimates.shape}"
             )
         _lambda_returns(weight, self.hand, self.seat % returns.shape[1], estimates, self.outcome.copy(), returns)
-        return torch.from_numpy(returns).to(self.mask.device)
+        return moved(returns, self.mask.device)

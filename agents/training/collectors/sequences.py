@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from euchre_env.agents.nn.mlp import moved
 from euchre_env.agents.nn.policy import Policy
 from euchre_env.util.types import Array
 
@@ -38,11 +39,11 @@ class Sequences:
         device, wanted = self.start.device, rows.cpu().numpy()
         slots = np.unique(self.slot[wanted])
         slots = slots[np.argsort(-(self.steps[slots] >= 0).sum(axis=1), kind="stable")]  # longest first
-        memory, outputs, decisions, losses = self.start[slots], [], [], []
+        memory, outputs, decisions, losses = self.start[moved(slots, device)], [], [], []
         for column in self.steps[slots].T:
             if not len(steps := column[column >= 0]):
                 break
-            at = torch.from_numpy(steps).to(device)
+            at = moved(steps, device)
             memory = _restarted(policy, memory[: len(steps)], self.fresh[at])
             made, memory, extra = policy.step([part.index_select(0, at) for part in self.inputs], memory)
             outputs.append(made)
@@ -53,12 +54,12 @@ class Sequences:
         order, place = np.concatenate(decisions), np.empty(len(self.slot) + 1, np.int64)
         place[order] = np.arange(len(order))  # steps that are not decisions land in the spare last entry
         loss = sum(count * each for count, each in losses) / max(sum(count for count, _ in losses), 1)
-        return torch.cat(outputs).index_select(0, torch.from_numpy(place[wanted]).to(device)), loss
+        return torch.cat(outputs).index_select(0, moved(place[wanted], device)), loss
 
 
 def _restarted(policy: Policy, memory: Tensor, fresh: Tensor) -> Tensor:
     """Return the memory, with the policy's initial memory in the ``fresh`` rows."""
-    initial = policy.initial_memory(len(memory)).to(memory.device)
+    initial = moved(policy.initial_memory(len(memory)), memory.device)
     return torch.where(fresh.view(-1, *[1] * (memory.dim() - 1)), initial, memory)
 
 
@@ -77,15 +78,18 @@ class RecurrentState(nn.Module):
 
     def of(self, policy: Policy, slots: Array) -> Tensor:
         """Return the memory with which these slots take their next step."""
+        at = moved(slots, self.memory.device)
         with torch.no_grad():
-            return _restarted(policy, self.memory[slots], self.fresh[slots])
+            return _restarted(policy, self.memory[at], self.fresh[at])
 
     def advance(self, slots: Array, inputs: Sequence[Tensor], memory: Tensor, decided: bool) -> None:
         """Record a step in each of these slots, and the memory that it left. ``decided`` marks the learner's moves."""
         if self._start is None:
             self._start = self.memory.clone()
-        self._log.append((inputs, self.fresh[slots], slots, decided))
-        self.memory[slots], self.fresh[slots] = memory, False
+        at = moved(slots, self.memory.device)
+        self._log.append((inputs, self.fresh[at], slots, decided))
+        self.memory[at] = memory
+        self.fresh.index_fill_(0, at, False)
 
     def take_sequences(self) -> Sequences | None:
         """Return the logged steps, or None if there are none, and start a new log."""

@@ -47,6 +47,8 @@ def _deal_again(games: Array, modes: Array, tables: Array) -> None:
 class TrainingTables:
     """The training tables for one of a run's sets of rules, ``config.games[game]``.
 
+    Of the run's ``config.tables``, this process has those whose numbers are in ``share``.
+
     A collector, such as `play_hands`, calls `deal`, plays a hand at every table, and then calls `end_hand`.
 
     Attributes
@@ -67,6 +69,7 @@ class TrainingTables:
         self,
         config: CommonConfig,
         game: int,
+        share: range,
         threads: int,
         hardware: Hardware,
         policy: Policy,
@@ -75,9 +78,10 @@ class TrainingTables:
         self.rules = rules = config.games[game]
         self.hardware, self.equity, self.saved = hardware, equity, nn.Module()
         self.batch = BatchEnv(
-            config.tables, rules, config.episode, config.seed, threads, skip_forced=True, observations=False
+            len(share), rules, config.episode, config.seed, threads, skip_forced=True, observations=False
         )
-        self.batch.deal(episodes=game * _EPISODES_PER_RULE_SET + np.arange(config.tables))
+        self.batch.modes["stride"] = config.tables
+        self.batch.deal(episodes=game * _EPISODES_PER_RULE_SET + np.arange(share.start, share.stop))
         for name in _BETWEEN_HANDS:
             self.saved.register_buffer(name, torch.from_numpy(self.batch.tables[name].copy()))
         self.saved.register_buffer("thrown_in", torch.tensor(0.0))
@@ -93,7 +97,7 @@ class TrainingTables:
         self.learners_seats = ~np.any([held & (role in self.frozen) for role, held in seats.items()], axis=0)
         self._seats_of = seats | dict.fromkeys(ROLES, self.learners_seats)
         self.memories = Memories.of(
-            {agent: np.tile(self._seats_of[role], (config.tables, 1)) for role, agent in self.frozen.items()}
+            {agent: np.tile(self._seats_of[role], (len(share), 1)) for role, agent in self.frozen.items()}
         )
         self.recurrent = RecurrentState(policy, len(self) * rules.seats, hardware.device) if policy.recurrent else None
         self.saved.register_module("recurrent", self.recurrent)

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from euchre_env.agents.nn.mlp import moved
 from euchre_env.agents.nn.policy import Policy
 from euchre_env.agents.training.collectors.experience import DecisionBatch, Experience
 from euchre_env.agents.training.collectors.sequences import RecurrentState
@@ -117,7 +118,7 @@ class _Hand:
 
     def _turn(self, view: View, ids: Array) -> LearnerTurn:
         memory = self.state.of(self.policy, self._slots(view, ids)) if self.state else None
-        return LearnerTurn(self.policy, self.tables.hardware, view, ids, memory=memory)
+        return LearnerTurn(self.policy, self.tables.hardware, view, ids, self.tables.batch.threads, memory)
 
     def _slots(self, view: View, ids: Array) -> Array:
         return np.asarray(ids * view.rules.seats + view.seat)
@@ -140,7 +141,7 @@ class _Hand:
         # features or is the user's own network.
         observation = turn.inputs[0]
         if policy.ranked or not policy.built_in:
-            observation = torch.from_numpy(view.relative()[0] if policy.ranked else view.observation()).to(device)
+            observation = moved(view.relative()[0] if policy.ranked else view.observation(), device)
         self.turns.append(
             DecisionBatch(
                 inputs=turn.inputs,
@@ -148,7 +149,7 @@ class _Hand:
                 action=action.to(device, torch.int64),
                 outputs=turn.outputs.detach(),
                 observation=observation,
-                hidden_cards=torch.from_numpy(view.hidden_cards(policy.built_in)).to(device),
+                hidden_cards=moved(view.hidden_cards(policy.built_in), device),
                 bidding=turn.bidding,
                 table=ids,
                 seat=turn.seat,

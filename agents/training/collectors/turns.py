@@ -5,6 +5,8 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+from euchre_env.agents.nn.int8 import Int8Mlp
+from euchre_env.agents.nn.mlp import moved
 from euchre_env.agents.nn.policy import Policy
 from euchre_env.agents.training.components.hardware import Hardware
 from euchre_env.agents.training.components.sampling import masked
@@ -38,7 +40,9 @@ class LearnerTurn:
         table: Array,
         threads: int = 1,
         memory: Tensor | None = None,
+        rounded: Int8Mlp | None = None,
     ) -> None:
+        self._rounded, self._threads = rounded, threads
         self._policy, self._hardware, self._revealed, self._memory = policy, hardware, revealed, memory
         self.table, self.seat, self.keep = table, revealed.seat, dict[str, Tensor]()
         self.encoded = policy.encode(revealed, threads)  # the encoder reads only what the mover knows
@@ -55,11 +59,13 @@ class LearnerTurn:
     @cached_property
     def bidding(self) -> Tensor:
         """Whether each decision comes before the card play."""
-        return torch.from_numpy(self._revealed.phase != PLAY).to(self.mask.device)
+        return moved(self._revealed.phase != PLAY, self.mask.device)
 
     @cached_property
     def outputs(self) -> Tensor:
         """The policy's outputs, with `ILLEGAL` for illegal actions. To act by another network, assign its outputs."""
+        if self._rounded:
+            return masked(self._rounded(self.inputs[0], self._threads), self.mask)
         outputs = self._hardware.infer(self._policy, self.inputs) if self._memory is None else self.stepped[0]
         return masked(outputs, self.mask)
 

@@ -1,5 +1,6 @@
 """The optimizer. Its learning rate depends on the decisions so far and not on the budget, so a run can be extended."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -7,6 +8,7 @@ from torch import Tensor, nn
 
 from euchre_env.agents.nn.mlp import Mlp
 from euchre_env.agents.training.common_keys import OptimizerConfig
+from euchre_env.agents.training.distributed.processes import Processes
 from euchre_env.errors import EuchreError
 
 _MOMENTUM = 0.9
@@ -22,8 +24,9 @@ class Optimizer(nn.Module):
 
     def __init__(self, networks: Sequence[nn.Module], config: OptimizerConfig, dtype: torch.dtype) -> None:
         super().__init__()
-        self.config, self.dtype = config, dtype
+        self.config, self.dtype, self.processes = config, dtype, Processes()
         self.decay: float = 1.0
+        self._total_loss: Tensor | float = 0.0
         perceptrons = [part for network in networks for part in network.modules() if isinstance(part, Mlp)]
         layers = [layer for mlp in perceptrons for layer in mlp.layers if config.matrix_rate]
         self._matrices = [matrix for layer in layers if (matrix := layer.get_parameter("weight")).requires_grad]
@@ -32,6 +35,7 @@ class Optimizer(nn.Module):
         self.gradient_norm: Tensor | None = None  # at the latest step, before any clipping
         others = [each for each in learned if not any(each is matrix for matrix in self._matrices)]
         self._adam = torch.optim.Adam(others, betas=(_MOMENTUM, 0.99), fused=True)
+        vars(self._adam)["averages_gradients"] = True
         for index, matrix in enumerate(self._matrices):
             self.register_buffer(f"momentum_{index}", torch.zeros_like(matrix))
         for index, parameter in enumerate(others):
@@ -47,11 +51,17 @@ class Optimizer(nn.Module):
         self._adam.param_groups[0]["lr"] = rate
         return rate
 
+    def require_finite_losses(self) -> None:
+        """Raise if a loss since the last call was not finite. Looking at each one would wait for a GPU at each step."""
+        total, self._total_loss = float(self._total_loss), 0.0
+        if not math.isfinite(total):
+            raise EuchreError(f"the loss became {total}, so training stopped; the last checkpoint is kept")
+
     def descend(self, loss: Tensor, max_norm: float | None = None) -> None:
-        """Take one gradient step on the loss, clipping the gradient to any ``max_norm``. Raise if it is not finite."""
-        if not loss.isfinite():
-            raise EuchreError(f"the loss became {loss.item()}, so training stopped; the last checkpoint is kept")
+        """Take one gradient step on the loss, clipping the gradient to any ``max_norm``."""
+        self._total_loss = self._total_loss + loss.detach()
         loss.backward()
+        self.processes.average(each.grad for each in self._learned)
         self.gradient_norm = nn.utils.get_total_norm([each.grad for each in self._learned if each.grad is not None])
         if max_norm is not None:
             nn.utils.clip_grads_with_norm_(self._learned, max_norm, self.gradient_norm)

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from euchre_env.agents.nn.mlp import moved
+
 ILLEGAL = -1e9  # the output for an illegal action; minus infinity would make the entropy's gradient NaN
 
 
@@ -20,13 +22,13 @@ def draw(logits: Tensor, mask: Tensor) -> Tensor:
     """Sample a legal action for each row from the softmax of its logits."""
     cumulative = masked(logits, mask).softmax(dim=1).cumsum(dim=1)
     # Thresholds lie in (0, total], so an action of probability zero is never drawn.
-    thresholds = (1 - torch.rand(len(mask), 1)).to(mask.device) * cumulative[:, -1:]
+    thresholds = moved(1 - torch.rand(len(mask), 1), mask.device) * cumulative[:, -1:]
     return (cumulative < thresholds).sum(dim=1)
 
 
 def explore(chosen: Tensor, mask: Tensor, epsilon: float) -> Tensor:
     """Replace each chosen action, with probability ``epsilon``, by a uniformly random legal one."""
-    at_random = torch.rand(len(mask)).to(mask.device) < epsilon
+    at_random = moved(torch.rand(len(mask)), mask.device) < epsilon
     return torch.where(at_random, draw(torch.zeros_like(mask, dtype=torch.float32), mask), chosen)
 
 

@@ -28,6 +28,13 @@ A = TypeVar("A")
 B = TypeVar("B")
 C = TypeVar("C")
 
+
+def call_llvm(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    """Emit a call to LLVM's built-in function ``name``, which takes ``values`` and returns the type ``result``."""
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+
 if TYPE_CHECKING:
 
     def count(bits: int) -> int:
@@ -76,11 +83,6 @@ else:
     _VOID = ir.VoidType()
     _VECTOR, _CACHE_LINE = 16, 64  # the sizes in bytes of a vector register and of a line of the processor's cache
 
-    def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
-        """Emit a call to LLVM's built-in function ``name``, which takes ``values`` and returns the type ``result``."""
-        kind = ir.FunctionType(result, [value.type for value in values])
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
-
     def _store(context: Any, builder: Any, row: Any, args: Any, value: Any, size: int) -> None:
         """Emit an unaligned store of ``value``, which is ``size`` bytes long, into an array of bytes.
 
@@ -126,7 +128,7 @@ else:
             # A call to the C library's memcpy may overwrite registers, so the loop around it could not keep its
             # constants in them. The inline form makes no call.
             pointers = [builder.bitcast(record, cgutils.voidptr_t) for record in args]
-            _call(builder, "llvm.memcpy.inline.p0.p0.i64", _VOID, *pointers, cgutils.intp_t(target.size), _FALSE)
+            call_llvm(builder, "llvm.memcpy.inline.p0.p0.i64", _VOID, *pointers, cgutils.intp_t(target.size), _FALSE)
 
         return types.none(target, target), generate
 
@@ -158,7 +160,7 @@ else:
             distance = builder.mul(args[1], args[1].type(record.size))
             later = builder.gep(builder.bitcast(args[0], cgutils.voidptr_t), [distance])
             for offset in range(0, record.size, _CACHE_LINE):
-                _call(builder, "llvm.prefetch.p0", _VOID, builder.gep(later, [cgutils.intp_t(offset)]), *hints)
+                call_llvm(builder, "llvm.prefetch.p0", _VOID, builder.gep(later, [cgutils.intp_t(offset)]), *hints)
 
         return types.none(record, types.intp), generate
 
@@ -191,7 +193,7 @@ else:
                 masks = bytes_of(args[4], [place % 8 for place in places])
                 # Subtract `mask - 1`, saturating at zero (`usub.sat`): the mask becomes 1, and 0 stays 0.
                 picked, masks_less_one = builder.and_(source_bytes, masks), builder.sub(masks, masks.type(1))
-                ones = _call(builder, f"llvm.usub.sat.v{len(places)}i8", masks.type, picked, masks_less_one)
+                ones = call_llvm(builder, f"llvm.usub.sat.v{len(places)}i8", masks.type, picked, masks_less_one)
                 _store(context, builder, row, (args[0], builder.add(args[1], args[1].type(done))), ones, len(places))
 
         return types.none(row, types.int64, size, types.int64, types.int64), generate

@@ -10,9 +10,10 @@ from euchre_env import agents
 from euchre_env.errors import EuchreError
 from euchre_env.experiments.cli.options import Json, Words, split_overrides
 from euchre_env.experiments.cli.output import print_json, print_table, working
+from euchre_env.util.torchrun import torchrun_rank
 
 if TYPE_CHECKING:
-    from euchre_env.agents.training.run import TrainResult
+    from euchre_env.agents.training.running.result import TrainResult
 
 
 def train(
@@ -49,13 +50,16 @@ def train(
     seed
         Seeds the deals and the initial weights; 0 by default.
     threads
-        How many threads to use; every core by default.
+        How many threads to use on this machine, over all of the run's processes; every core by default.
     """
     files, overrides = split_overrides(config)
     if len(files) > 1:
         raise EuchreError(f"expected one config, not {' and '.join(files)}")
     named = {"minutes": minutes, "decisions": decisions, "rules": rules, "seed": seed, "threads": threads}
     overrides |= {key: value for key, value in (named | {"algorithm": algorithm}).items() if value is not None}
+    if torchrun_rank() and str(overrides.get("processes")) != "1":  # rank 0 does the printing
+        agents.train(*files, out=out, resume=resume, **overrides)
+        return
     with training() as show:
         result = agents.train(*files, out=out, resume=resume, progress=show, **overrides)
     if json:

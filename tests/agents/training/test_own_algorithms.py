@@ -318,7 +318,10 @@ def test_a_mistake_is_named_before_anything_is_written(body, keys, message):
     ("body", "message"),
     [
         ("def learn(self, experience): [][0]", r"IndexError.*mine.py, line \d+\) in learn"),
-        ("def learn(self, experience): self.optimizer.descend(torch.tensor(torch.nan))", "^the loss became nan"),
+        (
+            "def learn(self, experience): self.optimizer.descend(torch.nan * next(self.policy.parameters()).sum())",
+            "^the loss became nan",
+        ),
         ("def learn(self, experience): return {'a': 'b'}", "while logging 'a'"),
         ("def learn(self, experience): experience.returns(torch.zeros(len(experience)))", "each decision and side"),
         ("def learn(self, experience): self.head = torch.nn.Linear(1, 1)", "cannot save self.head.*in setup"),

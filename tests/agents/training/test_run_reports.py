@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from euchre_env import agents
-from euchre_env.agents.training import run as running
 from euchre_env.agents.training.resolve import resolve
+from euchre_env.agents.training.running import loop as running
 from euchre_env.agents.training.trainer import Trainer
 
 from support.commands import euchre, euchre_json

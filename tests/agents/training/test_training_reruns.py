@@ -118,7 +118,7 @@ def test_a_finished_run_keeps_its_report_if_reading_it_again_is_cut_short(tmp_pa
 
     train(tmp_path, 1)
     report = (tmp_path / "run.json").read_text()
-    monkeypatch.setattr("euchre_env.agents.training.run.match", killed)
+    monkeypatch.setattr("euchre_env.agents.training.running.loop.match", killed)
     with pytest.raises(Killed):
         resume(tmp_path)
     assert (tmp_path / "run.json").read_text() == report

@@ -18,7 +18,8 @@ from support.tiny import TINY
 
 def compared(**options):
     """Every action is tried at every decision, and the trunks wander far from the best."""
-    trainer = Trainer(resolve(TINY, {"tables": 8, "precision": "float32", "vine.floor": 1.0}, options))
+    exact = {"precision": "float32", "vine.int8": False}
+    trainer = Trainer(resolve(TINY, {"tables": 8, "vine.floor": 1.0} | exact, options))
     with seeded(0):
         return trainer.learner.collect(trainer.games[0]), trainer
 

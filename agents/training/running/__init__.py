@@ -1,0 +1,1 @@
+"""Running a trainer: starting and resuming, the loop with its budget, and the run folder."""
