@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
-COMPILED := properties games observations heuristic columbus solver worlds ismcts ranked_features vine exploitability equilibrium against_openspiel
+COMPILED := properties games observations heuristic columbus solver worlds ismcts ranked_features int8 settled vine exploitability equilibrium against_openspiel
 
 .PHONY: train bench test test-slow lint
 

@@ -39,6 +39,10 @@ _CONFIG_FORMAT_1 = ImpliedValues(
 )
 
 
+# The keys that release 0.2 left out of its stored configs and its ``default.toml``. They take their defaults.
+ADDED_KEYS = frozenset({"bidding_warm_up", "vine.bid_weight", "vine.endgame", "vine.int8"})
+
+
 def upgrade_config(fields: dict[str, Any]) -> tuple[dict[str, Any], ImpliedValues]:
     """Return a training config's keys in the current format, and the values that its own format implies."""
     if fields.get("format") == 1:

@@ -1,17 +1,20 @@
 """A trained network as an agent."""
 
 import copy
-from collections.abc import Iterator, Sequence
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Annotated, Any, cast
 
 import numpy as np
 import torch
+from pydantic import Field
 
 from euchre_env.agents.base import Agent
 from euchre_env.agents.baselines import Random
+from euchre_env.agents.nn.int8 import Int8Mlp, has_fast_int8
 from euchre_env.agents.nn.mlp import Mlp, has_fast_bfloat16, torch_threads
 from euchre_env.agents.nn.policy import Policy
 from euchre_env.agents.nn.repeated_rows import distinct_rows
@@ -19,6 +22,7 @@ from euchre_env.agents.nn.weights import Weights
 from euchre_env.engine.jit.decorators import kernel
 from euchre_env.engine.rng import decision_key, derive, gumbel
 from euchre_env.envs.batch import BatchEnv
+from euchre_env.errors import EuchreError
 from euchre_env.rules.definition import Rules
 from euchre_env.state.view import View
 from euchre_env.util.options import Settings
@@ -29,9 +33,11 @@ _MANY_ROWS = 64  # in a smaller batch, neither bfloat16 nor removing duplicate r
 # A row is a near tie if its two best scores differ by less than margin * (1 + its largest absolute output).
 _FLOAT32_MARGIN = 1e-4
 _CALIBRATION_MOVES = 16
-# bfloat16's margin is this times the 99th percentile of its errors. The worst error in 200,000 positions is about five
-# times that percentile.
+# The margin of bfloat16 or int8 is this times the 99th percentile of its errors. The worst error in 100,000 positions
+# is about five times that percentile.
 _SAFETY_FACTOR = 10
+
+_Compute = Callable[[Sequence[torch.Tensor]], Array]  # from a policy's inputs to its outputs
 
 
 @kernel
@@ -60,11 +66,17 @@ def _pick_best(outputs: Array, offset: Array, margin: float, rows: Array, chosen
         close[index] = best - second < margin * (1 + largest)
 
 
+# Whether to play by a copy in 8-bit integers, which is faster, and now and then takes another action. An agent's
+# description, which stored results are matched against, has it only if it is on.
+Int8Switch = Annotated[bool, Field(exclude_if=operator.not_)]
+
+
 class NetworkOptions(Settings):
     """The options in the spec of a network agent."""
 
     sample: bool = False  # sample from the policy instead of taking its most likely action
     transfer: bool = False  # allow rules that it was not trained on
+    int8: Int8Switch = False
 
 
 class NetworkAgent(Agent):
@@ -83,6 +95,10 @@ class NetworkAgent(Agent):
         weights.require_fit(name, rules, self.options.transfer)
         self.sampled, self.code = self.options.sample, weights.policy.code
         self.weights = replace(weights, policy=copy.deepcopy(weights.policy).cpu().eval())
+        if self.options.int8 and not weights.policy.built_in:
+            raise EuchreError(f"{name}: int8 is only for the built-in network and features")
+        if self.options.int8 and not has_fast_int8():
+            raise EuchreError(f"{name}: int8 needs a processor with AVX2, or with Arm's dot products")
         if self.has_memory:  # a view alone does not determine its outputs
             self.repeatable = self.is_network = False
 
@@ -151,28 +167,34 @@ class NetworkAgent(Agent):
         self._check(view)
         encoded = self._float64_policy.encode(view)
         outputs, legal = np.full((len(view), len(self.action_names)), -np.inf), np.nonzero(encoded.mask)
-        outputs[legal[0], encoded.meaning[legal]] = self._outputs(self._float64_policy, encoded.inputs)[legal]
+        outputs[legal[0], encoded.meaning[legal]] = self._passes(many_rows=False)[-1][0](encoded.inputs)[legal]
         return outputs
 
     def _best(self, inputs: Sequence[torch.Tensor], offset: Array) -> Array:
-        """Return each row's argmax of output plus offset, as float64 would compute it.
-
-        Rounding errors depend on the batch and the hardware. So the fastest precision goes first, and its near ties are
-        computed again in the next higher one: bfloat16, float32, then float64.
-        """
+        """Return each row's argmax of output plus offset, as the last of the `_passes` would compute it."""
         chosen, rows = np.zeros(len(offset), np.int64), np.arange(len(offset))
-        passes = [(self._float64_policy, 0.0)]
-        if self._float64_policy is not self.weights.policy:
-            passes[:0] = [(self.weights.policy, _FLOAT32_MARGIN)]
-            if len(rows) >= _MANY_ROWS and has_fast_bfloat16(torch.device("cpu")):
-                passes[:0] = [self._bfloat16_pass]
-        for policy, margin in passes:
+        for compute, margin in self._passes(len(rows) >= _MANY_ROWS):
             close = np.empty(len(rows), np.bool_)
-            _pick_best(self._outputs(policy, inputs), offset, margin, rows, chosen, close)
+            _pick_best(compute(inputs), offset, margin, rows, chosen, close)
             if not close.any():
                 break
             rows, inputs = rows[close], tuple(part[torch.from_numpy(close)] for part in inputs)
         return chosen
+
+    def _passes(self, many_rows: bool) -> list[tuple[_Compute, float]]:
+        """Return the ways to compute the outputs, each with the margin of its near ties, which go on to the next.
+
+        Rounding errors depend on the batch and the hardware. So the fastest precision goes first: bfloat16 or int8,
+        then float32, then float64. The ``int8`` option needs only one, since integers give the same sums in any batch.
+        """
+        if self.options.int8:
+            return [(self._int8_outputs, 0.0)]
+        passes: list[tuple[_Compute, float]] = [(partial(self._outputs, self._float64_policy), 0.0)]
+        if self._float64_policy is not self.weights.policy:
+            passes[:0] = [(partial(self._outputs, self.weights.policy), _FLOAT32_MARGIN)]
+            if many_rows:
+                passes[:0] = self._coarse_passes
+        return passes
 
     @cached_property
     def _float64_policy(self) -> Policy:
@@ -181,17 +203,29 @@ class NetworkAgent(Agent):
         return copy.deepcopy(policy).double() if isinstance(policy.network, Mlp) else policy
 
     @cached_property
-    def _bfloat16_pass(self) -> tuple[Policy, float]:
-        """A bfloat16 copy of the policy, and a near-tie margin far above its errors in some random positions."""
-        policy, batch, errors = self.weights.policy, BatchEnv(_MANY_ROWS, self.rules, skip_forced=True), []
-        bfloat16, random_agent = copy.deepcopy(policy).bfloat16(), Random("random", self.rules, 0, 1)
+    def _int8_network(self) -> Int8Mlp:
+        return Int8Mlp(cast(Mlp, self._float64_policy.network))
+
+    def _int8_outputs(self, inputs: Sequence[torch.Tensor]) -> Array:
+        return self._int8_network(inputs[0], self.threads).numpy().astype(np.float64)
+
+    @cached_property
+    def _coarse_passes(self) -> list[tuple[_Compute, float]]:
+        """Any pass that is faster than float32, with a margin far above its errors in some random positions."""
+        policy, compute = self.weights.policy, cast(_Compute, self._int8_outputs)
+        if has_fast_bfloat16(torch.device("cpu")):  # slower than int8, but it leaves far fewer near ties
+            compute = partial(self._outputs, copy.deepcopy(policy).bfloat16())
+        elif not (policy.built_in and has_fast_int8()):
+            return []
+        batch, errors = BatchEnv(_MANY_ROWS, self.rules, skip_forced=True), []
+        random_agent = Random("random", self.rules, 0, 1)
         batch.deal()
         for _ in range(_CALIBRATION_MOVES):
             encoded = policy.encode(view := batch.view())
-            fine, coarse = (self._outputs(each, encoded.inputs) * encoded.mask for each in (policy, bfloat16))
+            fine, coarse = self._outputs(policy, encoded.inputs) * encoded.mask, compute(encoded.inputs) * encoded.mask
             errors.append(np.ptp(coarse - fine, axis=1) / (1 + np.abs(fine).max(axis=1)))
             batch.step(random_agent.act(view))
-        return bfloat16, _SAFETY_FACTOR * float(np.quantile(errors, 0.99))
+        return [(compute, _SAFETY_FACTOR * float(np.quantile(errors, 0.99)))]
 
     def describe(self) -> dict[str, Any]:
         """Add the weights' hash, their training decisions, and any temperature and user's code to the description."""

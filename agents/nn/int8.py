@@ -47,12 +47,9 @@ class Int8Mlp:
         self._weights = tuple(weights)
 
     def __call__(self, observation: Tensor, threads: int = 1) -> Tensor:
-        """Return the outputs for a batch of whole observations. If it has a large count, the `Mlp` computes them."""
+        """Return the outputs for a batch of whole observations. Rows with a large count go through the `Mlp` itself."""
         pieces = [observation.numpy()[:, columns] for columns in self._network.columns]
         inputs = np.ascontiguousarray(np.concatenate(pieces, axis=1) if len(pieces) > 1 else pieces[0])
-        if inputs.max(initial=0) > _LARGEST_COUNT:
-            with torch.no_grad():
-                return self._network.forward(observation)
         outputs = np.empty((len(inputs), self._network.head.out_features), np.float32)
 
         def run(*rows: Array) -> None:
@@ -61,6 +58,10 @@ class Int8Mlp:
             _forward(self._weights, self._steps, self._biases, *scratch, values.view(np.int32), *rows)
 
         run_rows(run, (), (inputs, outputs), threads, _ROWS_PER_THREAD)
+        if inputs.max(initial=0) > _LARGEST_COUNT:
+            large = inputs.max(axis=1) > _LARGEST_COUNT
+            with torch.no_grad():
+                outputs[large] = self._network(observation[torch.from_numpy(large)]).numpy()
         return torch.from_numpy(outputs)
 
 

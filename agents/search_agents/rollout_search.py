@@ -9,7 +9,7 @@ from euchre_env.agents.built_ins import CHAMPION
 from euchre_env.agents.evaluation.intervals import Means
 from euchre_env.agents.match_equity.measure import equity_of, precise
 from euchre_env.agents.match_equity.table import Equity, why_no_equity
-from euchre_env.agents.nn.agent import NetworkOptions
+from euchre_env.agents.nn.agent import Int8Switch, NetworkOptions
 from euchre_env.agents.nn.champion import Champion
 from euchre_env.agents.search.rollouts import Rollouts
 from euchre_env.agents.search_agents.local_response import LocalBestResponse, RolloutOptions
@@ -23,6 +23,7 @@ class SearchOptions(RolloutOptions):
     """The options of `search`."""
 
     transfer: bool = False  # whether to allow rules that the champion was not trained for
+    int8: Int8Switch = False
 
 
 class RolloutSearch(LocalBestResponse):
@@ -37,7 +38,7 @@ class RolloutSearch(LocalBestResponse):
 
     def __init__(self, name: str, rules: Rules, seed: int, threads: int, options: Any = None) -> None:
         options = options or SearchOptions()
-        champion = Champion(name, rules, seed, threads, NetworkOptions(transfer=options.transfer))
+        champion = Champion(name, rules, seed, threads, NetworkOptions(transfer=options.transfer, int8=options.int8))
         champion.spec = CHAMPION  # the shipped equity tables are looked up by spec
         super().__init__(name, champion, options=options)
 

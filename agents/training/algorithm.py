@@ -56,6 +56,8 @@ class Algorithm(nn.Module):
         The iterations, decisions, hands and seconds before this iteration.
     device
         Where the networks and the experience are.
+    measuring
+        True in about one iteration a second. A metric that takes time to compute need be logged only then.
     processes
         The run's `Processes`: this one's ``rank``, their ``count``, and a way to ``average`` tensors over them.
     """
@@ -63,6 +65,7 @@ class Algorithm(nn.Module):
     Options: ClassVar[type[Settings]] = Settings
     not_saved: ClassVar[Sequence[str]] = ()
     temperature: float = 1.0
+    measuring: bool = True
     optimizer: Any
     head_start: Tensor  # the decisions that the `init` weights had been trained on
 

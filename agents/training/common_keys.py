@@ -92,6 +92,7 @@ class CommonConfig(Settings):
     decisions: Annotated[int, Field(ge=1, lt=2**63)] | None = None
     init: PathOrText | None = None
     reward: PathOrText | None = None
+    bidding_warm_up: float = Field(default=1.5e6, ge=0, le=1e18)
     tables: int = Field(default=2048, ge=1, le=2**16)
     unroll: Annotated[int, Field(ge=2, le=64)] | None = None
     device: str = "auto"

@@ -6,7 +6,13 @@ from functools import cache
 from typing import Any
 
 from euchre_env.agents.built_ins import pinned
-from euchre_env.agents.migrations import clamp_to_limits, has_every_algorithms_keys, upgrade_config, was_once_default
+from euchre_env.agents.migrations import (
+    ADDED_KEYS,
+    clamp_to_limits,
+    has_every_algorithms_keys,
+    upgrade_config,
+    was_once_default,
+)
 from euchre_env.agents.populations import Mix
 from euchre_env.agents.toml_files import read_toml
 from euchre_env.agents.training.config import (
@@ -77,7 +83,8 @@ def asked_keys(*layers: Mapping[str, Any]) -> set[str]:
     for layer in (flattened(each) for each in layers if not _is_stored_with_unused_keys(each)):
         for key, value in layer.items():
             group = [other for other in _defaults() if other.partition(".")[0] == key.partition(".")[0]]
-            lists_group = "." in key and group and all(other in layer or _defaults()[other] is None for other in group)
+            expected = [other for other in group if _defaults()[other] is not None and other not in ADDED_KEYS]
+            lists_group = "." in key and group and all(other in layer for other in expected)
             if value is not None and not (lists_group and _is_default(key, value)):
                 asked.add(key)
     return asked
@@ -86,6 +93,7 @@ def asked_keys(*layers: Mapping[str, Any]) -> set[str]:
 def is_stored(layer: Mapping[str, Any]) -> bool:
     """Return whether a run wrote this config: it then has a ``frozen`` table and every key that all algorithms read."""
     missing = {key for key, value in _defaults().items() if value is not None} - flattened(layer).keys()
+    missing -= ADDED_KEYS
     return "frozen" in layer and all(key.partition(".")[0] in ALGORITHM_GROUPS for key in missing)
 
 

@@ -56,7 +56,7 @@ _CONSTANT = (
     torch.dtype,
     torch.device,
 )
-_GIVEN = ("config", "options", "clock", "hardware", "device", "processes", "network_code", "logged")
+_GIVEN = ("config", "options", "clock", "hardware", "device", "processes", "network_code", "logged", "measuring")
 _NOT_THE_USERS = {*vars(nn.Module()), *_GIVEN}
 
 _Node = Any  # a JSON value: a number, string or null, or else [kind, the path at which `setup` made it, content]

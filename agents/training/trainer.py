@@ -2,6 +2,7 @@
 
 import random
 import time
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sized
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
@@ -135,11 +136,15 @@ class Trainer(nn.Module):
         if self.config.init:
             self.learner.start_from(weights_of(self.config.init, self.learner.network_code))
 
-    def iterate(self) -> dict[str, float]:
-        """Play at the tables of the next game in the mix, learn from that, and return metrics by tag."""
+    def iterate(self, measure: bool = True) -> dict[str, float]:
+        """Play at the tables of the next game in the mix, learn from that, and return metrics by tag.
+
+        Without ``measure``, the metrics that take time to compute are left out.
+        """
         learner, clock = self.learner, self.learner.clock
         tables, metrics = self.games[clock.iteration % len(self.games)], dict[str, float]()
-        tables.start_iteration()
+        tables.start_iteration(learner.age, measure)
+        learner.measuring = measure
         learner.logged.clear()
         if isinstance(learner.optimizer, Optimizer):
             metrics["charts/learning_rate"] = learner.optimizer.schedule(learner.age)
@@ -154,7 +159,7 @@ class Trainer(nn.Module):
                 self._learn(experience)
             decisions, hands = self._finish_learning(tables, experience)
         finished = time.perf_counter()
-        if tables.hands:
+        if tables.hands and measure:
             metrics |= tables.metrics(learner.temperature)
         clock.iteration += 1
         clock.decisions += decisions
@@ -181,12 +186,15 @@ class Trainer(nn.Module):
         for optimizer in self._optimizers:
             optimizer.require_finite_losses()
         decisions = tables.decisions if tables.hands else len(experience) if isinstance(experience, Sized) else 0
-        counts = self.processes.meet("learned", decisions, tables.hands, experience is not None)
-        decisions, hands, learners = map(sum, zip(*counts, strict=True))
+        learned = [each for each in self.learner.parameters() if each.requires_grad]
+        checksum = zlib.crc32(_sums(learned)) if self.processes.count > 1 else 0
+        answers = self.processes.meet("learned", decisions, tables.hands, experience is not None, checksum)
+        *counts, checksums = zip(*answers, strict=True)
+        decisions, hands, learners = map(sum, counts)
         if not (decisions or hands):
             raise EuchreError("collect() must play at the tables, or return something whose len() counts its decisions")
-        # The weights differ only if some process took a step alone, or changed them without an optimizer.
-        self.processes.average(each for each in self.learner.parameters() if each.requires_grad)
+        if len(set(checksums)) > 1:  # some process took a step alone, or changed the weights without an optimizer
+            self.processes.average(learned)
         if learners:
             with torch.no_grad():
                 self.learner.update_average()
@@ -210,6 +218,10 @@ class Trainer(nn.Module):
         if "bidder" in frozen or "player" in frozen:
             agent = Composed(frozen.get("bidder", agent), frozen.get("player", agent))
         return [agent] + [frozen.get("partner", agent)] * (rules.seats // rules.sides - 1)
+
+
+def _sums(tensors: list[Tensor]) -> bytes:
+    return torch.stack([each.detach().sum(dtype=torch.float64) for each in tensors]).cpu().numpy().tobytes()
 
 
 @contextmanager

@@ -25,15 +25,21 @@ def algorithms_reading(keys: Iterable[str]) -> list[str]:
 def unused_keys(config: TrainConfig) -> dict[str, str]:
     """Return the keys that have no effect on this run, each with the reason."""
     ppo, frozen, evaluation, unused = config.ppo, config.frozen, config.evaluation, dict[str, str]()
+    # It is in no group, so a copy of default.toml asks for it. It therefore counts only if it has been changed.
+    sets_warm_up = config.bidding_warm_up != TrainConfig.model_fields["bidding_warm_up"].default
+    only_stacks_deals = config.algorithm in ("ppo", "dmc", "nfsp")
     has_entropy = (ppo.entropy and not frozen.player) or (ppo.bidding_entropy and not frozen.bidder)
     for applies, keys, reason in (
         (config.episode != "match", "unroll", "each episode is one hand"),
         (not config.network.code, "unroll", "the network has no memory"),
         (not ppo.pool_share, "ppo.pool_size ppo.pool_every", "ppo.pool_share is 0"),
         (frozen.player, "ppo.entropy", "frozen.player plays the cards"),
-        (frozen.bidder, "ppo.bidding_entropy", "frozen.bidder bids"),
+        (frozen.bidder, "ppo.bidding_entropy vine.bid_weight", "frozen.bidder bids"),
         (not has_entropy, "ppo.entropy_decisions", "there is no entropy bonus"),
-        (config.vine.floor == 1, "vine.reach", "with vine.floor=1 every action is rolled out"),
+        (config.vine.floor == 1, "vine.reach vine.bid_weight", "with vine.floor=1 every action is rolled out"),
+        (sets_warm_up and only_stacks_deals and config.games[0].seats == 2, "bidding_warm_up", "there are two seats"),
+        (sets_warm_up and frozen.bidder, "bidding_warm_up", "frozen.bidder bids"),
+        (frozen.player, "vine.endgame", "frozen.player plays the cards"),
         (config.dmc.epsilon == 1, "dmc.temperature dmc.temperature_decisions", "with dmc.epsilon=1 play is random"),
         (not evaluation.against, "evaluation.deals evaluation.final_deals", "evaluation.against is empty"),
         (

@@ -23,6 +23,11 @@ RELEASE_0_2: dict[str, Any] = {
     "vine.temperature": 0.1,
     "vine.reach": 0.5,
     "vine.floor": 0.01,
+    "vine.bid_weight": 1.0,
+    "vine.endgame": 0.0,
+    "vine.int8": False,
+    "bidding_warm_up": 0,
+    "processes": 1,
 }
 
 # About what that recipe scores after five minutes on two cores.

@@ -1,8 +1,8 @@
 """`play_branches`: play a hand at every table, and roll out alternative actions on the same cards.
 
 The hand played at a table is a *trunk*. It samples its actions, so it explores a little. A *branch* is a copy that
-takes another action at one of the trunk's decisions, and from then on always takes the policy's best action. Trunks and
-branches are both called *lines*.
+takes another action at one of the trunk's decisions, and from then on always takes the policy's best action. It may
+have branches of its own. Trunks and branches are both called *lines*.
 
 This gives the reward of greedy play from every point of a trunk, without a critic. It is the reward of the branch that
 took the best action at the next decision where the trunk did not, or the trunk's own if there is no such decision.
@@ -33,10 +33,10 @@ from euchre_env.util.threads import run_rows
 from euchre_env.util.types import Array
 
 _LINES_PER_THREAD = 512
-_DEEPEST = 2  # a branch of a trunk may branch again, but no more
+_DEEPEST = 2  # a branch of a trunk may have branches, but those may not
 
 # Given a turn and how many of its first rows are trunks, returns each row's best output, the output that it plays, and
-# a mask of the outputs that each trunk branches on.
+# a mask of the outputs that each row branches on.
 Fork = Callable[[LearnerTurn, int], tuple[Array, Array, Array]]
 
 
@@ -95,13 +95,57 @@ def _advance_with_stack(*arguments: Any) -> None:
 
 @dataclass(frozen=True)
 class _Forks:
-    """The decisions at one turn from which lines branch. Lines are numbered, with the trunks first."""
+    """The decisions at one turn from which lines branch."""
 
     view: View
     rows: Array  # of the decisions in the view
     parents: Array  # the line that each is in
     best: Array  # the index of the policy's best output
     lines: Array  # (decisions, outputs): the line that took each output, or if none did, the line that took the best
+
+
+class _Tree:
+    """Every line of an iteration, and the decisions at which they part. Lines are numbered, with the trunks first."""
+
+    def __init__(self, trunks: int) -> None:
+        self.origins = np.arange(trunks)  # the table that each line comes from
+        self._depths, self._forks = np.zeros(trunks, np.int8), list[_Forks]()
+
+    def grow(self, view: View, lines: Array, best: Array, followed: Array, branches: Array) -> tuple[Array, ...]:
+        """Add the branches that a `Fork` asks for at these lines. Return each one's row, output and number."""
+        forking, outputs = np.divmod(np.flatnonzero(branches), branches.shape[1])
+        allowed = self._depths[lines[forking]] < _DEEPEST
+        forking, outputs = forking[allowed], outputs[allowed]
+        new_lines = len(self.origins) + np.arange(len(forking))
+        self.origins = np.append(self.origins, self.origins[lines[forking]])
+        self._depths = np.append(self._depths, self._depths[lines[forking]] + 1)
+
+        rows, place = np.unique(forking, return_inverse=True)
+        each, taking = np.arange(len(rows)), np.full((len(rows), branches.shape[1]), -1)
+        taking[place, outputs] = new_lines
+        taking[each, followed[rows]] = lines[rows]
+        taking = np.where(taking < 0, taking[each, best[rows], None], taking)
+        self._forks.append(_Forks(view, rows, lines[rows], best[rows], taking))
+        return forking, outputs, new_lines
+
+    def compare(self, values: Array, scale: Array) -> tuple[Array, Tensor, Tensor]:
+        """Return the tables, the best outputs and the gains of `Comparisons`, given each line's reward by side.
+
+        It walks backwards, keeping each line's entry in ``values`` at the reward of greedy play. ``scale`` converts
+        each table's rewards to points.
+        """
+        records, best, gains, side_count = [np.empty(0, TABLE)], [np.empty(0, np.int64)], [], values.shape[1]
+        for fork in reversed(self._forks):
+            of_best = values[fork.lines[np.arange(len(fork.best)), fork.best]]
+            sides = fork.view.seat[fork.rows, None] % side_count
+            gain = values.take(fork.lines * side_count + sides) - np.take_along_axis(of_best, sides, 1)
+            values[fork.parents] = of_best
+            informative = np.flatnonzero(gain.any(axis=1))
+            records.append(fork.view.tables.take(fork.rows[informative]))
+            best.append(fork.best[informative])
+            gains.append(gain[informative] * scale[self.origins[fork.parents[informative]], None])
+        joined = np.concatenate(gains or [np.empty(0, np.float32)])
+        return join_records(records), torch.from_numpy(np.concatenate(best)), torch.from_numpy(joined)
 
 
 def play_branches(tables: TrainingTables, policy: Policy, fork: Fork, int8: bool = False) -> Comparisons:
@@ -111,36 +155,28 @@ def play_branches(tables: TrainingTables, policy: Policy, fork: Fork, int8: bool
     """
     policy.refuse_memory("branching rollouts")
     batch, rules, equity, before = tables.batch, tables.rules, tables.equity, tables.deal()
-    records, lines, line_count = take(batch.tables, slice(None)), np.arange(len(batch)), len(batch)
-    origins, memories = lines, tables.memories  # the table that each line comes from; the frozen agents' memory in it
+    tree, endings, decisions = _Tree(len(batch)), [], 0
+    # The lines that are still being played, their tables, and the frozen agents' memory in each.
+    lines, records, memories = np.arange(len(batch)), take(batch.tables, slice(None)), tables.memories
     # An agent that remembers a hand must play it all, since its cards may depend on its memory, and change it.
     skips = (policy.ranked and not tables.frozen, tables.shaping is None and not memories)
     trunks_paid, episode_over = np.empty((len(batch), rules.seats), np.float32), np.empty(len(batch), np.bool_)
-    forks, endings, decisions, depths = [], [], 0, np.zeros(len(batch), np.int8)
-    sources = [origins]  # the same for every line that there has been, by its number
     can_round = policy.built_in and tables.hardware.device.type == "cpu" and has_fast_int8()
     rounded = Int8Mlp(cast(Mlp, policy.network)) if int8 and can_round else None
     while len(lines):
         view, parents = tables.revealed(records), np.arange(len(lines))
         moves, rows = tables.frozen_moves(view, parents, memories)
         if len(rows):
-            asked, trunks = view if len(rows) == len(view) else view[rows], lines[rows][lines[rows] < len(batch)]
-            turn = LearnerTurn(policy, tables.hardware, asked, origins[rows], batch.threads, rounded=rounded)
-            best, followed, branches = fork(turn, len(trunks))
-            if len(trunks):
-                tables.count(turn, len(trunks))
+            asked, asking = view if len(rows) == len(view) else view[rows], lines[rows]
+            turn = LearnerTurn(policy, tables.hardware, asked, tree.origins[asking], batch.threads, rounded=rounded)
+            best, followed, branches = fork(turn, trunks := int(np.count_nonzero(asking < len(batch))))
+            if trunks:
+                tables.count(turn, trunks)
+                decisions += trunks
             moves[rows] = turn.encoded.actions(followed)
-            forking, outputs = np.divmod(np.flatnonzero(branches), branches.shape[1])
-            allowed = depths[rows[forking]] < _DEEPEST
-            forking, outputs = forking[allowed], outputs[allowed]
-            new_lines = line_count + np.arange(len(forking))
-            if len(new_lines):
-                forks.append(_forks(asked, lines[rows], best, followed, branches.shape[1], forking, outputs, new_lines))
-            decisions += len(trunks)
-            sources.append(origins[rows[forking]])
-            depths = np.append(depths, depths[rows[forking]] + 1)
+            forking, outputs, new_lines = tree.grow(asked, asking, best, followed, branches)
             parents, lines = np.append(parents, rows[forking]), np.append(lines, new_lines)
-            moves, line_count = np.append(moves, turn.encoded.meaning[forking, outputs]), line_count + len(new_lines)
+            moves = np.append(moves, turn.encoded.meaning[forking, outputs])
 
         advanced, ended = np.empty(len(lines), TABLE), np.empty(len(lines), TABLE)
         paid, reports = np.empty((len(lines), rules.seats), np.float32), np.empty(len(lines), np.int64)
@@ -159,49 +195,14 @@ def play_branches(tables: TrainingTables, policy: Policy, fork: Fork, int8: bool
                 rewards = equity.td_target(after, last_hand[over], rewards)
             endings.append((lines[over], rewards))
         unfinished = np.flatnonzero(reports < HAND_OVER)
-        records, lines, depths = advanced.take(unfinished), lines[unfinished], depths[unfinished]
-        origins, memories = origins[parents[unfinished]], memories.fork(parents[unfinished])
+        lines, records, memories = lines[unfinished], advanced.take(unfinished), memories.fork(parents[unfinished])
     tables.end_hand(trunks_paid, episode_over)
 
-    values = np.empty((line_count, rules.sides), np.float32)
+    values = np.empty((len(tree.origins), rules.sides), np.float32)
     for finished, rewards in endings:
         values[finished] = rewards
     scale = np.full(len(batch), 1 / tables.reward_scale, np.float32)
     if equity:
         _, scale = equity.learn(before, values[: len(batch)])
-    return _comparisons(
-        tables, forks, values - values.mean(axis=1, keepdims=True), scale[np.concatenate(sources)], decisions
-    )
-
-
-def _comparisons(
-    tables: TrainingTables, forks: list[_Forks], values: Array, scale: Array, decisions: int
-) -> Comparisons:
-    """Walk backwards along the trunks, keeping each trunk's entry in ``values`` at the reward of greedy play."""
-    records, best, gains = [np.empty(0, TABLE)], [], []
-    for fork in reversed(forks):
-        of_best = values[fork.lines[np.arange(len(fork.best)), fork.best]]
-        sides = fork.view.seat[fork.rows, None] % tables.rules.sides
-        gain = values.take(fork.lines * tables.rules.sides + sides) - np.take_along_axis(of_best, sides, 1)
-        values[fork.parents] = of_best
-        informative = np.flatnonzero(gain.any(axis=1))
-        records.append(fork.view.tables.take(fork.rows[informative]))
-        best.append(fork.best[informative])
-        gains.append(gain[informative] * scale[fork.parents[informative], None])
-    return Comparisons(
-        tables.revealed(join_records(records)),
-        torch.from_numpy(np.concatenate(best or [np.empty(0, np.int64)])),
-        torch.from_numpy(np.concatenate(gains or [np.empty(0, np.float32)])),
-        decisions=decisions,
-        rollouts=len(values) - len(tables),
-    )
-
-
-def _forks(
-    view: View, lines: Array, best: Array, followed: Array, width: int, forking: Array, outputs: Array, new_lines: Array
-) -> _Forks:
-    rows, place = np.unique(forking, return_inverse=True)
-    each, taking = np.arange(len(rows)), np.full((len(rows), width), -1)
-    taking[place, outputs] = new_lines
-    taking[each, followed[rows]] = lines[rows]
-    return _Forks(view, rows, lines[rows], best[rows], np.where(taking < 0, taking[each, best[rows], None], taking))
+    compared, best_outputs, gains = tree.compare(values - values.mean(axis=1, keepdims=True), scale)
+    return Comparisons(tables.revealed(compared), best_outputs, gains, decisions, rollouts=len(values) - len(batch))

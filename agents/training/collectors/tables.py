@@ -12,13 +12,13 @@ from euchre_env.agents.nn.policy import Policy
 from euchre_env.agents.specs import load, load_for
 from euchre_env.agents.training.collectors.match_rewards import EquityNetwork
 from euchre_env.agents.training.collectors.sequences import RecurrentState
+from euchre_env.agents.training.collectors.stacked_deals import deal_hands
 from euchre_env.agents.training.collectors.turns import LearnerTurn
 from euchre_env.agents.training.common_keys import CommonConfig
 from euchre_env.agents.training.components.hardware import Hardware
 from euchre_env.agents.training.components.sampling import log_probabilities
 from euchre_env.agents.user_code.agent import import_named, run_user_code
-from euchre_env.engine.dealing import shuffle, start_hand
-from euchre_env.engine.jit.decorators import kernel
+from euchre_env.engine.rng import seed_key
 from euchre_env.engine.table import NONE, PLAY
 from euchre_env.envs.batch import BatchEnv
 from euchre_env.errors import EuchreError
@@ -33,15 +33,8 @@ _EPISODES_PER_RULE_SET = 2**48
 _STANDARD_POINT_RANGE = 4  # in `standard`, a side scores from 0 to 4 points in a hand
 _SMALLEST_POINT_RANGE = 2
 _DEFAULT_UNROLL = 4
+_STACKED_PER_SEAT = 0.25  # the share of the deals at the start of the warm-up, for each seat beyond two
 _SAMPLED_DECISIONS = 64  # at each turn, for the entropy
-
-
-@kernel
-def _deal_again(games: Array, modes: Array, tables: Array) -> None:
-    """Deal each table the hand that its fields determine. ``games`` and ``modes`` are a batch's rules and settings."""
-    for row in range(len(tables)):
-        shuffle(games[0], tables[row], modes[0].key)
-        start_hand(games[0], tables[row], tables[row].dealer)
 
 
 class TrainingTables:
@@ -61,6 +54,8 @@ class TrainingTables:
         What a recurrent policy remembers, or None.
     opponent_tables
         At this many tables, from the first, the opponents were another policy in the last hand.
+    warming_up
+        Falls from 1 to 0 over the ``bidding_warm_up``. Until then, some deals are stacked.
     decisions, hands
         How many the learner has made and played since `start_iteration`.
     """
@@ -105,6 +100,8 @@ class TrainingTables:
         self.shaping = (config.reward, import_named(config.reward).value) if config.reward else None
         # Outcomes are divided by `reward_scale` to match `standard`'s, so the same hyperparameters suit every game.
         self.reward_scale = max(hand_bounds(rules).most, _SMALLEST_POINT_RANGE) / _STANDARD_POINT_RANGE
+        self._warm_up = 0 if config.frozen.bidder else config.bidding_warm_up
+        self._stacking_key = seed_key(config.seed, "stacked deals")
         self.start_iteration()
 
     def __len__(self) -> int:
@@ -115,8 +112,10 @@ class TrainingTables:
         """The fraction of the last hands in which everyone passed."""
         return float(self.saved.get_buffer("thrown_in"))
 
-    def start_iteration(self) -> None:
-        """Reset the counts, and the samples for `metrics`."""
+    def start_iteration(self, age: int = 0, measure: bool = True) -> None:
+        """Reset the counts and the samples for `metrics`, for a policy that has trained on ``age`` decisions."""
+        self.warming_up = (1 - age / self._warm_up) ** 2 if age < self._warm_up else 0.0
+        self._measuring = measure
         self.decisions = self.hands = self.opponent_tables = 0
         self._returns: list[Array] = []
         self._sample: list[list[Tensor]] = []
@@ -124,8 +123,9 @@ class TrainingTables:
     def count(self, turn: LearnerTurn, decisions: int) -> None:
         """Count the first rows of a turn as the learner's decisions."""
         self.decisions += decisions
-        rows = slice(0, decisions, max(len(self) // _SAMPLED_DECISIONS, 1))
-        self._sample.append([part[rows].detach().clone() for part in (turn.outputs, turn.mask, turn.bidding)])
+        if self._measuring:
+            rows = slice(0, decisions, max(len(self) // _SAMPLED_DECISIONS, 1))
+            self._sample.append([part[rows].detach().clone() for part in (turn.outputs, turn.mask, turn.bidding)])
 
     def metrics(self, temperature: float) -> dict[str, float]:
         """Return the learner's return, rates and entropy since `start_iteration`, by tag."""
@@ -160,7 +160,8 @@ class TrainingTables:
         """Deal each table's next hand, and return seat 0's observations."""
         for name in _BETWEEN_HANDS:
             self.batch.tables[name] = self.saved.get_buffer(name).numpy()
-        _deal_again(self.batch.games, self.batch.modes, self.batch.tables)
+        stacking = (_STACKED_PER_SEAT * (self.rules.seats - 2) * self.warming_up, self._stacking_key)
+        deal_hands(self.batch.games, self.batch.modes, *stacking, self.batch.tables)
         return self.batch.view(seat=0).observation()
 
     def end_hand(self, paid: Array, episode_over: Array) -> None:

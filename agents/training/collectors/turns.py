@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -57,9 +58,15 @@ class LearnerTurn:
         return self._revealed.concealed()
 
     @cached_property
+    def trick(self) -> Array:
+        """How many tricks are complete at each card play, and -1 at every other decision."""
+        tables = self._revealed.tables
+        return np.where(tables["phase"] == PLAY, tables["trick"], -1)
+
+    @cached_property
     def bidding(self) -> Tensor:
         """Whether each decision comes before the card play."""
-        return moved(self._revealed.phase != PLAY, self.mask.device)
+        return moved(self.trick < 0, self.mask.device)
 
     @cached_property
     def outputs(self) -> Tensor:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -61,21 +62,27 @@ class Optimizer(nn.Module):
         """Take one gradient step on the loss, clipping the gradient to any ``max_norm``."""
         self._total_loss = self._total_loss + loss.detach()
         loss.backward()
-        self.processes.average(each.grad for each in self._learned)
+        is_shared = self.processes.average(each.grad for each in self._learned)
         self.gradient_norm = nn.utils.get_total_norm([each.grad for each in self._learned if each.grad is not None])
         if max_norm is not None:
             nn.utils.clip_grads_with_norm_(self._learned, max_norm, self.gradient_norm)
         self._adam.step()
         self._adam.zero_grad()
-        rate = self.config.matrix_rate * self.decay
-        with torch.no_grad():
-            for index, matrix in enumerate(self._matrices):
-                if matrix.grad is None:  # its network had no part in this loss
-                    continue
+        self._muon_step(self.processes if is_shared else Processes())
+
+    @torch.no_grad()
+    def _muon_step(self, processes: Processes) -> None:
+        """Update the matrices that had a part in the loss. The processes, whose gradients are equal, take some each."""
+        matrices, directions = [], []
+        for index, matrix in enumerate(self._matrices):
+            if matrix.grad is not None:
                 momentum = self.get_buffer(f"momentum_{index}").lerp_(matrix.grad, 1 - _MOMENTUM)
-                direction = _orthogonalised(matrix.grad.lerp_(momentum, _MOMENTUM), self.dtype)
-                matrix.sub_(direction, alpha=rate)
+                matrices.append(matrix)
+                directions.append(matrix.grad.lerp_(momentum, _MOMENTUM))
                 matrix.grad = None
+        directions = processes.map_shared(partial(_orthogonalised, dtype=self.dtype), directions, self.dtype)
+        for matrix, direction in zip(matrices, directions, strict=True):
+            matrix.sub_(direction, alpha=self.config.matrix_rate * self.decay)
 
 
 def _orthogonalised(matrix: Tensor, dtype: torch.dtype) -> Tensor:

@@ -1,5 +1,6 @@
 """What every process but rank 0 does: it obeys the orders that `Leader` sends. It never touches the run's folder."""
 
+import gc
 import json
 import os
 import signal
@@ -40,7 +41,7 @@ def follow(processes: Processes) -> tuple[str, TrainConfig, Clock]:
 def _obey(order: Order, trainer: Trainer, processes: Processes) -> None:
     match order:
         case Order.ITERATE:
-            trainer.iterate()
+            trainer.iterate(measure=False)
         case Order.START_FROM_INIT:
             trainer.start_from_init()
         case Order.RESTORE:
@@ -58,6 +59,7 @@ def _end_with_parent() -> None:
 
 if __name__ == "__main__":  # started by `started_processes`
     Thread(target=_end_with_parent, daemon=True).start()
+    gc.freeze()  # or the collector would scan the million objects of PyTorch and Numba, while the other processes wait
     os.write(sys.stdout.fileno(), b"\n" + READY)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # nobody reads that pipe any more
     try:

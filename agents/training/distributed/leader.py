@@ -41,10 +41,10 @@ class Leader(Trainer):
     def _order(self, order: Order) -> None:
         self.signal = max(signal for _, signal in self.processes.meet("order", order, 0))
 
-    def iterate(self) -> dict[str, float]:
+    def iterate(self, measure: bool = True) -> dict[str, float]:
         """Run an iteration in every process. The metrics are rank 0's, but the counts are totals."""
         self._order(Order.ITERATE)
-        return super().iterate()
+        return super().iterate(measure)
 
     def start_from_init(self) -> None:
         """Load any ``init`` weights in every process."""

@@ -6,7 +6,7 @@ and tensors are exchanged only if all have come for the same.
 """
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -17,7 +17,7 @@ from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 from euchre_env.errors import EuchreError, user_traceback
 
-_NUMBERS = 3  # that a process may give at a roll call
+_NUMBERS = 4  # that a process may give at a roll call
 _FAILED = "failed"
 
 
@@ -78,6 +78,22 @@ class Processes:
             for each, mean in zip(present, means, strict=True):
                 each.copy_(mean.view(each.shape))
         return True
+
+    def map_shared(
+        self, function: Callable[[Tensor], Tensor], tensors: list[Tensor], dtype: torch.dtype
+    ) -> list[Tensor]:
+        """Apply a function that keeps a tensor's shape, dividing the tensors among the processes.
+
+        It makes no roll call, so it must directly follow an `average` that succeeded.
+        """
+        if self.count == 1 or not tensors:
+            return list(map(function, tensors))
+        flat = tensors[0].new_zeros(sum(sizes := [each.numel() for each in tensors]), dtype=dtype)
+        results = [part.view(each.shape) for part, each in zip(flat.split(sizes), tensors, strict=True)]
+        for index in range(self.rank, len(tensors), self.count):
+            results[index].copy_(function(tensors[index]))
+        self._collective("allreduce", [flat.view(torch.uint8)])  # every byte is 0 in all processes but one
+        return results
 
     def roll_call(self, purpose: str, *numbers: int) -> list[list[int]] | None:
         """Return each process's ``numbers`` by rank, or None if some process has come for another purpose."""

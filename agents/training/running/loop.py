@@ -34,6 +34,7 @@ class Loop:
         self.config, self.clock = trainer.config, trainer.learner.clock
         self.result = TrainResult(folder.path, self.config, self.clock, algorithm=trainer.code)
         self.threads = thread_count(self.config.threads)  # the other processes are idle during an evaluation
+        self.metrics: dict[str, float] = {}  # the latest value of each
         self.origin = 0.0  # the time at which training would have begun, had it never paused
 
     def finish(self) -> TrainResult:
@@ -77,13 +78,14 @@ class Loop:
         clock, saved = self.clock, self.clock.seconds
         until = time.perf_counter() - self.origin + self.config.evaluation.every_seconds
         while self.result.done < 1 and clock.seconds < until and not signals:
-            metrics = self.trainer.iterate()
+            is_due = clock.seconds >= self.logged + _LOG_SECONDS
+            self.metrics |= self.trainer.iterate(measure=is_due)
             if self.trainer.signal and not signals:
                 signals.append(self.trainer.signal)
             clock.seconds = time.perf_counter() - self.origin
-            if clock.seconds >= self.logged + _LOG_SECONDS or self.result.done == 1:
+            if is_due or self.result.done == 1:
                 self.logged = clock.seconds
-                self.board.scalars(metrics | {"charts/seconds": clock.seconds}, clock.decisions)
+                self.board.scalars(self.metrics | {"charts/seconds": clock.seconds}, clock.decisions)
             if clock.seconds >= saved + self.config.checkpoint_seconds:
                 saved = clock.seconds
                 self._save()

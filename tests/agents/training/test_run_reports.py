@@ -70,9 +70,9 @@ def test_a_slow_baseline_leaves_time_to_train(tmp_path, monkeypatch):
         evaluations.append(options["purpose"])
         return agents.match(*sides, **options)
 
-    def iterate(self, real=Trainer.iterate):
+    def iterate(self, measure, real=Trainer.iterate):
         now[0] += 1
-        return real(self)
+        return real(self, measure)
 
     monkeypatch.setattr(running, "time", type("Clock", (), {"perf_counter": lambda: now[0]}))
     monkeypatch.setattr(running, "match", slow_match)

@@ -77,10 +77,10 @@ def test_a_run_whose_report_could_not_be_printed_can_be_run_again(tmp_path, monk
 def cut_short(folder, monkeypatch, **keys):
     """A run of 2,000 decisions that died past half way."""
 
-    def iterate(self, real=Trainer.iterate):
+    def iterate(self, measure, real=Trainer.iterate):
         if self.learner.clock.decisions > 1000:
             raise Killed
-        return real(self)
+        return real(self, measure)
 
     with monkeypatch.context() as patch:
         patch.setattr(Trainer, "iterate", iterate)

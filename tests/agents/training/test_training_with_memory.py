@@ -82,6 +82,7 @@ def test_unrolling_gives_the_outputs_that_acted(keys):
 def test_the_trained_agent_keeps_the_memory_that_training_did(frozen):
     """Played greedily, the first matches of training are those that the run's agent plays on the same deals."""
     trainer = Trainer(resolve(RECURRENT, {"frozen": frozen, "unroll": 3, "tables": 16, "rules": "standard:target=15"}))
+    trainer.games[0].warming_up = 0
     trainer.learner.decide = lambda turn: turn.outputs.argmax(dim=1)
     collected(trainer)
     agent, batch = trainer.side()[0], deal_episodes(trainer.games[0].rules, np.arange(16), 0, "training", 1, "match")

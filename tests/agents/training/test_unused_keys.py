@@ -56,6 +56,9 @@ def test_an_algorithms_keys_select_it(keys, algorithm):
         (None, {"ppo.bidding_entropy": 0.1, "frozen.bidder": "passer"}, "frozen.bidder bids"),
         (None, {"ppo": {"entropy": 0, "bidding_entropy": 0, "entropy_decisions": 5}}, "no entropy bonus"),
         (None, {"vine.floor": 1, "vine.reach": 0.1}, "every action is rolled out"),
+        (None, {"vine.endgame": 0.1, "frozen.player": "passer"}, "plays the cards"),
+        (None, {"bidding_warm_up": 9, "frozen.bidder": "passer"}, "frozen.bidder bids"),
+        ("ppo", {"bidding_warm_up": 9, "rules": "two-hand"}, "there are two seats"),
         (None, {"dmc.epsilon": 1, "dmc.temperature": 0.1}, "play is random"),
         (None, {"evaluation": {"against": [], "final_deals": 10}}, "against is empty"),
         (None, {"network": {"code": "net.py:Net", "features": "cards"}}, "in its own way"),
@@ -161,3 +164,8 @@ def test_a_run_at_a_keys_limits_ends_or_says_why(tmp_path, key):
 def test_a_device_that_holds_no_data_is_refused(tmp_path):
     with pytest.raises(EuchreError, match="'meta' cannot be used"):
         train(tmp_path, device="meta")
+
+
+def test_a_copy_of_an_earlier_default_config_may_choose_another_algorithm():
+    copy = read_config("default") | {"vine": {"temperature": 0.1, "reach": 0.5, "floor": 0.01}, "algorithm": "ppo"}
+    assert resolve(copy, {"frozen.bidder": "heuristic"}).algorithm == "ppo"
