@@ -3,7 +3,7 @@
 import random
 import time
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sized
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
@@ -220,7 +220,7 @@ class Trainer(nn.Module):
         return [agent] + [frozen.get("partner", agent)] * (rules.seats // rules.sides - 1)
 
 
-def _sums(tensors: list[Tensor]) -> bytes:
+def _sums(tensors: Sequence[Tensor]) -> bytes:
     return torch.stack([each.detach().sum(dtype=torch.float64) for each in tensors]).cpu().numpy().tobytes()
 
 

@@ -102,4 +102,4 @@ def loopback_processes(store: str, rank: int, count: int) -> Processes:
     gloo = dist.ProcessGroupGloo
     options = gloo._Options()  # type: ignore[attr-defined]
     options._devices, options._timeout = [gloo.create_device(hostname="127.0.0.1")], _TIMEOUT
-    return Processes(gloo(dist.FileStore(store, count), rank, count, options))
+    return Processes(gloo(dist.FileStore(store, count), rank, count, options))  # type: ignore[attr-defined]

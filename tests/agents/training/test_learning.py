@@ -147,5 +147,6 @@ def test_a_short_run_beats_passer(tmp_path, options, decisions):
 @pytest.mark.parametrize("name", CONFIGS)
 def test_each_shipped_config_beats_passer_well_within_its_budget(tmp_path, name):
     evaluation = {"against": "passer", "final_deals": 1000}
-    result = agents.train(name, out=tmp_path, decisions=1_000_000 if name == "nfsp" else 300_000, evaluation=evaluation)
+    keys = {"decisions": 1_000_000 if name == "nfsp" else 300_000, "evaluation": evaluation}
+    result = agents.train(name, out=tmp_path, **keys | ({"device": "cpu", "tables": 1024} if name == "gpu" else {}))
     assert result.strength["passer"].ci95[0] > 0

@@ -91,7 +91,7 @@ def cut_short(folder, monkeypatch, **keys):
 def test_the_work_that_was_done_is_not_done_again(tmp_path, monkeypatch):
     cut_short(tmp_path, monkeypatch)
     done, iterations = json.loads((tmp_path / "run.json").read_text())["iteration"], []
-    monkeypatch.setattr(Trainer, "iterate", lambda self, real=Trainer.iterate: iterations.append(1) or real(self))
+    monkeypatch.setattr(Trainer, "iterate", lambda *given, real=Trainer.iterate: iterations.append(1) or real(*given))
     assert train(tmp_path, 2000).clock.iteration == done + len(iterations) > len(iterations)
 
 

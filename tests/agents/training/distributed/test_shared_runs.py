@@ -7,6 +7,7 @@ import subprocess
 import sys
 import textwrap
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -135,7 +136,9 @@ def test_no_process_outlives_rank_0(number):
             super().learn(experience)
     """)
     command = [sys.executable, "-m", "euchre_env", "train", *TINY_FLAGS, "--processes=2", "--algorithm", name]
-    with subprocess.Popen([*command, "--out=run"], stderr=subprocess.PIPE, text=True, start_new_session=True) as run:
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores Ctrl-C
+    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True, "preexec_fn": heeding}
+    with subprocess.Popen([*command, "--out=run", "--minutes=1"], **options) as run:
         while not Path("started").exists() and run.poll() is None:
             time.sleep(0.05)
         os.killpg(run.pid, number)
