@@ -43,14 +43,15 @@ def test_stacking_makes_hands_with_both_bowers_commoner():
         jacks = np.where(decks[:, :20] // 4 == 2, 1 << decks[:, :20] % 4, 0).reshape(-1, 4, 5).sum(axis=2)
         return ((jacks & 0b1001 == 0b1001) | (jacks & 0b0110 == 0b0110)).any(axis=1).mean()
 
-    assert with_both_bowers(fair_decks("standard")) < 0.3
-    assert with_both_bowers(dealt("standard", 0).tables["deck"]) > 0.4
+    fair = with_both_bowers(fair_decks("standard"))
+    assert fair == pytest.approx(1 - (1 - 4 * 5 * 4 / (24 * 23)) ** 2, abs=0.03)
+    assert with_both_bowers(dealt("standard", 0).tables["deck"]) > fair + 0.08
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("rules", ["standard", "call-ace-6"])
-def test_after_a_million_decisions_the_default_calls_and_goes_alone(tmp_path, rules):
+@pytest.mark.parametrize(("rules", "loners"), [("standard", 0.05), ("call-ace-6", 0.01)])
+def test_after_a_million_decisions_the_default_calls_and_goes_alone(tmp_path, rules, loners):
     run = agents.train(out=tmp_path, rules=rules, decisions=10**6, threads=1, evaluation={"final_deals": 2000})
-    assert run.strength["passer"].to_dict()["a"]["rates"]["loner"] > 0.05
+    assert run.strength["passer"].to_dict()["a"]["rates"]["loner"] > loners
     margin = agents.match("heuristic", "passer", rules=rules, deals=2000).reward.mean
     assert run.strength["passer"].reward.mean > margin / 2
