@@ -82,9 +82,14 @@ def train(
         return _lead(asked, None if out is None else RunFolder(out), resume, progress, processes)
 
 
+def _given_keys(asked: list[dict[str, Any]]) -> dict[str, Any]:
+    """Return the last value that any layer gives each dotted key."""
+    return {key: value for layer in asked for key, value in flattened(layer).items() if value is not None}
+
+
 def _torchrun_processes(asked: list[dict[str, Any]], resume: bool) -> Processes:
     """Join any processes that ``torchrun`` has started, and check that all of them ask for the same run."""
-    given = {key: value for layer in asked for key, value in flattened(layer).items() if value is not None}
+    given = _given_keys(asked)
     if torchrun_rank() is None or str(given.get("processes")) == "1":
         return Processes()
     processes = torchrun_processes()
@@ -148,7 +153,7 @@ def _with_algorithm(config: TrainConfig) -> tuple[TrainConfig, Code | None]:
 
 def _new_config(asked: list[dict[str, Any]]) -> TrainConfig:
     """Resolve a new run's config. With ``init``, the network keys and any frozen agent default to those weights'."""
-    given = {key: value for layer in asked for key, value in flattened(layer).items() if value is not None}
+    given = _given_keys(asked)
     if "init" not in given:
         return resolve(*asked)
     # Resolve only enough to load the weights. The other keys are validated below, together with the inherited ones.
