@@ -34,7 +34,7 @@ class Loop:
         self.config, self.clock = trainer.config, trainer.learner.clock
         self.result = TrainResult(folder.path, self.config, self.clock, algorithm=trainer.code)
         self.threads = thread_count(self.config.threads)  # the other processes are idle during an evaluation
-        self.metrics: dict[str, float] = {}  # the latest value of each
+        self.metrics: dict[str, float] = {}  # since the last measured iteration, for the last point of the logs
         self.origin = 0.0  # the time at which training would have begun, had it never paused
 
     def finish(self) -> TrainResult:
@@ -79,7 +79,8 @@ class Loop:
         until = time.perf_counter() - self.origin + self.config.evaluation.every_seconds
         while self.result.done < 1 and clock.seconds < until and not signals:
             is_due = clock.seconds >= self.logged + _LOG_SECONDS
-            self.metrics |= self.trainer.iterate(measure=is_due)
+            metrics = self.trainer.iterate(measure=is_due)
+            self.metrics = metrics if is_due else self.metrics | metrics
             if self.trainer.signal and not signals:
                 signals.append(self.trainer.signal)
             clock.seconds = time.perf_counter() - self.origin
